@@ -1,5 +1,7 @@
 """The two ways in which things go wrong that are not an agent's fault. Both print without a traceback."""
 
+from collections.abc import Iterable
+
 
 class InputError(Exception):
     """Something that the user gave us is wrong. The message names the file, the place and the cause."""
@@ -7,3 +9,15 @@ class InputError(Exception):
 
 class HarnessError(Exception):
     """The harness, the sandbox or the API broke. The trial ends as `error` and moves no rate."""
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """A sentence that offers the closest known word, or else all of them."""
+    from difflib import get_close_matches
+
+    choices = {choice.lower(): choice for choice in known}
+    if close := get_close_matches(word.lower()[:100], choices, n=1):
+        return f"Did you mean {choices[close[0]]!r}?"
+    if not choices:
+        return "There are none to choose from."
+    return f"Choose from: {', '.join(sorted(choices.values())[:30])}."

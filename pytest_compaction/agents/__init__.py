@@ -1,0 +1,1 @@
+"""Agents that a scenario can run against."""

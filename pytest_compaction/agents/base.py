@@ -1,0 +1,75 @@
+"""What the runner asks of an agent, and what it gives one."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Protocol
+
+from pytest_compaction.conversation import Model
+from pytest_compaction.events import Event, Exchange, Summary
+from pytest_compaction.spec import AgentSpec
+
+if TYPE_CHECKING:
+    from pytest_compaction.gateway import Gateway
+    from pytest_compaction.sandboxes.base import Sandbox
+
+
+class Log(Protocol):
+    """Where an agent and its gateway say what happens. Any thread may call it."""
+
+    def add(self, event: Event) -> None:
+        """An agent adds `ToolCall`, `ToolResult`, `Summary` and `Cutoff` events as they happen."""
+
+    def compaction_starts(self) -> None:
+        """Call before every compaction, asked for or not, so that the disk is seen as it is then."""
+
+    def exchange(self, exchange: Exchange) -> None:
+        """The gateway adds each model call."""
+
+    def version(self, component: str, version: str) -> None:
+        """Note the version of the client."""
+
+
+@dataclass(frozen=True)
+class Setting:
+    """Everything that one session of an agent may use. It holds none of the scenario's facts."""
+
+    spec: AgentSpec
+    sandbox: "Sandbox"
+    gateway: "Gateway"
+    log: Log
+    tools: bool = True
+    inherited: Summary | None = None
+    """The summary that a session starts from after a handoff."""
+    max_calls: int = 100
+    """Tool calls in one turn, after which the turn ends with a `Cutoff`."""
+
+
+class Session(Protocol):
+    """One conversation. A failure of the client or the API is raised as `HarnessError`."""
+
+    def ask(self, prompt: str) -> str:
+        """Play one turn to its end, and return the agent's last words."""
+
+    def compact(self) -> None:
+        """Compact now, in the agent's own way, and log the `Summary` (or a `Cutoff` if none came)."""
+
+    def compact_soon(self) -> None:
+        """Compact at the next chance within the running turn. Called from another thread."""
+
+    def close(self) -> None:
+        """End the conversation."""
+
+
+class Adapter(Protocol):
+    """A kind of agent."""
+
+    options: frozenset[str]
+    """The `key=value` options that its specs may carry."""
+
+    def check(self, spec: AgentSpec) -> None:
+        """Raise `InputError` if the spec cannot run, as with a missing key. It must be quick."""
+
+    def gateway(self, spec: AgentSpec, log: Log, script: Model, fake: Model | None) -> "Gateway":
+        """Make the gateway for one session: it answers from `fake`, or else forwards to the API."""
+
+    def start(self, setting: Setting) -> Session:
+        """Begin a conversation."""

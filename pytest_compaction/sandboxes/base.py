@@ -1,0 +1,80 @@
+"""What the runner and the agents ask of a sandbox."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+
+@dataclass(frozen=True)
+class Finished:
+    """How a command ended."""
+
+    exit_code: int
+    """As a shell reports it: death by signal N is 128 + N."""
+    output: str
+    """Standard output and error in the order written. Past the limit, the start and the end."""
+    omitted: int = 0
+    """How many bytes were cut from the middle of `output`."""
+    timed_out: bool = False
+    flooded: bool = False
+    """The command was killed for printing too much."""
+
+
+@dataclass(frozen=True)
+class Process:
+    pid: int
+    parent: int
+    argv: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class BackstageCall:
+    """Something in the sandbox ran a backstage program, and waits for its answer."""
+
+    program: str
+    args: tuple[str, ...]
+    pid: int
+    """The waiting process, as `Sandbox.processes` numbers it."""
+
+
+Backstage = Callable[[BackstageCall], str]
+"""Returns the bash code that the waiting program then runs. It is called on a thread of its own, may
+block, and may use the sandbox."""
+
+
+class Sandbox(Protocol):
+    """One trial's workspace and processes. Every method may be called from any thread."""
+
+    name: str
+    workspace: Path
+    """The workspace as the harness reaches it."""
+    cwd: str
+    """The workspace as the agent's processes see it."""
+
+    def install(self, programs: Sequence[str], answer: Backstage) -> None:
+        """Put backstage programs on the PATH. They are stubs: their data stays with `answer`."""
+
+    def run(
+        self,
+        command: str,
+        *,
+        timeout: float,
+        stdin: bytes = b"",
+        env: Mapping[str, str] | None = None,
+        keep: int = 30_000,
+    ) -> Finished:
+        """Run a bash command in the workspace, and keep up to `keep` bytes of its output.
+
+        It returns when the shell exits, even if a background job lives on and holds the output open.
+        At the timeout the command's process group gets SIGTERM, and soon after SIGKILL.
+        """
+
+    def processes(self) -> list[Process]:
+        """The trial's live processes, and no others. Zombies are not live."""
+
+    def signal(self, pid: int, number: int) -> bool:
+        """Signal one of `processes`. Returns False, and sends nothing, for any other id."""
+
+    def close(self) -> None:
+        """End every process and delete the workspace. Safe to call twice, or while a command runs."""
