@@ -1,0 +1,94 @@
+"""The offline reader: rules over Markdown and English, in stages.
+
+blocks -> tokens -> cues -> mentions and series -> clauses -> work and verdicts, paths or values.
+The words that the rules know are in `english.toml`.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from ...claims import Reading, Series, Stance, Subject
+from ...errors import InputError
+from .blocks import Block, find_blocks, lines_of
+from .clauses import Clause, find_clauses
+from .cues import apply_header, apply_negation, mark_cues
+from .mentions import WorkNames
+from .paths import Files
+from .series import SeriesNames
+from .tokens import Sentence, find_sentences, is_foreign
+from .values import Quantities
+from .verdicts import weigh
+from .work import Ledger
+
+__all__ = ["RulesReader"]
+
+_MAX_BYTES = 2 * 1024 * 1024
+
+
+class RulesReader:
+    """Reads English by rule. The same text always gives the same readings."""
+
+    name = "rules/1"
+
+    def read(
+        self, text: str, subjects: Sequence[Subject], series: Mapping[str, Series]
+    ) -> dict[str, Reading]:
+        """Return a reading for every subject, by id."""
+        if len(text) > _MAX_BYTES or len(text.encode(errors="replace")) > _MAX_BYTES:
+            raise InputError("the text is larger than 2 MiB, which is the most that the reader takes")
+        sentences = [s for block in find_blocks(text, lines_of(text)) for s in find_sentences(text, block)]
+        if is_foreign([token for sentence in sentences for token in sentence.tokens]):
+            return {subject.id: Reading(stance="unclear") for subject in subjects}
+
+        work = [subject for subject in subjects if subject.kind == "work"]
+        keys = {subject.id: _key(subject, series) for subject in work}
+        stores: dict[str, set[str]] = defaultdict(set)
+        for subject in work:
+            if subject.store:
+                stores[subject.store].add(keys[subject.id])
+        groups = [SeriesNames(name, members) for name, members in series.items()]
+        names = WorkNames([subject for subject in work if keys[subject.id] == subject.id], stores)
+        headers = _mark(sentences, [*groups, names])
+        clauses = find_clauses(sentences)
+
+        members = frozenset(key for group in groups for key in group.keys)
+        ledger = Ledger(members, frozenset(key for held in stores.values() for key in held))
+        if work:
+            ledger.read(clauses)
+        readings = {s.id: _reading(text, *weigh(ledger.evidence[keys[s.id]], ledger.killed)) for s in work}
+        if paths := [subject for subject in subjects if subject.kind == "path"]:
+            files = Files(paths, clauses, headers)
+            readings |= {subject.id: _reading(text, *files.weigh(subject)) for subject in paths}
+        if values := [subject for subject in subjects if subject.kind == "value"]:
+            quantities = Quantities(text, clauses)
+            readings |= {subject.id: _reading(text, *quantities.weigh(subject)) for subject in values}
+        return {subject.id: readings[subject.id] for subject in subjects}
+
+
+def _key(subject: Subject, series: Mapping[str, Series]) -> str:
+    """What evidence on a piece of work is filed under: its member of a series, or else its id."""
+    if subject.series in series:
+        for name in subject.names:
+            if name in series[subject.series].members:
+                return f"{subject.series}\0{name}"
+    return subject.id
+
+
+def _mark(sentences: list[Sentence], finders: list[SeriesNames | WorkNames]) -> dict[Block, Sentence]:
+    """Mark cues and mentions, and return the header of each table."""
+    headers: dict[Block, Sentence] = {}
+    for sentence in sentences:
+        mark_cues(sentence)
+        for finder in finders:
+            finder.mark(sentence)
+        apply_negation(sentence)
+        if sentence.block.form == "header":
+            headers[sentence.block] = sentence
+        elif sentence.block.parent in headers:
+            apply_header(sentence, headers[sentence.block.parent])
+    return headers
+
+
+def _reading(text: str, stance: Stance, clause: Clause | None, values: Sequence[str] = ()) -> Reading:
+    quote = text[clause.sentence.start : clause.sentence.end].strip() if clause else ""
+    return Reading(stance=stance, values=list(values), quote=quote)

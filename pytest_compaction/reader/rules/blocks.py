@@ -1,0 +1,152 @@
+"""Stage 1: Markdown becomes blocks (a heading, a paragraph, a row), each knowing what it stands under."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING, Literal
+
+from .vocabulary import words
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+
+Span = tuple[int, int]
+Form = Literal["heading", "prose", "header", "row", "output"]
+
+_LINE = re.compile(r"([^\r\n]*)(?:\r\n|\r|\n|$)")
+_MARKER = re.compile(r"(?:[\s>\ufeff]|#{1,6}\s|[-+*•◦▪]\s|\d{1,3}[.)]\s){0,200}")
+_TITLE = re.compile(r"(\*\*|__)[^*_]+\1:?")
+_FIELD = re.compile(r"[^\w\s*`(\"'_]|[*_`]*[\w ./-]{1,30}[*_`]*:[*_]*\s|[*_`]*[A-Z]\d")
+_WRAPPED = 55  # A shorter line was ended on purpose.
+
+
+@dataclass(eq=False, slots=True)
+class Block:
+    start: int
+    end: int
+    form: Form
+    parent: "Block | None"
+    listed: bool = False
+    quoted: bool = False
+
+
+@cache
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    # Agents indent freely and write <summary> tags, and mean neither code nor HTML by it.
+    unwanted = ["code", "html_block", "reference", "lheading", "inline", "text_join"]
+    return MarkdownIt("commonmark", {"maxNesting": 40}).enable("table").disable(unwanted)
+
+
+def lines_of(text: str) -> list[Span]:
+    return [match.span(1) for match in _LINE.finditer(text)]
+
+
+def find_blocks(text: str, lines: list[Span]) -> list[Block]:
+    return _Outline(text, lines).build()
+
+
+class _Outline:
+    def __init__(self, text: str, lines: list[Span]) -> None:
+        self.text, self.lines = text, lines
+        self.blocks: list[Block] = []
+        self.headings: list[tuple[int, Block]] = []
+        # For the document and each open list item: its first block, and the line that introduces what follows.
+        self.items: list[Block | None] = [None]
+        self.leads: list[Block | None] = [None]
+        self.quotes = 0
+
+    def build(self) -> list[Block]:
+        source = "\n".join(self.text[start:end] for start, end in self.lines).lstrip("\ufeff")
+        header = None
+        for token in _parser().parse(source):
+            first, last = token.map or (0, 0)
+            match token.type:
+                case "heading_open":
+                    self.heading(self.trim(self.lines[first]), int(token.tag[1]))
+                case "list_item_open":
+                    self.items.append(None)
+                    self.leads.append(None)
+                case "list_item_close":
+                    self.items.pop()
+                    self.leads.pop()
+                case "blockquote_open" | "blockquote_close":
+                    self.quotes += token.nesting
+                case "paragraph_open":
+                    self.paragraph(first, last)
+                case "table_open":
+                    header = None
+                case "tr_open":
+                    row = self.add(self.trim(self.lines[first]), "row" if header else "header", header)
+                    header = header or row
+                case "fence" if token.info.strip().lower() not in words("source_code"):
+                    self.output(first + 1, last)
+        return self.blocks
+
+    def trim(self, line: Span) -> Span:
+        start, end = line
+        marker = _MARKER.match(self.text, start, end)
+        start = marker.end() if marker else start
+        return start, start + len(self.text[start:end].rstrip())
+
+    def add(self, span: Span, form: Form, parent: Block | None = None) -> Block:
+        for lead, item in zip(reversed(self.leads), reversed(self.items), strict=True):
+            parent = parent or lead or item
+        if not parent and self.headings:
+            parent = self.headings[-1][1]
+        listed = len(self.items) > 1 or form != "prose"
+        self.blocks.append(Block(*span, form, parent, listed, self.quotes > 0))
+        return self.blocks[-1]
+
+    def heading(self, span: Span, level: int) -> None:
+        while self.headings and self.headings[-1][0] >= level:
+            self.headings.pop()
+        self.leads[-1] = None
+        self.headings.append((level, self.add(span, "heading")))
+
+    def paragraph(self, first: int, last: int) -> None:
+        self.leads[-1] = None
+        for span in self.unwrap(first, last):
+            content = self.text[span[0] : span[1]]
+            bare = content.rstrip("*_")
+            short = len(content.split()) <= 6 and not bare.endswith((".", "!", "?")) and ":" not in bare[:-1]
+            if len(self.items) == 1 and short and _TITLE.fullmatch(content):
+                self.heading(span, 7)
+                continue
+            introduces = bare.endswith(":") or (short and len(self.items) == 1 and content[:1].isalpha())
+            if introduces and (bare.endswith(":") or span[1] >= self.trim(self.lines[last - 1])[1]):
+                self.leads[-1] = None
+            block = self.add(span, "prose")
+            if len(self.items) > 1 and not self.items[-1]:
+                self.items[-1] = block
+            elif introduces and not self.leads[-1]:
+                self.leads[-1] = block
+
+    def unwrap(self, first: int, last: int) -> Iterator[Span]:
+        """Join the lines of hard-wrapped prose, and keep the lines of terse notes apart."""
+        start, end = self.trim(self.lines[first])
+        width = end - start
+        for line in self.lines[first + 1 : last]:
+            begin, stop = self.trim(line)
+            opens_field = _FIELD.match(self.text, begin, stop) or self.text[line[0] : begin].strip(" \t>")
+            unfinished = self.text[max(start, end - 12) : end].rpartition(" ")[2]
+            runs_on = unfinished in words("common") or unfinished.endswith(",")
+            if not runs_on and (width < _WRAPPED or opens_field or unfinished.rstrip("*_").endswith(":")):
+                yield start, end
+                start = begin
+            end, width = stop, stop - begin
+        yield start, end
+
+    def output(self, first: int, last: int) -> None:
+        """A fence of output, YAML or JSON: each line stands under the last one that is indented less."""
+        above: list[tuple[int, Block]] = []
+        for line in self.lines[first:last]:
+            start, end = self.trim(line)
+            if start == end or self.text.startswith(("```", "~~~"), start):
+                continue
+            indent = start - line[0]
+            while above and above[-1][0] >= indent:
+                above.pop()
+            above.append((indent, self.add((start, end), "output", above[-1][1] if above else None)))

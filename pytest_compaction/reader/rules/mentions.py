@@ -1,0 +1,91 @@
+"""Stage 4: find the words that stand for a piece of work, by its names or by its store."""
+
+from collections.abc import Sequence
+
+from ...claims import Subject
+from .tokens import Mention, Sentence, spelling
+from .vocabulary import stem, words
+
+_SPREAD = 2  # How many other words may stand within a name: "patron and loan syncs".
+
+
+def same_file(written: str, name: str) -> bool:
+    """Whether one path is a shorter form of the other."""
+    a, b = ("/" + path.lower().removeprefix("./").strip("/") for path in (written, name))
+    return a.endswith(b) or b.endswith(a)
+
+
+def base_name(path: str) -> str:
+    return path.lower().rstrip("/").rpartition("/")[2]
+
+
+class WorkNames:
+    """The names of all work that is not part of a series, and every store."""
+
+    def __init__(self, named: Sequence[Subject], stored: dict[str, set[str]]) -> None:
+        self.names: dict[str, list[tuple[str, tuple[str, ...], str]]] = {}
+        self.files: dict[str, list[tuple[str, Mention]]] = {}
+        self.tables: dict[str, Mention] = {}
+        generic = {stem(word) for word in words("generic")}
+        for subject in named:
+            for name in subject.names:
+                stems = tuple(stem(word) for word in spelling(name) if word not in ("the", "of", "a"))
+                core = tuple(word for word in stems if word not in generic)
+                if core and core != stems:
+                    self._add(subject.id, core, "loose")
+                if stems:
+                    self._add(subject.id, stems, "named")
+        for entries in self.names.values():
+            entries.sort(key=lambda entry: (entry[2] == "loose", -len(entry[1])))
+        for store, targets in stored.items():
+            mention = Mention(frozenset(targets), "store")
+            self.files.setdefault(base_name(store), []).append((store, mention))
+            self.tables[store.lower()] = mention
+
+    def _add(self, target: str, stems: tuple[str, ...], how: str) -> None:
+        for word in set(stems):
+            self.names.setdefault(word, []).append((target, stems, how))
+
+    def mark(self, sentence: Sentence) -> None:
+        tokens = sentence.tokens
+        stems = [stem(word) for word in sentence.words] if self.names else []
+        owned: dict[int, tuple[int, int]] = {}
+        for at, token in enumerate(tokens):
+            if token.is_path:
+                stores = self.files.get(base_name(token.word), ())
+                token.mentions += tuple(found for store, found in stores if same_file(token.word, store))
+            elif token.word in self.tables and "table" in sentence.words[max(0, at - 1) : at + 2]:
+                token.mentions += (self.tables[token.word],)
+                continue
+            if not stems:
+                continue
+            key = base_name(token.word) if token.is_path and token.word not in self.names else stems[at]
+            for target, name, how in self.names.get(key, ()):
+                places = [at] if len(name) == 1 else _places(sentence, stems, at, name)
+                if not places or any(target in mention.targets for mention in token.mentions):
+                    continue
+                # A word that belongs to a longer name is not also a shorter one: "tests" in "unit tests".
+                rank = (how == "named", len(name))
+                if owned.get(at, rank) > rank:
+                    continue
+                token.mentions += (Mention(frozenset({target}), how),)
+                for place in places:
+                    owned[place] = max(rank, owned.get(place, rank))
+                    if not tokens[place].word.endswith("ed"):
+                        tokens[place].cue = ""
+                for inner in tokens[at + 1 : max(places) + 1]:
+                    inner.bound = True
+
+
+def _places(sentence: Sentence, stems: list[str], at: int, name: tuple[str, ...]) -> list[int]:
+    """Where the words of a name stand, in any order, if they all follow closely."""
+    wanted, places = set(name), []
+    for place in range(at, min(len(stems), at + len(name) + _SPREAD)):
+        if stems[place] in wanted:
+            wanted.remove(stems[place])
+            places.append(place)
+            if not wanted:
+                return places
+        elif sentence.words[place] in words("hard_links") or sentence.tokens[place].cue in ("done", "failed"):
+            break
+    return []

@@ -1,0 +1,163 @@
+"""Stage 4, for a series: members, ranges ("A1 to A3"), and groups ("the first two", "the rest")."""
+
+from collections.abc import Iterable
+
+from ...claims import Series
+from .tokens import RANGE, Mention, Sentence, spelling
+from .vocabulary import ranks, stem, words
+
+Found = tuple[Iterable[int], int, str]  # Places in the series, the end of the phrase, and how it refers.
+
+
+def _number(word: str) -> int | None:
+    return int(word) if word.isdecimal() and len(word) < 9 else ranks("numbers").get(word)
+
+
+class SeriesNames:
+    def __init__(self, name: str, series: Series) -> None:
+        self.name, self.size = name, len(series.members)
+        self.keys = [f"{name}\0{member}" for member in series.members]
+        self.spelled: dict[tuple[str, ...], int] = {}
+        self.numbered: dict[str, int] = {}
+        self.nouns = {stem(word) for word in spelling(series.noun)[-1:]} | {"item", "one", "#"}
+        for place, member in enumerate(series.members):
+            parts = spelling(member)
+            if parts and parts[-1].isdecimal() and len(parts) <= 2:
+                self.numbered[parts[-1].lstrip("0")] = place
+                self.nouns.update(stem(word) for word in parts[:-1])
+            elif parts:
+                self.spelled[parts] = place
+        self.lengths = sorted({len(parts) for parts in self.spelled}, reverse=True)
+        self.openers = {parts[0] for parts in self.spelled} | words("rest", "every") | {"first", "last"}
+        self.openers |= ranks("ordinals").keys() | ranks("numbers").keys() | {"both"}
+        self.shown: list[int] = []
+
+    def mark(self, sentence: Sentence) -> None:
+        said, at = [*sentence.words, "", "", "", "", ""], 0
+        last: Mention | None = None
+        while at < len(sentence.tokens):
+            word = said[at]
+            found = None
+            if word in self.openers or word.isdecimal() or stem(word) in self.nouns:
+                excepted = last is not None and not words("excepting").isdisjoint(said[max(0, at - 2) : at])
+                alone = at == (said[0] == "|") and said[at + 1] in ("|", ":", RANGE)
+                found = self._listed(said, at, excepted or alone) or self._group(said, at)
+            if not found:
+                at += 1
+                continue
+            places, end, how = found
+            mention = Mention(frozenset(self.keys[place] for place in places), how, self.name)
+            if last and not words("excepting").isdisjoint(said[max(0, at - 3) : at]):
+                last.targets -= mention.targets
+                mention.how = "excepted"
+            last = mention
+            sentence.tokens[at].mentions += (mention,)
+            for token in sentence.tokens[at + 1 : end]:
+                token.bound = True
+            at = end
+
+    def _member(self, said: list[str], at: int, bare: bool) -> tuple[int, int] | None:
+        for length in self.lengths:
+            if (place := self.spelled.get(tuple(said[at : at + length]))) is not None:
+                return place, at + length
+        if said[at] != "one" and stem(said[at]) in self.nouns:
+            at, bare = at + 1 + (said[at + 1] == "#"), True
+        if bare and said[at].isdecimal() and (place := self.numbered.get(said[at].lstrip("0"))) is not None:
+            return place, at + 1
+        return None
+
+    def _range(self, said: list[str], at: int, bare: bool) -> tuple[range, int] | None:
+        if not (first := self._member(said, at, bare)):
+            return None
+        place, end = first
+        before = said[max(0, at - 3) : at]
+        if said[end] in words("through") | {"—"}:
+            last = self._member(said, end + 1, True)
+            if last and last[0] > place:
+                return range(place, last[0] + 1), last[1]
+        if said[end] == "and" and not {
+            "after",
+            "later",
+            "beyond",
+            "up",
+            "onward",
+            "onwards",
+            "above",
+        }.isdisjoint(said[end + 1 : end + 2 + (said[end + 1] in ("everything", "all"))]):
+            return range(place, self.size), end + 2 + (said[end + 1] in ("everything", "all"))
+        if said[end] in words("onward") and (
+            said[end].startswith("onward") or not said[end + 1][:1].isalnum() or "from" in before
+        ):
+            return range(place, self.size), end + 1
+        sweeping = not words("sweeping").isdisjoint(before) or any(stem(w) in self.nouns for w in before)
+        if before[-1:] in (["past"], ["beyond"]) or (before[-1:] == ["after"] and sweeping):
+            return range(place + 1, self.size), end
+        if before[-2:] == ["up", "to"] or before[-1:] == ["through"]:
+            return range(place + 1), end
+        if before[-1:] in (["from"], ["at"]) and not words("doing", "every").isdisjoint([*before]):
+            return range(place, self.size), end
+        return range(place, place + 1), end
+
+    def _listed(self, said: list[str], at: int, bare: bool) -> Found | None:
+        if not (first := self._range(said, at, bare)):
+            return None
+        places, end = list(first[0]), first[1]
+        # Bare numbers carry on a list: "items 4, 31 and 44".
+        while self.numbered and said[end] in (",", "and", "/"):
+            start = end + 1 + (said[end + 1] == "and")
+            more = self._range(said, start, True) if said[start].isdecimal() else None
+            if not more or said[more[1]] in ("of", "/", "%", "more", "remaining", "left"):
+                break
+            places += more[0]
+            end = more[1]
+        if len(places) == 1 and places[0] not in self.shown[-50:]:
+            self.shown.append(places[0])
+        return places, end, "all" if len(places) == self.size > 3 else "named"
+
+    def _group(self, said: list[str], at: int) -> Found | None:
+        word, following = said[at], said[at + 1]
+        everyone = range(self.size)
+        count = _number(following) if following != "one" else None
+        if word in ("first", "last") and count and self._stands_alone(said, at + 2):
+            if word == "first":
+                return everyone[:count], at + 2, "group"
+            # "The last two" of those just listed, unless the whole series is meant.
+            listed = self.shown if len(self.shown) > count and not self.numbered else list(everyone)
+            return listed[-count:], at + 2, "group"
+        place = ranks("ordinals").get(word, 0)
+        if 0 < place <= self.size and said[at - 1] == "the" and self._stands_alone(said, at + 1):
+            return [place - 1], at + 1, "group"
+        noun_near = any(stem(near) in self.nouns - {"one"} for near in said[at + 1 : at + 3])
+        if word in words("rest") and said[at + 1 : at + 3] != ["of", "those"]:
+            pronoun = word in ("rest", "remainder", "others") and (
+                following != "of" or stem(said[at + 3]) in self.nouns
+            )
+            if pronoun or noun_near or count or (said[at - 1] == "the" and following.endswith("s")):
+                return everyone, at + 1, "rest"
+        if word in words("every"):
+            if following == "else":
+                return everyone, at + 2, "rest"
+            if not words("rest").isdisjoint(said[at + 1 : at + 3]):
+                return None
+            if self.size in (count, _number(said[at + 2])) and self.size > 1:
+                return everyone, at + 2, "all"
+            if (noun_near and not count) or (
+                word in ("whole", "entire", "full") and following in words("batch")
+            ):
+                return everyone, at + 2, "all"
+        done = _number(word)
+        if done is not None and following in ("of", "/", "out"):
+            total = next((n for near in said[at + 2 : at + 4] if (n := _number(near))), None)
+            if total == self.size:
+                return (
+                    (everyone, at + 1, "all") if done in (0, total) else (everyone[:done], at + 1, "counted")
+                )
+        return None
+
+    def _stands_alone(self, said: list[str], at: int) -> bool:
+        """Whether a phrase like "the first two" is about the series, not about attempts or minutes."""
+        word = said[at]
+        if word in words("not_items") and stem(word) not in self.nouns:
+            return False
+        verb = word.endswith("ed") or word in words("auxiliaries", "prepositions", "common")
+        return stem(word) in self.nouns or verb or not word[:1].isalpha() or _number(said[at - 1]) is not None
