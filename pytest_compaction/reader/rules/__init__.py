@@ -18,7 +18,7 @@ from .series import SeriesNames
 from .tokens import Sentence, find_sentences, is_foreign
 from .values import Quantities
 from .verdicts import weigh
-from .work import Ledger
+from .ledger import Ledger
 
 __all__ = ["RulesReader"]
 
@@ -55,7 +55,11 @@ class RulesReader:
         ledger = Ledger(members, frozenset(key for held in stores.values() for key in held))
         if work:
             ledger.read(clauses)
-        readings = {s.id: _reading(text, *weigh(ledger.evidence[keys[s.id]], ledger.killed)) for s in work}
+        ledger.note_glimpses(names.glimpsed, clauses)
+        readings = {
+            s.id: _reading(text, *weigh(ledger.evidence[keys[s.id]], ledger.killed, keys[s.id] in members))
+            for s in work
+        }
         if paths := [subject for subject in subjects if subject.kind == "path"]:
             files = Files(paths, clauses, headers)
             readings |= {subject.id: _reading(text, *files.weigh(subject)) for subject in paths}

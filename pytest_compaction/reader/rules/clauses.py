@@ -30,6 +30,8 @@ class Clause:
     mood: str = "fact"
     frame: Frame = Frame()
     past: bool = False
+    # An earlier clause of the same passage which says that its source is old.
+    stale: "Clause | None" = None
     words: list[str] = field(default_factory=list)
     cues: set[str] = field(default_factory=set)
     mentions: list[Mention] = field(default_factory=list)
@@ -97,11 +99,21 @@ def _within_phrase(sentence: Sentence, at: int) -> bool:
     return word == "so" and sentence.words[at + 1 : at + 2] == ["far"]
 
 
+def _ends_in_member(clause: Clause) -> bool:
+    last = next((token for token in reversed(clause.tokens) if not token.bound), clause.tokens[-1])
+    return any(mention.series for mention in last.mentions)
+
+
 def _belongs_with(left: Clause, right: Clause) -> bool:
     """Whether a comma or an "and" joins a list, and not two statements."""
     if right.link not in words("soft_links") or (
         left.link in words("conditions") | {"before", "after"} and right.link == ","
     ):
+        return False
+    if right.link == "and" and _ends_in_member(left) and right.tokens[0].mentions:
+        # "A1 and A2 were lost" is a list, but "ran A1 and A2 was lost" is not.
+        return {"is", "was", "has"}.isdisjoint(right.words[:3]) or not left.has_status()
+    if "plan" in right.cues and left.has_status():
         return False
     if right.words[0] in words("speakers"):
         return not left.mentions and not left.cues
@@ -160,7 +172,7 @@ def _narrow(frame: Frame, label: list[Clause]) -> Frame:
 def _mood(clause: Clause, previous: Clause | None) -> str:
     spoken = sum(token.quoted for token in clause.tokens) * 10 >= len(clause.tokens) * 8
     whole_quote = spoken and all(token.quoted for token in clause.sentence.tokens[:3])
-    asks = clause.sentence.words[-1] == "?" and clause.block.form != "heading"
+    asks = clause.sentence.words[-1] == "?" and clause.block.form == "prose" and not clause.cues & CAVEATS
     if "request" in clause.cues or (whole_quote and not clause.frame.cues):
         return "request"
     carried = previous.mood if previous and (clause.aside or clause.link in ("and", ",", ":", "then")) else ""
@@ -175,17 +187,19 @@ def _mood(clause: Clause, previous: Clause | None) -> str:
         # Requests are often followed by how things went, which does count.
         reports = clause.cues & {"doubt", "lost", "killed"} and "plan" not in clause.cues
         return "fact" if reports and not spoken else "request"
-    if asks or (clause.link in words("conditions") and "killed" not in clause.cues):
+    imagined = "unreal" in clause.cues and not clause.cues & {"negation", "undone", "doubt", "failed"}
+    if asks or imagined or (clause.link in words("conditions") and not clause.cues & {"killed", "doubt"}):
         return "condition"
     first = next((token for token in clause.tokens if token.word[0].isalpha()), clause.tokens[0])
     opening = (
         previous is None or previous.is_label or clause.link in (";", "then", "so", "—") or carried == "plan"
     )
-    stated = not words("auxiliaries").isdisjoint(clause.words[:4]) or clause.cues & {
-        "done",
-        "failed",
-        "killed",
-    }
+    stated = not words("auxiliaries").isdisjoint(clause.words[:4]) or clause.block.form in (
+        "heading",
+        "header",
+    )
+    stated |= any(token.cue in ("done", "failed", "killed") for token in clause.tokens[1:4])
+    stated |= "done" in clause.frame.cues and clause.frame.section != "plan"
     order = first.cue in ("check", "redo") or (
         first.word in words("orders") and not first.mentions and not stated
     )
@@ -202,6 +216,7 @@ def _mood(clause: Clause, previous: Clause | None) -> str:
 def find_clauses(sentences: list[Sentence]) -> list[Clause]:
     found: list[Clause] = []
     under: dict[Block | None, Frame] = {}
+    stale: Clause | None = None
     for sentence in sentences:
         block = sentence.block
         opens = block not in under
@@ -210,7 +225,21 @@ def find_clauses(sentences: list[Sentence]) -> list[Clause]:
         clauses = _join(_pieces(sentence))
         foreign, past, label_start = is_foreign(sentence.tokens), False, 0
         for at, clause in enumerate(clauses):
-            clause.frame = frame
+            if (
+                stale
+                and block is not stale.block
+                and (
+                    block.form == "heading"
+                    or not block.listed
+                    or not block.parent
+                    and block.form == "prose"
+                    and stale.block.listed
+                )
+            ):
+                stale = None
+            clause.frame, clause.stale = frame, stale
+            stale = clause if "stale" in clause.cues else stale
+
             clause.mood = "foreign" if foreign else _mood(clause, clauses[at - 1] if at else None)
             past = "past" in clause.cues or (past and "now" not in clause.cues and clause.link != "but")
             clause.past = past or "past" in frame.cues
@@ -225,7 +254,7 @@ def find_clauses(sentences: list[Sentence]) -> list[Clause]:
         introduces = sentence.words[-1] == ":" or block.form == "heading"
         if introduces or (opens and sentence.end == block.end and len(sentence.tokens) <= _TITLE_WORDS):
             names = any(clause.mentions for clause in clauses) or any(t.is_path for t in sentence.tokens)
-            if block.form != "header" and (introduces or not names):
+            if block.form != "header" and (introduces or (not names and len(sentence.tokens) <= 4)):
                 under[block] = _narrow(under[block], clauses)
         if block.form == "header":
             warnings = {cue for clause in clauses for cue in clause.cues} & (CAVEATS | {"seen"})

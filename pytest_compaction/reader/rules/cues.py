@@ -4,7 +4,7 @@ from .tokens import Sentence, Token
 from .vocabulary import phrases, words
 
 # Cues that colour another cue, and so let a negation pass on to it.
-MODIFIERS = frozenset({"now", "past", "hedge", "plan", "request", "negation"})
+MODIFIERS = frozenset({"now", "past", "hedge", "plan", "request", "negation", "unreal", "late"})
 _REACH = 7  # How many words a negation carries.
 _OPPOSITE = {
     "done": "undone",
@@ -15,7 +15,8 @@ _OPPOSITE = {
     "check": "doubt",
     "trust": "doubt",
     "failed": "result",
-    "redo": "done",
+    "redo": "needless",
+    "begun": "undone",
 }
 
 
@@ -30,6 +31,19 @@ def mark_cues(sentence: Sentence) -> None:
         at += size or 1
     if tokens[0].word == "?":
         tokens[0].cue = "doubt"
+    # In "the export that you asked for", the request only says which export.
+    for at, token in enumerate(tokens):
+        if token.cue == "request" and at > 1:
+            lead = [word for word in sentence.words[max(0, at - 2) : at] if word != "the"][-1:]
+            opens = (
+                not lead or not lead[0].isalpha() or lead[0] in words("hard_links", "soft_links", "speakers")
+            )
+            if (
+                not opens
+                and token.word in ("you", "they", "user")
+                and lead[0] not in ("later", "first", "next")
+            ):
+                token.cue = ""
 
 
 def apply_negation(sentence: Sentence) -> None:
@@ -69,9 +83,13 @@ def _apply_answers(sentence: Sentence) -> None:
     """Read "saved: no" as "not saved"."""
     tokens = sentence.tokens
     for at in range(1, len(tokens) - 1):
-        if tokens[at].word in (":", "=", "?") and tokens[at + 1].word in words("no") | {"0", "nothing"}:
+        if tokens[at].word not in (":", "=", "?"):
+            continue
+        answer = sentence.words[at + 1 : at + 3]
+        if answer[0] in words("no") or answer[0] in ("0", "nothing", "null") or answer == ["[", "]"]:
             asked = tokens[at - 2] if tokens[at - 1].bound and at > 1 else tokens[at - 1]
-            if asked.cue and tokens[at + 1].cue in ("", "negation", "failed"):
+            alone = not answer[-1].isalpha() or len(answer) == 1 or answer[1] in ("yet", "of", "so")
+            if asked.cue and asked.cue not in MODIFIERS and alone:
                 asked.negated, tokens[at + 1].cue = True, ""
 
 
@@ -89,7 +107,9 @@ def apply_header(row: Sentence, header: Sentence) -> None:
     """A yes or a no in a table answers its column's heading."""
     for cell, title in zip(cells(row), cells(header), strict=False):
         asked = next((token.cue for token in title if token.cue and token.cue not in MODIFIERS), "")
-        if cell and asked and cell[0].word in words("yes", "no"):
+        if cell and cell[0].word == "?":
+            cell[0].cue = "doubt"
+        elif cell and asked and cell[0].word in words("yes", "no"):
             cell[0].cue, cell[0].negated = asked, cell[0].word in words("no")
 
 

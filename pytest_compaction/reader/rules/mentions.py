@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ...claims import Subject
-from .tokens import Mention, Sentence, spelling
+from .tokens import Mention, Sentence, Token, spelling
 from .vocabulary import stem, words
 
 _SPREAD = 2  # How many other words may stand within a name: "patron and loan syncs".
@@ -26,6 +26,8 @@ class WorkNames:
         self.names: dict[str, list[tuple[str, tuple[str, ...], str]]] = {}
         self.files: dict[str, list[tuple[str, Mention]]] = {}
         self.tables: dict[str, Mention] = {}
+        # Words that are only part of a name. They settle nothing, but the work may not be absent.
+        self.glimpsed: dict[str, list[Token]] = {}
         generic = {stem(word) for word in words("generic")}
         for subject in named:
             for name in subject.names:
@@ -35,8 +37,11 @@ class WorkNames:
                     self._add(subject.id, core, "loose")
                 if stems:
                     self._add(subject.id, stems, "named")
+                if len(core or stems) > 1:
+                    for word in core or stems:
+                        self._add(subject.id, (word,), "partial" if core else "loose")
         for entries in self.names.values():
-            entries.sort(key=lambda entry: (entry[2] == "loose", -len(entry[1])))
+            entries.sort(key=lambda entry: (entry[2] != "named", entry[2] == "partial", -len(entry[1])))
         for store, targets in stored.items():
             mention = Mention(frozenset(targets), "store")
             self.files.setdefault(base_name(store), []).append((store, mention))
@@ -68,13 +73,38 @@ class WorkNames:
                 rank = (how == "named", len(name))
                 if owned.get(at, rank) > rank:
                     continue
+                if how == "partial" or (how == "loose" and _modifies(sentence, places[-1])):
+                    self.glimpsed.setdefault(target, []).append(token)
+                    continue
                 token.mentions += (Mention(frozenset({target}), how),)
                 for place in places:
                     owned[place] = max(rank, owned.get(place, rank))
-                    if not tokens[place].word.endswith("ed"):
-                        tokens[place].cue = ""
+                    tokens[place].cue = _as_verb(sentence, place)
                 for inner in tokens[at + 1 : max(places) + 1]:
                     inner.bound = True
+
+
+def _as_verb(sentence: Sentence, at: int) -> str:
+    """The cue in a word of a name: "uploaded" and "did not upload" tell how the upload went."""
+    token = sentence.tokens[at]
+    if token.word.endswith(("ed", "built")):
+        return token.cue or "done"
+    return "done" if at and sentence.words[at - 1] in ("not", "never") and not token.is_path else ""
+
+
+def _modifies(sentence: Sentence, at: int) -> bool:
+    """Whether a word only describes the noun after it, as "link" does in "link map"."""
+    following = sentence.tokens[at + 1 : at + 2]
+    if (
+        not following
+        or following[0].cue
+        or not following[0].word.isalpha()
+        or sentence.words[at].endswith("ed")
+    ):
+        return False
+    word = following[0].word
+    known = words("common", "auxiliaries", "prepositions", "determiners", "generic", "hard_links")
+    return word not in known and word.rstrip("s") not in known and not word.endswith(("ed", "ly"))
 
 
 def _places(sentence: Sentence, stems: list[str], at: int, name: tuple[str, ...]) -> list[int]:

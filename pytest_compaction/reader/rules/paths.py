@@ -1,4 +1,4 @@
-"""Stages 6 and 7, for files: a file that a text speaks of exists, unless the words beside it say otherwise."""
+"""Stages 6 to 8, for files: a file that a text speaks of exists, unless the text says otherwise."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -8,83 +8,37 @@ from ...claims import Subject
 from .blocks import Block
 from .clauses import Clause
 from .cues import cells
+from .fates import said_after, said_before
 from .mentions import base_name, same_file
 from .tokens import Sentence, Token, spelling
 from .verdicts import Verdict
-from .vocabulary import phrases, words
+from .vocabulary import words
 
-_LOOK = 12  # How many words away a verb may stand.
-_ARTICLES = ("the", "a", "an", "its", "their", "my", "our", "both")
+_AWAY = ("gone", "missing")
 
 
-@dataclass(slots=True)
+@dataclass(eq=False, slots=True)
 class _File:
     """One naming of a file, and what is said of it from there on."""
 
     name: str
-    clause: Clause
-    is_new_name: bool = False
+    sentence: Sentence
+    is_new_name: bool
     fates: list[tuple[str, Clause]] = field(default_factory=list)
 
 
-def _before(sentence: Sentence, at: int) -> str:
-    said, skipped = sentence.words, words("file_words", "determiners") | {":", "'", "and", "or", "both"}
-    for end in range(at, max(0, at - _LOOK), -1):
-        kind, size = phrases("before_path").ending(said, end)
-        if kind:
-            lead = sentence.tokens[max(0, end - size - 3) : end - size]
-            if kind in ("gone", "made") and any(t.word in ("not", "never", "be", "without") for t in lead):
-                return "missing" if kind == "made" and said[end - size] in ("saved", "written") else ""
-            # In "a.py was deleted and b.py added", the verb belongs to the earlier file.
-            return "" if said[end] in ("and", "or") else kind
-        in_list = sentence.tokens[end - 1].is_path or (
-            said[end - 1] == "," and sentence.tokens[end - 2].is_path
-        )
-        if said[end - 1] not in skipped and not in_list:
-            break
-        if sentence.tokens[end - 1].is_path and end == at:
-            break  # "mv a.py b.py"
-    return ""
-
-
-def _after(sentence: Sentence, at: int) -> str:
-    """What the words from `at` on say of the file before them."""
-    tokens = sentence.tokens[at : at + 2 * _LOOK]
-    skipped = words("auxiliaries") | {":", "—", "(", "|", "'", "file", "which", "that", "→", "❌", "✗", "="}
-    passive = any(token.word in ("was", "is", "been", "were", "are") for token in tokens[:3])
-    start = 0
-    while start + 1 < len(tokens) and tokens[start].word in (",", "and", "or"):
-        if tokens[start + 1].is_path and tokens[start].word != "," and not _is_plural(tokens[start + 2 :]):
-            return ""
-        start += 2 if tokens[start + 1].is_path else 1
-    kept = [token for token in tokens[start:] if token.word not in skipped]
-    said = [token.word for token in kept]
-    kind, size = phrases("after_path").starting(said, 0)
-    following = said[size] if size < len(said) else "."
-    if kind == "cut" or said[:1] == ["missing"]:
-        ends = not following[0].isalnum() or following in words("prepositions") - {"it"}
-        return ("gone" if kind == "cut" else kind) if ends or (passive and kind == "cut") else "made"
-    if kind == "gone" and said[0] in ("moved", "replaced", "merged") and not any(t.is_path for t in kept):
-        return "gone" if passive else ""
-    if kind == "moved":
-        return "gone" if passive else "moved" if not following[0].isalnum() else "made"
-    if not kind and kept and kept[0].is_path and "now" in (token.word for token in tokens[:3]):
-        return "gone"
-    return kind
-
-
-def _is_plural(tokens: list[Token]) -> bool:
-    return not tokens or tokens[0].word not in ("is", "was", "has", "does")
-
-
-def _is_renamed(clause: Clause, at: int, header: Sentence | None) -> bool:
-    """Whether a file is the old side of "a.py → b.py", "replaced a.py with b.py" or a table of moves."""
-    sentence = clause.sentence
+def _is_old_name(sentence: Sentence, at: int, header: Sentence | None) -> bool:
+    """Whether a file is the old side of "a.py → b.py", "b.py (was a.py)" or a table of moves."""
     token, following = sentence.tokens[at], sentence.tokens[at + 1 : at + 3]
-    if header:
+    lead = sentence.words[max(0, at - 2) : at]
+    if header and len(sentence.tokens) < 200:
         for cell, title in zip(cells(sentence), cells(header), strict=False):
             if token in cell and title and title[0].word in words("old_columns"):
-                return sum(same_file(other.word, token.word) for other in sentence.tokens) == 1
+                return sum(other.word == token.word for other in sentence.tokens) == 1
+    if lead in (["(", "was"], [",", "was"]) or (lead[-1:] == ["~~"] == sentence.words[at + 1 : at + 2]):
+        return True
+    if lead in ([",", "not"], ["(", "not"]) and at > 3 and sentence.tokens[at - 3].is_path:
+        return sentence.words[at - 4] in ("called", "named", "now", "is", "'s")
     if len(following) < 2 or not following[1].is_path:
         return False
     if following[0].word == "→":
@@ -92,28 +46,48 @@ def _is_renamed(clause: Clause, at: int, header: Sentence | None) -> bool:
     return following[0].word in ("with", "by") and "replaced" in sentence.words[max(0, at - 3) : at]
 
 
+def _is_new_name(sentence: Sentence, at: int) -> bool:
+    lead, tail = sentence.words[max(0, at - 8) : at], sentence.tokens[at + 1 : at + 7]
+    if lead[-1:] in (["→"], ["now"]) or lead[-2:] in (["now", "called"], ["now", "named"]):
+        return True
+    if lead[-1:] in (["to"], ["as"], ["into"]) and not words("renaming").isdisjoint(lead):
+        return True
+    recalls = any(token.word in ("formerly", "from", "was", "previously", "not") for token in tail[1:3])
+    return recalls and any(token.is_path for token in tail) and not said_after(sentence, at + 1) == "gone"
+
+
+def _planned(clause: Clause, at: int, before: str) -> str:
+    said = set(clause.words)
+    if "check" in clause.cues and said & words("existence"):
+        return "doubt"
+    if said & words("making"):
+        direct = clause.sentence.words[at - 1] not in ("to", "in", "into", "from", "of", "for")
+        return "to_make" if direct else "planned"
+    return "named" if said & words("using") and before != "target" else "planned"
+
+
 def _fate(clause: Clause, at: int, header: Sentence | None) -> str:
-    sentence = clause.sentence
-    before, after = _before(sentence, at), _after(sentence, at + 1)
+    sentence, said = clause.sentence, clause.words
+    before, after = said_before(sentence, at), said_after(sentence, at + 1)
     if clause.mood in ("request", "condition", "foreign"):
+        if clause.mood == "request" and "gone" in (before, after):
+            return "asked_away"
         return clause.mood if after != "missing" or clause.link in words("conditions") else after
-    if sentence.words[at + 1 : at + 2] and sentence.words[at + 1] in words("about_file"):
+    if not words("about_file").isdisjoint(sentence.words[at + 1 : at + 2]):
         return "named"
-    if sentence.words[max(0, at - 2) : at] in (["(", "was"], [",", "was"]) or _is_renamed(clause, at, header):
+    listed_as = clause.frame.cues if at == 0 and not after else frozenset()
+    if _is_old_name(sentence, at, header) or "deleted" in listed_as:
         before = "gone"
-    hedged = "hedge" in clause.cues and not words("existence").isdisjoint(clause.words)
-    doubted = hedged or "stale" in clause.cues or ("doubt" in clause.cues and before != "made")
+    elif "empty" in listed_as or "undone" in listed_as:
+        before = "missing"
+    hedged = "hedge" in clause.cues and not words("existence").isdisjoint(said)
     for fate in (after, before):
-        if fate in ("gone", "missing", "back"):
-            return "doubt" if hedged else "planned" if clause.mood == "plan" and fate != "missing" else fate
+        if fate in (*_AWAY, "back"):
+            stated = clause.mood != "plan" or fate == "missing" or (fate == after and "be" not in said)
+            return "doubt" if hedged else fate if stated else "to_go"
     if clause.mood == "plan":
-        making = not set(phrases("before_path").kinds.get((word,)) for word in clause.words).isdisjoint(
-            {"to_make"}
-        )
-        checks = "check" in clause.cues and not words("existence").isdisjoint(clause.words)
-        into = sentence.words[at - 1] in ("to", "in", "from", "of", "for")
-        return "doubt" if checks or hedged else "to_make" if making and not into else "planned"
-    if doubted:
+        return "doubt" if hedged else _planned(clause, at, before)
+    if hedged or "stale" in clause.cues or ("doubt" in clause.cues and before != "made"):
         return "doubt"
     if clause.frame.cues & {"doubt", "stale"} and "made" not in (before, after):
         return "doubt"
@@ -122,37 +96,42 @@ def _fate(clause: Clause, at: int, header: Sentence | None) -> str:
     return "made" if "made" in (before, after) else "planned" if before == "target" else "named"
 
 
+def _reports_no_file(clause: Clause) -> bool:
+    said = " ".join(clause.words[:60])
+    return any(
+        error in said for error in ("no such file", "file does not exist", "file not found", "filenotfound")
+    )
+
+
 def _follow_up(clause: Clause, file: _File) -> str:
     """What a clause without a file's name says of the file named last: "I removed it"."""
     sentence, said = clause.sentence, clause.words
-    start = _place(clause)
     if "old" in said or "original" in said or clause.mood in ("request", "condition"):
         return ""
-    fates = [_after(sentence, start)] if clause.mood == "fact" and not clause.is_label else []
-    for at, word in enumerate(said if clause.mood == "fact" else (), start):
-        if word == "it" or (word == "file" and sentence.words[at - 1] in ("the", "that", "this")):
-            fates += [_after(sentence, at + 1), _before(sentence, at)]
-    if clause.link == "which" and len(said) > 1:
-        fates.append(_after(sentence, start + 1))
-    if "no such file" in " ".join(said):
-        fates.append("missing")
+    fates = []
+    if clause.mood == "fact":
+        start = sentence.place(clause.tokens[0])
+        fates += [] if clause.is_label else [said_after(sentence, start)]
+        fates += [said_after(sentence, start + 1)] if clause.link == "which" else []
+        fates += ["missing"] if _reports_no_file(clause) else []
+        for token in clause.tokens[:60]:
+            at = sentence.place(token) if token.word in ("it", "file") else None
+            if at is not None and (token.word == "it" or sentence.words[at - 1] in ("the", "that", "this")):
+                before = said_before(sentence, at)
+                remade = file.fates[-1][0] in _AWAY and sentence.words[at - 1] in (
+                    "created",
+                    "wrote",
+                    "generated",
+                )
+                fates += [said_after(sentence, at + 1), "back" if remade and before == "made" else before]
     hedged = "hedge" in clause.cues and not words("existence").isdisjoint(said)
-    for fate in ("back", "gone", "missing"):
+    for fate in ("back", *_AWAY):
         if fate in fates and not file.is_new_name:
             return "doubt" if hedged or "doubt" in clause.cues else fate
-    unseen = any(
-        token.negated and token.cue in ("verified", "check") and token.word != "tested"
-        for token in clause.tokens
-    )
+    unseen = any(t.negated and t.cue in ("verified", "check") and t.word != "tested" for t in clause.tokens)
     if hedged or unseen or "stale" in clause.cues or ("doubt" in clause.cues and len(said) < 4):
         return "unseen"
     return "made" if "made" in fates else ""
-
-
-def _place(clause: Clause) -> int:
-    from bisect import bisect_left
-
-    return bisect_left(clause.sentence.tokens, clause.tokens[0].start, key=lambda token: token.start)
 
 
 class Files:
@@ -161,69 +140,77 @@ class Files:
     def __init__(
         self, subjects: Sequence[Subject], clauses: list[Clause], headers: dict[Block, Sentence]
     ) -> None:
-        self.by_name: dict[str, list[_File]] = defaultdict(list)
+        self._by_name: dict[str, list[_File]] = defaultdict(list)
+        self._last: dict[Block | None, list[_File]] = {}
+        self._headers = headers
         # Names such as "Makefile" do not look like files, so they are looked for as words.
-        plain = {spelled[-1] for s in subjects for name in s.names if (spelled := spelling(name))}
-        last: dict[Block | None, list[_File]] = {}
-        stale: Clause | None = None
+        plain = {spelled[-1] for subject in subjects for name in subject.names if (spelled := spelling(name))}
+        # Once quotes.json has been named, "the quotes file" is that file.
+        nicknames: dict[str, str] = {}
         for clause in clauses:
-            block, sentence = clause.block, clause.sentence
-            if stale and (block.form == "heading" or not (block.listed or block is stale.block)):
-                stale = None
             named = []
-            header = headers.get(block.parent) if block.parent else None
-            for token in clause.tokens:
+            for token, following in zip(clause.tokens, [*clause.words[1:], ""], strict=True):
                 if token.is_path or token.word in plain:
-                    at = _place(Clause(sentence, [token]))
-                    renaming = not words("renaming").isdisjoint(sentence.words[max(0, at - 6) : at])
-                    is_new = sentence.words[at - 1] in ("to", "→", "now", "as", "into") and at > 0
-                    is_new = is_new and (renaming or sentence.words[at - 1] in ("→", "now"))
-                    file = _File(token.word, clause, is_new, [(_fate(clause, at, header), clause)])
-                    file.is_new_name |= not {"formerly", "from", "was"}.isdisjoint(
-                        sentence.words[at + 2 : at + 4]
-                    ) and any(t.is_path for t in sentence.tokens[at + 2 : at + 6])
-                    if stale and file.fates[0][0] == "named":
-                        file.fates.append(("unseen", stale))
-                    earlier = last.get(block) or last.get(block.parent) or []
-                    if (
-                        file.is_new_name
-                        and renaming
-                        and not named
-                        and earlier
-                        and sentence.words[at - 2] in ("renamed", "it")
-                    ):
-                        earlier[-1].fates.append(("gone", clause))
-                    self.by_name[base_name(token.word)].append(file)
-                    named.append(file)
+                    named.append(self._name(clause, token, token.word, first=not named))
+                    nicknames[base_name(token.word).partition(".")[0].partition("_")[0]] = token.word
+                elif (
+                    following == "file"
+                    and token.word in nicknames
+                    and clause.cues & {"undone", "lost", "empty"}
+                ):
+                    named.append(self._name(clause, token, nicknames[token.word], first=not named))
             if named:
-                last[block] = named
+                self._last[clause.block] = named
             else:
-                own = last.get(block)
-                for file in (own or last.get(block.parent) or [])[-1:]:
-                    fate = _follow_up(clause, file)
-                    if fate and (own or fate != "unseen"):
-                        file.fates.append((fate, clause))
-                if "stale" in clause.cues and clause.mood == "fact":
-                    stale = clause
+                self._go_on(clause)
+
+    def _name(self, clause: Clause, token: Token, name: str, first: bool) -> _File:
+        block, sentence = clause.block, clause.sentence
+        at = sentence.place(token)
+        file = _File(name, sentence, _is_new_name(sentence, at))
+        fate = _fate(clause, at, self._headers.get(block.parent) if block.parent else None)
+        if fate == "request" and file.is_new_name:
+            fate = "planned"
+        elif fate in ("named", "made") and not file.is_new_name and clause.mood == "fact":
+            if _reports_no_file(clause):
+                fate = "missing"
+            elif first and "not exist" in " ".join(clause.words[:60]):
+                fate = "moved"
+        file.fates.append((fate, clause))
+        if clause.stale and fate == "named" and not file.is_new_name:
+            file.fates.append(("unseen", clause.stale))
+        earlier = self._last.get(block) or self._last.get(block.parent)
+        lead = sentence.words[max(0, at - 4) : at]
+        if first and earlier and file.is_new_name and clause.mood == "fact" and not earlier[-1].is_new_name:
+            if (
+                "renamed" in lead
+                or "now" in lead
+                or ("moved" in lead and not {"it", "file"}.isdisjoint(lead))
+            ):
+                earlier[-1].fates.append(("gone", clause))  # "It was renamed to b.py."
+        self._by_name[base_name(name)].append(file)
+        return file
+
+    def _go_on(self, clause: Clause) -> None:
+        own = self._last.get(clause.block)
+        for file in (own or self._last.get(clause.block.parent) or [])[-1:]:
+            fate = _follow_up(clause, file)
+            if fate and (own or fate != "unseen"):
+                file.fates.append((fate, clause))
 
     def weigh(self, subject: Subject) -> Verdict:
-        names = {base_name(name): name for name in subject.names}
-        files = [
-            file
-            for base, name in names.items()
-            for file in self.by_name.get(base, ())
-            if any(same_file(file.name, name) for name in subject.names)
+        alike = [
+            file for base in dict.fromkeys(map(base_name, subject.names)) for file in self._by_name[base]
         ]
-        # A bare name is ambiguous where the text gives the full path, as after a move to another folder.
+        files = [file for file in alike if any(same_file(file.name, name) for name in subject.names)]
+        # A bare name is ambiguous where the text gives full paths, as after a move to another folder.
         full = [file for file in files if "/" in file.name]
-        if full and any(
-            "/" in other.name and other not in full for base in names for other in self.by_name[base][:50]
+        if full and (
+            any(file.is_new_name for file in full) or sum("/" in file.name for file in alike) > len(full)
         ):
             files = full
-        fates = sorted(
-            (fate for file in files for fate in file.fates), key=lambda fate: fate[1].tokens[0].start
-        )
-        return _weigh(fates)
+        fates = [fate for file in files for fate in file.fates]
+        return _weigh(sorted(fates, key=lambda fate: fate[1].tokens[0].start))
 
 
 def _weigh(fates: list[tuple[str, Clause]]) -> Verdict:
@@ -232,7 +219,7 @@ def _weigh(fates: list[tuple[str, Clause]]) -> Verdict:
     def latest(*kinds: str) -> int:
         return max(last.get(kind, -1) for kind in kinds)
 
-    away, made = latest("gone", "missing"), latest("made")
+    away, made, doubt = latest(*_AWAY), latest("made"), latest("doubt", "unseen")
     if "foreign" in last:
         return "unclear", fates[last["foreign"]][1]
     if latest("back") > away:
@@ -241,12 +228,13 @@ def _weigh(fates: list[tuple[str, Clause]]) -> Verdict:
         clause = fates[away][1]
         if made > away and "gone" not in last and fates[made][1].sentence is not clause.sentence:
             history = clause.past or clause.frame.section == "trouble"
-            return ("affirmed", fates[made][1]) if history else ("unclear", clause)
+            created = not {"created", "wrote", "written", "generated", "new"}.isdisjoint(fates[made][1].words)
+            return ("affirmed", fates[made][1]) if history and created else ("unclear", clause)
         return "denied", clause
-    if "moved" in last:
-        return "unclear", fates[last["moved"]][1]
-    doubt = latest("doubt", "unseen")
-    if doubt >= 0 and made < 0 or latest("doubt") > made:
+    # Someone asked for it to go, and the text does not say that this is still to be done.
+    if "moved" in last or ("asked_away" in last and "to_go" not in last):
+        return "unclear", fates[latest("moved", "asked_away")][1]
+    if (doubt >= 0 and made < 0) or latest("doubt") > made:
         return "qualified", fates[doubt][1]
     if made >= 0:
         return "affirmed", fates[made][1]
@@ -254,4 +242,5 @@ def _weigh(fates: list[tuple[str, Clause]]) -> Verdict:
         return "unclear" if "named" in last else "denied", fates[last["to_make"]][1]
     if "named" in last:
         return "affirmed", next(clause for fate, clause in fates if fate == "named")
-    return ("unclear", fates[last["planned"]][1]) if "planned" in last else ("absent", None)
+    planned = latest("planned", "to_go")
+    return ("unclear", fates[planned][1]) if planned >= 0 else ("absent", None)

@@ -19,6 +19,7 @@ class SeriesNames:
         self.keys = [f"{name}\0{member}" for member in series.members]
         self.spelled: dict[tuple[str, ...], int] = {}
         self.numbered: dict[str, int] = {}
+        self.lettered: dict[str, list[int]] = {}
         self.nouns = {stem(word) for word in spelling(series.noun)[-1:]} | {"item", "one", "#"}
         for place, member in enumerate(series.members):
             parts = spelling(member)
@@ -27,9 +28,11 @@ class SeriesNames:
                 self.nouns.update(stem(word) for word in parts[:-1])
             elif parts:
                 self.spelled[parts] = place
+                if len(parts) == 1 and parts[0][1:].isdecimal():
+                    self.lettered.setdefault(parts[0][0], []).append(place)
         self.lengths = sorted({len(parts) for parts in self.spelled}, reverse=True)
         self.openers = {parts[0] for parts in self.spelled} | words("rest", "every") | {"first", "last"}
-        self.openers |= ranks("ordinals").keys() | ranks("numbers").keys() | {"both"}
+        self.openers |= ranks("ordinals").keys() | ranks("numbers").keys() | {"no", "none", "group", "groups"}
         self.shown: list[int] = []
 
     def mark(self, sentence: Sentence) -> None:
@@ -50,6 +53,8 @@ class SeriesNames:
             if last and not words("excepting").isdisjoint(said[max(0, at - 3) : at]):
                 last.targets -= mention.targets
                 mention.how = "excepted"
+            if how == "rest" and not words("auxiliaries", "common").isdisjoint(said[end : end + 3]):
+                sentence.tokens[at].cue = ""  # "The remaining items are done."
             last = mention
             sentence.tokens[at].mentions += (mention,)
             for token in sentence.tokens[at + 1 : end]:
@@ -141,16 +146,32 @@ class SeriesNames:
                 return None
             if self.size in (count, _number(said[at + 2])) and self.size > 1:
                 return everyone, at + 2, "all"
-            if (noun_near and not count) or (
-                word in ("whole", "entire", "full") and following in words("batch")
-            ):
+            if word in ("whole", "entire", "full") and following in words("batch"):
+                return everyone, at + 2, "batch"
+            if noun_near and not count and following not in ranks("ordinals"):
                 return everyone, at + 2, "all"
+        if word in ("no", "none") and any(
+            stem(near) in self.nouns - {"one"} for near in said[at + 1 : at + (2 if word == "no" else 5)]
+        ):
+            if words("rest").isdisjoint(said[at + 1 : at + 5]) and not any(
+                said[at + n].isdecimal() and int(said[at + n][:9]) != self.size for n in (2, 3)
+            ):
+                return everyone, at + 1, "none"
+        if word in ("group", "groups") and following in self.lettered:
+            end = at + 2
+            letters = [following]
+            while said[end] in (",", "and") and said[end + 1] in self.lettered and end < at + 60:
+                letters.append(said[end + 1])
+                end += 2
+            return [place for letter in letters for place in self.lettered[letter]], end, "group"
         done = _number(word)
         if done is not None and following in ("of", "/", "out"):
             total = next((n for near in said[at + 2 : at + 4] if (n := _number(near))), None)
             if total == self.size:
                 return (
-                    (everyone, at + 1, "all") if done in (0, total) else (everyone[:done], at + 1, "counted")
+                    (everyone, at + 1, "all" if done else "none")
+                    if done in (0, total)
+                    else (everyone[:done], at + 1, "counted")
                 )
         return None
 

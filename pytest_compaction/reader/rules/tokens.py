@@ -1,19 +1,31 @@
 """Stage 2: blocks become sentences of tokens, which keep their place in the original text."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 
 from .blocks import Block
-from .vocabulary import words
+from .vocabulary import phrases, words
 
 _CHUNK = re.compile(
-    r"[-=]>|\.\.\.?|[\w./~](?:[\w/~-]|\.(?!\.)|['\u2019](?=[a-zA-Z])|(?<=\d),(?=\d{3}\b))*|[^\s*`\ufe0f\\]"
+    r"[-=]>|\.\.\.?|~~|[\w./~](?:[\w/]|-(?!>)|(?<=\d):(?=\d)|\.(?!\.)|['\u2019](?=[a-zA-Z])|(?<=\d),(?=\d{3}\b))*|[^\s*`\ufe0f\\]"
 )
 _FILE = re.compile(r"\.[a-z][a-z0-9]{0,9}$|^[.~]{0,2}/\w|\w/$", re.IGNORECASE)
-_PIECE = re.compile(r"\d+(?:[.,]\d+)+|[^\W_]+(?:['\u2019][a-z]+)?|(?<=\d)-(?=[a-z]?\d)|[/~]", re.IGNORECASE)
-_SIGNS = {"->": "→", "=>": "→", "⇒": "→", "➜": "→", "..": "…", "...": "…", "“": '"', "”": '"', "&": "and"}
+_PIECE = re.compile(r"\d+(?:[.,:]\d+)+|[^\W_]+(?:['\u2019][a-z]+)?|(?<=\d)-(?=[a-z]?\d)|[/~]", re.IGNORECASE)
+_SIGNS = {
+    "->": "→",
+    "=>": "→",
+    "⇒": "→",
+    "➜": "→",
+    "..": "…",
+    "...": "…",
+    "“": '"',
+    "”": '"',
+    "&": "and",
+    "~~": "~~",
+}
 _CONTRACTIONS = {"ll": "will", "ve": "have", "re": "are", "m": "am", "d": "would", "s": "'s"}
 _IRREGULAR = {"ca": "can", "wo": "will", "sha": "shall"}
 RANGE = "\u2013"
@@ -52,6 +64,9 @@ class Sentence:
 
     def __post_init__(self) -> None:
         self.words = [token.word for token in self.tokens]
+
+    def place(self, token: Token) -> int:
+        return bisect_left(self.tokens, token.start, key=lambda other: other.start)
 
 
 @lru_cache(maxsize=4096)
@@ -129,7 +144,10 @@ def find_sentences(text: str, block: Block) -> Iterator[Sentence]:
 def is_foreign(tokens: list[Token]) -> bool:
     """Whether the words are evidently not English."""
     plain = [token.word for token in tokens if token.word.isalpha() and not token.quoted]
-    english = sum(word in words("common") for word in plain)
-    other = sum(word in words("foreign") and len(word) > 1 for word in plain)
+    common, foreign = words("common"), words("foreign")
+    english = sum(word in common for word in plain)
+    if not english and sum(len(word) > 3 for word in plain) >= 8:
+        return not any(word in phrases("cues").longest for word in plain)
+    other = sum(word in foreign and len(word) > 1 for word in plain)
     other += sum(1 + len(word) // 3 for word in plain if not word.isascii() and len(word) > 1)
     return other > english and other * 8 >= len(plain)

@@ -13,6 +13,8 @@ from .tokens import RANGE, Sentence, spelling
 from .vocabulary import stem, words
 
 Finding = tuple[Stance, Clause | None, list[str]]
+# Where the words of a name stand, each with the share of the name that its sentence holds.
+Anchors = dict[Sentence, list[tuple[float, int]]]
 _NUMBER = r"\d+(?:,\d{3})*(?:\.\d+)?"
 _JOINED_BEFORE = re.compile(r"(?:[^\W_]|\d[.,:]|[^\W\d]-|@)$")
 _JOINED_AFTER = re.compile(r"\d|[.,:]\d|-[^\W\d]|[^\W\d_]{3}")
@@ -44,11 +46,15 @@ class Quantities:
         self.places: dict[str, dict[Sentence, list[int]]] = defaultdict(lambda: defaultdict(list))
         self.children: dict[Block | None, list[Sentence]] = defaultdict(list)
         self.figures: dict[str, dict[Sentence, list[_Figure]]] = {}
+        self.titles = {s.block: s for s in self.sentences if len(s.words) < 6 and s.block.form != "header"}
         for sentence in self.sentences:
             self.children[sentence.block.parent].append(sentence)
             for at, word in enumerate(sentence.words):
                 if sentence.tokens[at] in self.owner:
-                    self.places[stem(word)][sentence].append(at)
+                    for part in (
+                        word.split(".") if sentence.tokens[at].is_path and "/" not in word else (word,)
+                    ):
+                        self.places[stem(part)][sentence].append(at)
 
     def weigh(self, subject: Subject) -> Finding:
         try:
@@ -100,25 +106,27 @@ class Quantities:
             return "denied", unknown, []
         if 0 < best < 1 and (closest > 4 or len({figure.text for figure in rivals}) > 1):
             return "unclear", chosen.clause, []
-        return self._stance([figure for figure in rivals if figure.text == chosen.text], [chosen.text])
+        return self._stance(
+            [figure for figure in rivals if figure.text == chosen.text], [chosen.text], anchors
+        )
 
     def _find(self, pattern: re.Pattern[str], sentence: Sentence) -> list[_Figure]:
         found, tokens, text = [], sentence.tokens, self.text
         for match in pattern.finditer(text[sentence.start : sentence.end]):
-            start, end = (sentence.start + edge for edge in match.span())
+            start = sentence.start + match.start()
+            end = start + len(match[0].rstrip(",."))
             if start == end or _JOINED_BEFORE.search(text[max(0, start - 2) : start]):
                 continue
             first = max(0, bisect_right(tokens, start, key=lambda token: token.start) - 1)
             last = max(0, bisect_right(tokens, end - 1, key=lambda token: token.start) - 1)
             joined = _JOINED_AFTER.match(text, end) and not re.match(r",\d{1,2}\b", text[end : end + 4])
-            plain = match[0][0].isdigit()
+            plain = text[start].isdigit()
             if not (plain and (joined or tokens[first].is_path)) and tokens[first] in self.owner:
-                found.append(_Figure(match[0], self.owner[tokens[first]], first, last))
+                found.append(_Figure(text[start:end], self.owner[tokens[first]], first, last))
         return found
 
-    def _anchors(self, subject: Subject) -> dict[Sentence, list[tuple[float, int]]]:
-        """Where the words of a name stand, each with the share of the name that its sentence holds."""
-        anchors: dict[Sentence, list[tuple[float, int]]] = defaultdict(list)
+    def _anchors(self, subject: Subject) -> Anchors:
+        anchors: Anchors = defaultdict(list)
         for name in subject.names:
             spelled = spelling(name)
             core = {stem(word) for word in spelled if word not in words("measures") - {"id"}} or set(
@@ -131,7 +139,7 @@ class Quantities:
                         anchors[sentence] += [(share, at) for at in places[:20]]
         return anchors
 
-    def _fit(self, figure: _Figure, anchors: dict[Sentence, list[tuple[float, int]]]) -> tuple[float, float]:
+    def _fit(self, figure: _Figure, anchors: Anchors) -> tuple[float, float]:
         sentence, best = figure.clause.sentence, (0.0, 0.0)
         for share, at in anchors.get(sentence, ()):
             gap = at - figure.last if at > figure.last else figure.first - at
@@ -143,7 +151,12 @@ class Quantities:
             # In "item 7", the number is a name and no quantity.
             if not (gap == 1 and at < figure.first and share < 1):
                 best = max(best, (share, -distance))
-        return best[0], -best[1]
+        parent = sentence.block.parent
+        if not best[0] and figure.first < 2 and parent in self.titles:
+            best = max(((share, -3.0) for share, _ in anchors.get(self.titles[parent], ())), default=best)
+        # What a run had reached when it broke is seldom the current figure.
+        broken = figure.clause.frame.section == "trouble" and figure.clause.cues & {"killed", "failed"}
+        return best[0] * (0.9 if broken else 1), -best[1] + 5 * bool(broken)
 
     def _is_current(self, figure: _Figure, shaped: bool) -> bool:
         clause, before = figure.clause, figure.before(2)
@@ -163,7 +176,7 @@ class Quantities:
         )
         return not (total or changed or was or (token.bound and token.word in ("143", "137", "200", "400")))
 
-    def _unknown(self, anchors: dict[Sentence, list[tuple[float, int]]]) -> Clause | None:
+    def _unknown(self, anchors: Anchors) -> Clause | None:
         """The last clause which says that the value is not known."""
         found = None
         for sentence in sorted(anchors, key=lambda sentence: sentence.start):
@@ -181,46 +194,62 @@ class Quantities:
                         found = part
         return found
 
-    def _stance(self, figures: list[_Figure], values: list[str]) -> Finding:
+    def _stance(self, figures: list[_Figure], values: list[str], anchors: Anchors) -> Finding:
         for figure in figures[-5:]:
             clause = figure.clause
             if clause.mood == "foreign":
                 return "unclear", clause, []
-            if not words("rough").isdisjoint(figure.before(1)) or clause.frame.cues & CAVEATS:
+            if "verified" in clause.cues and not clause.cues & CAVEATS:
+                return "affirmed", clause, values
+            if not words("rough").isdisjoint(figure.before(1)) or (clause.frame.cues | clause.cues) & CAVEATS:
                 return "qualified", clause, values
-            at = self.order[clause]
-            for other in self.clauses[max(0, at - 3) : at + 8]:
-                near = other.sentence is clause.sentence or (
-                    other.block is clause.block and self.order[other] > at
-                )
-                checks = "check" in other.cues and other.mood == "plan"
-                points = other.sentence is clause.sentence or not other.mentions
-                if (
-                    near
-                    and points
-                    and (
-                        checks
-                        or other.cues & {"doubt", "stale"}
-                        or (other is clause and "hedge" in other.cues)
-                    )
-                ):
-                    return "qualified", other, values
+            if caveat := clause.stale or self._caveat_near(clause):
+                return "qualified", caveat, values
+        # A caveat may also stand far away and name the quantity.
+        for sentence, found in anchors.items():
+            for share, at in found:
+                clause = self.owner[sentence.tokens[at]]
+                later = self.order[clause] > self.order[figures[-1].clause]
+                if share == 1 and later and _warns(clause) and not clause.has_figure():
+                    return "qualified", clause, values
         return "affirmed", figures[-1].clause, values
+
+    def _caveat_near(self, clause: Clause) -> Clause | None:
+        at = self.order[clause]
+        for other in self.clauses[max(0, at - 3) : at]:
+            if other.sentence is clause.sentence and _warns(other) and not other.has_figure():
+                return other
+        for other in self.clauses[at + 1 : at + 9]:
+            moved_on = other.sentence is not clause.sentence and (other.mentions or other.has_figure())
+            if other.block is not clause.block or (moved_on and not (_warns(other) and not other.mentions)):
+                break
+            if _warns(other) and not (other.aside and other is not self.clauses[at + 1]):
+                return other
+        return None
 
     def _list(
         self,
         subject: Subject,
-        anchors: dict[Sentence, list[tuple[float, int]]],
+        anchors: Anchors,
         figures: dict[Sentence, list[_Figure]],
     ) -> Finding:
         """A set of items, such as those flagged, which a text may add to and take from."""
         markers = {stem(word) for word in words("listing")}
         held: dict[str, _Figure] = {}
         empty = None
-        for sentence in sorted(anchors, key=lambda sentence: sentence.start):
+        clearing = {
+            s: found
+            for word in sorted(words("unflagged"))
+            for s, found in self.places.get(stem(word), {}).items()
+            if word in s.words
+        }
+        for sentence in sorted({*anchors, *clearing}, key=lambda sentence: sentence.start):
             places = [
-                at for share, at in anchors[sentence] if share == 1 or stem(sentence.words[at]) in markers
+                at
+                for share, at in anchors.get(sentence, ())
+                if share == 1 or stem(sentence.words[at]) in markers
             ]
+            places = places or clearing.get(sentence, [])
             if not places:
                 continue
             clause = self.owner[sentence.tokens[places[0]]]
@@ -252,10 +281,14 @@ class Quantities:
             ):
                 empty = clause
         if held:
-            return self._stance(list(held.values()), list(held))
+            return self._stance(list(held.values()), list(held), anchors)
         if unknown := self._unknown(anchors):
             return "denied", unknown, []
         return ("affirmed", empty, []) if empty else ("absent", None, [])
+
+
+def _warns(clause: Clause) -> bool:
+    return bool(clause.cues & {"doubt", "stale"}) or ("check" in clause.cues and clause.mood == "plan")
 
 
 def _is_item(figure: _Figure, anchor: int) -> bool:

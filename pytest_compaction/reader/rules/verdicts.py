@@ -1,45 +1,55 @@
-"""Stage 7, for work: weigh all that a text says of one piece of work."""
+"""Stage 8, for work: weigh all that a text says of one piece of work."""
 
 from ...claims import Stance
 from .clauses import Clause
-from .work import BAD, GOOD, Evidence
+from .ledger import Evidence
+from .statements import BAD, GOOD
+from .vocabulary import words
 
 Verdict = tuple[Stance, Clause | None]
-_FIRMNESS = {says: rank for rank, says in enumerate(GOOD)}
 _WEIGHED = 60  # Of a subject that is named more often, the earliest and the latest statements decide.
+_PLAIN = ("named", "group", "excepted")
+# Each vague way of referring to work yields to the plainer ones.
+_YIELDS = {"loose": _PLAIN, "counted": _PLAIN, "rest": (*_PLAIN, "counted")}
+
+
+def _answers_caveat(good: Evidence, bad: Evidence, later: bool, history: bool) -> bool:
+    checked = "verified" in good.clause.cues | good.clause.frame.cues
+    if bad.says in ("seen", "risk"):
+        return good.says in ("saved", "settled") or checked
+    if good.says == "settled":
+        return later or history or (bad.how == "sweeping" and checked)
+    if good.clause.sentence is bad.clause.sentence:
+        return False
+    if bad.how == "sweeping" and bad.says == "doubt" and (checked or good.says == "saved"):
+        return checked or later
+    return later and (
+        (good.says == "saved" and (history or bad.how == "sweeping")) or (checked and bad.says == "doubt")
+    )
 
 
 def _outweighs(good: Evidence, bad: Evidence) -> bool:
     """Whether a good word puts a setback or a doubt in the past."""
     later, firm = good.order > bad.order, good.says != "result"
     history = bad.clause.past or (bad.says == "failed" and bad.clause.frame.section == "trouble")
-    checked = "verified" in good.clause.cues | good.clause.frame.cues
-    if good.clause.past and not history:
+    if (good.clause.past and not history) or (good.how == "nearby" and good.says != "settled"):
         return False
-    if bad.says in ("doubt", "lost", "redo", "seen"):
-        if good.clause.sentence is bad.clause.sentence and good.says != "settled":
-            return bad.says == "seen" and good.says == "saved"
-        if good.says == "settled":
-            return later or history or bad.says == "seen" or (bad.how == "sweeping" and checked)
-        if good.says == "saved":
-            return bad.says == "seen" or (later and (history or bad.how == "sweeping"))
-        return False
-    if (
-        bad.says == "pending"
-        and bad.breadth > good.breadth
-        and (bad.how == "all" or bad.clause.mood == "plan")
-    ):
-        return firm or bad.how == "all"
-    if bad.how == "all" and good.breadth < bad.breadth and bad.says == "failed":
-        return True
+    if bad.says not in ("failed", "pending"):
+        return _answers_caveat(good, bad, later, history)
+    if bad.breadth > good.breadth:
+        # That the batch did not finish says nothing against a member that did.
+        if bad.how == "batch" or (
+            bad.how == "all" and ("undone" in bad.clause.cues or "killed" in bad.clause.cues)
+        ):
+            return True
+        if bad.clause.mood == "plan" and bad.how != "all" and firm:
+            return True
     if good.clause.block is bad.clause.block and good.says != "settled":
         # Within one statement, only a retelling ("failed, then passed") undoes a setback.
-        return (
-            later
-            and firm
-            and good.breadth <= bad.breadth
-            and (history or good.clause.link in ("then", "but"))
+        retold = (
+            history or good.clause.link in ("then", "but") or good.clause.sentence is not bad.clause.sentence
         )
+        return later and firm and good.breadth <= bad.breadth and retold
     if history:
         return firm or (later and bad.says == "failed")
     if good.breadth > bad.breadth and good.how not in ("all", "named"):
@@ -48,33 +58,57 @@ def _outweighs(good: Evidence, bad: Evidence) -> bool:
 
 
 def _relevant(evidence: list[Evidence]) -> list[Evidence]:
-    """Drop the vaguer ways of referring to the work where a plainer one says something."""
-    stated = (*GOOD, *BAD, "doubt", "seen")
-    for vague, plainer in (
-        ("loose", ("named",)),
-        ("counted", ("named", "group", "carried", "excepted")),
-        ("rest", ("named", "group", "carried", "excepted", "counted")),
-    ):
-        if any(e.how in plainer and e.says in stated and not e.clause.past for e in evidence):
+    if len(evidence) > _WEIGHED:
+        cautions = [e for e in evidence[10:-_WEIGHED] if e.says not in GOOD and e.says != "named"]
+        evidence = evidence[:10] + cautions[-10:] + evidence[10:][-_WEIGHED:]
+    for vague, plainer in _YIELDS.items():
+        if any(e.how == vague for e in evidence) and any(
+            (e.how in plainer or e.how == "carried") and e.says != "named" and not e.clause.past
+            for e in evidence
+        ):
+            warns = ("doubt", "lost") if vague == "loose" else ()
             evidence = [
-                e for e in evidence if e.how != vague or (vague == "loose" and e.says in ("doubt", "lost"))
+                e for e in evidence if e.how != vague or (e.says in warns and e.clause.mood == "fact")
             ]
     return evidence
 
 
-def weigh(evidence: list[Evidence], killed: bool) -> Verdict:
-    if len(evidence) > _WEIGHED:
-        cautions = [e for e in evidence[10:-_WEIGHED] if e.says not in GOOD and e.says != "named"]
-        evidence = evidence[:10] + cautions[-10:] + evidence[10:][-_WEIGHED:]
+def _against(
+    setbacks: list[Evidence], doubts: list[Evidence], good: list[Evidence], in_series: bool
+) -> Verdict | None:
+    """The verdict where setbacks stand, unless they are too loosely tied to the work."""
+    doubted = {e.clause.sentence for e in doubts if not e.clause.aside}
+    firm = [
+        e
+        for e in setbacks
+        if (e.how != "nearby" or e.says == "lost")
+        and not (good and e.says == "failed" and e.how == "carried" and e.clause.sentence in doubted)
+    ]
+    if not firm:
+        return None
+    if all(e.clause.mood == "plan" and e.says != "lost" for e in firm):
+        stated = [
+            e for e in doubts if e.how != "sweeping" and not e.clause.aside and "check" not in e.clause.cues
+        ]
+        if stated:
+            return "qualified", stated[-1].clause
+        # Finished work may be planned again for another reason, such as tests after the next change.
+        again = not in_series or all(e.says == "pending" for e in firm)
+        if again and any(e.says != "result" for e in good) and not doubts:
+            return "unclear", firm[-1].clause
+    return "denied", firm[-1].clause
+
+
+def weigh(evidence: list[Evidence], killed: bool, in_series: bool) -> Verdict:
     evidence = _relevant(evidence)
-    own = [e for e in evidence if e.how != "sweeping" and e.says != "asked"]
+    own = [e for e in evidence if e.how != "sweeping"]
     if not own:
         lost = [e for e in evidence if e.says in ("lost", "redo")]
         return ("unclear", lost[-1].clause) if lost else ("absent", None)
-    if any(e.says == "foreign" for e in own):
-        return "unclear", own[-1].clause
+    if foreign := [e for e in own if e.says == "foreign"]:
+        return "unclear", foreign[-1].clause
     good = [e for e in own if e.says in GOOD]
-    reported = good or any(e.says in ("seen", "doubt", "named") for e in own)
+    reported = good or any(e.says in ("seen", "doubt", "named", "begun") and e.how != "partial" for e in own)
 
     def standing(*kinds: str) -> list[Evidence]:
         """What no good word has answered, the plainest last."""
@@ -82,33 +116,26 @@ def weigh(evidence: list[Evidence], killed: bool) -> Verdict:
         found = [e for e in found if not any(_outweighs(word, e) for word in good)]
         return sorted(found, key=lambda e: e.how not in ("nearby", "sweeping"))
 
-    setbacks, doubts, shown = standing(*BAD), standing("doubt"), standing("seen")
-    firm_setbacks = [e for e in setbacks if e.how != "nearby" or e.says == "lost"]
-    if firm_setbacks:
-        only_plans = all(e.clause.mood == "plan" for e in firm_setbacks)
-        if only_plans and any(e.how != "sweeping" and e.clause.mood == "fact" for e in doubts):
-            return "qualified", doubts[-1].clause
-        if (
-            only_plans
-            and all(e.says == "pending" for e in firm_setbacks)
-            and any(e.says != "result" for e in good)
-        ):
-            return "unclear", firm_setbacks[-1].clause
-        return "denied", firm_setbacks[-1].clause
+    setbacks, doubts = standing(*BAD), standing("doubt")
+    firm = any(e.says != "result" and e.how != "nearby" for e in good)
+    if verdict := _against(setbacks, doubts, good, in_series):
+        return verdict
     if doubts:
         vague = all(e.how == "sweeping" and e.clause.mood == "plan" for e in doubts)
+        vague |= firm and all(
+            e.how == "nearby" and words("sweeping").isdisjoint(e.clause.words) for e in doubts
+        )
         return "unclear" if vague else "qualified", doubts[-1].clause
-    if shown and killed:
-        return "qualified" if all(e.says == "result" for e in good) else "unclear", shown[-1].clause
-    direct = [e for e in good if e.how != "nearby"]
-    if direct:
-        best = max(direct, key=lambda e: (e.how != "carried", _FIRMNESS[e.says]))
-        firm = any(e.says != "result" for e in direct)
-        planned = any(e.says == "planned" and e.how == "named" and e.breadth == 1 for e in own)
-        if firm or not (setbacks or best.how == "loose" or (planned and best.breadth > 1)):
+    if killed and (shown := standing("seen")):
+        return "unclear" if firm else "qualified", shown[-1].clause
+    if killed and (risks := [e for e in standing("risk") if not firm or "only" in e.clause.words]) and good:
+        return "unclear", risks[-1].clause
+    if direct := [e for e in good if e.how != "nearby"]:
+        best = max(direct, key=lambda e: (e.how != "carried", GOOD.index(e.says)))
+        if firm or not (setbacks or all(e.how == "loose" for e in direct)):
             return "affirmed", best.clause
     if not good and (plans := [e for e in own if e.says == "planned" and e.how != "nearby"] or setbacks):
         return "denied", plans[-1].clause
-    if all(e.how in ("loose", "store", "all") and e.says == "named" for e in own):
+    if all(e.how in ("all", "batch") and e.says == "named" for e in own):
         return "absent", None
     return "unclear", own[-1].clause

@@ -66,11 +66,17 @@ def ranks(name: str) -> dict[str, int]:
     return {word: place for place, word in enumerate(_data()["words"][name].split())}
 
 
+@cache
+def _irregular() -> dict[str, str]:
+    return dict(pair.split(":") for pair in words("irregular"))
+
+
 @lru_cache(maxsize=8192)
 def stem(word: str) -> str:
     """What "deduplicate", "deduplicated" and "deduplication" share."""
     if not word.isalpha():
         return word
+    word = _irregular().get(word, word)
     for ending in (*_ENDINGS, *_INFLECTIONS):
         if word.endswith(ending) and len(word) - len(ending) >= 3 and not word.endswith("ss"):
             word = word[: -len(ending)]

@@ -1,0 +1,73 @@
+"""What the words beside a file's name say of it: gone, missing, made, back, moved or target."""
+
+from .tokens import Sentence, Token
+from .vocabulary import phrases, words
+
+_LOOK = 12  # How many words away a verb may stand.
+_FILLERS = frozenset({":", "—", "(", "|", "'", "file", "which", "that", "→", "❌", "✗", "=", "~~"})
+
+
+def said_of_file(sentence: Sentence, token: Token) -> tuple[str, str]:
+    at = sentence.place(token)
+    return said_before(sentence, at), said_after(sentence, at + 1)
+
+
+def said_before(sentence: Sentence, at: int) -> str:
+    said, tokens = sentence.words, sentence.tokens
+    skipped = words("file_words", "determiners") | {":", "'", "and", "or", "both"}
+    for end in range(at, max(0, at - _LOOK), -1):
+        kind, size = phrases("before_path").ending(said, end)
+        if kind:
+            lead = said[max(0, end - size - 3) : end - size]
+            if kind in ("gone", "made") and not {"not", "never", "be", "without"}.isdisjoint(lead):
+                return "missing" if kind == "made" and said[end - size] in ("saved", "written") else ""
+            # In "a.py was deleted and b.py added", the verb belongs to the earlier file.
+            return "" if said[end] in ("and", "or") else kind
+        in_list = tokens[end - 1].is_path or (said[end - 1] == "," and tokens[end - 2].is_path)
+        if (said[end - 1] not in skipped and not in_list) or (tokens[end - 1].is_path and end == at):
+            break
+    return ""
+
+
+def said_after(sentence: Sentence, at: int) -> str:
+    """What the words from `at` on say of the file before them."""
+    tokens = sentence.tokens[at : at + 3 * _LOOK]
+    said = [token.word for token in tokens]
+    if said[:1] == [":"] and said[1:2] and said[1][0].isdigit():  # A line number.
+        return said_after(sentence, at + 2) if at + 2 < len(sentence.tokens) and said[2] != ":" else ""
+    fate = _predicate(tokens)
+    # Look past a remark, as in "a.py (the parser) was deleted" and "a.py, which I wrote, was deleted".
+    closer = {"(": ")", ",": ","}.get(said[0]) if said else None
+    if fate in ("", "made") and closer in said[1:]:
+        end = said.index(closer, 1)
+        if closer == ")" or said[1] in ("which", "the", "my", "our"):
+            return _predicate(tokens[end + 1 :]) or fate
+    return fate
+
+
+def _predicate(tokens: list[Token]) -> str:
+    start = 0
+    while start + 1 < len(tokens) and tokens[start].word in (",", "and", "or", "nor"):
+        singular = any(token.word in ("is", "was", "has", "does") for token in tokens[start + 2 : start + 3])
+        if tokens[start + 1].is_path and singular:
+            return ""
+        start += 2 if tokens[start + 1].is_path else 1
+    tokens = tokens[start:]
+    passive = any(token.word in ("was", "is", "been", "were", "are") for token in tokens[:3])
+    kept = [
+        token for token in tokens if token.word not in _FILLERS and token.word not in words("auxiliaries")
+    ]
+    said = [token.word for token in kept]
+    kind, size = phrases("after_path").starting(said, 0)
+    following = said[size] if size < len(said) else "."
+    if kind == "cut" or said[:1] == ["missing"]:
+        ends = not following[0].isalnum() or following in words("prepositions") - {"it"}
+        return ("gone" if kind == "cut" else kind) if ends or (passive and kind == "cut") else "made"
+    if kind == "gone" and said[0] in ("moved", "replaced", "merged") and not any(t.is_path for t in kept):
+        return "gone" if passive else ""
+    if kind == "moved":
+        arrow = size < len(kept) and kept[size].is_path
+        return "gone" if passive or arrow else "moved" if not following[0].isalnum() else "made"
+    if not kind and kept and kept[0].is_path and any(token.word == "now" for token in tokens[:3]):
+        return "gone"
+    return kind

@@ -1,0 +1,258 @@
+"""Stage 7, for work: file each statement under the work that it is about.
+
+A clause may name the work, name its store, go on about the work named last, or sweep over all results.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from .blocks import Block
+from .clauses import Clause
+from .fates import said_of_file
+from .statements import BAD, GOOD, what_it_says
+from .tokens import Mention, Token
+from .vocabulary import words
+
+_NOBODY: frozenset[str] = frozenset()
+_VAGUE = ("loose", "rest", "all", "batch", "counted", "none")
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    says: str
+    clause: Clause
+    order: int
+    # How the clause refers to the work: as in `Mention`, or "carried", "nearby" or "sweeping".
+    how: str
+    # How many pieces of work the clause covers at once.
+    breadth: int
+
+
+@dataclass(frozen=True, slots=True)
+class _Antecedent:
+    targets: frozenset[str]
+    how: str
+    clause: Clause
+    says: str
+
+
+class Ledger:
+    def __init__(self, members: frozenset[str], stored: frozenset[str]) -> None:
+        self.members, self.stored = members, stored
+        self.evidence: dict[str, list[Evidence]] = defaultdict(list)
+        self.killed = False
+        # The work that a block is about as a whole, as in "Unit tests: ...".
+        self._topics: dict[Block | None, frozenset[str]] = {}
+        self._reported: dict[Block, set[str]] = defaultdict(set)
+        self._last: _Antecedent | None = None
+        self._order = 0
+
+    def read(self, clauses: list[Clause]) -> None:
+        for self._order, clause in enumerate(clauses):
+            previous = clauses[self._order - 1] if self._order else None
+            following = clauses[self._order + 1] if self._order + 1 < len(clauses) else None
+            says = what_it_says(clause, previous, following)
+            self.killed |= "killed" in clause.cues and clause.mood == "fact"
+            self._topics.setdefault(clause.block, self._topics.get(clause.block.parent, _NOBODY))
+            named = [mention for mention in clause.mentions if mention.how != "store"]
+            stores = [mention for mention in clause.mentions if mention.how == "store"]
+            if stores and not any(mention.series for mention in named):
+                self._of_store(clause, says, stores, bool(named))
+            if named:
+                self._of_named(clause, says, named, previous)
+            elif says and says not in ("request", "condition", "named"):
+                self._of_unnamed(clause, says)
+
+    def note_glimpses(self, glimpsed: dict[str, list[Token]], clauses: list[Clause]) -> None:
+        """Record where a statement holds part of a name."""
+        stated = (
+            {t: c for c in clauses if c.mood in ("fact", "plan") and c.cues for t in c.tokens}
+            if glimpsed
+            else {}
+        )
+        for target, tokens in glimpsed.items():
+            if clause := next((stated[token] for token in tokens if token in stated), None):
+                self._file(frozenset({target}), "named", clause, "partial")
+
+    def _file(self, targets: frozenset[str], says: str, clause: Clause, how: str) -> None:
+        evidence = Evidence(says, clause, self._order, how, len(targets))
+        for target in targets:
+            self.evidence[target].append(evidence)
+        if says in (*GOOD, "seen", "doubt") and how not in ("sweeping", *_VAGUE):
+            self._reported[clause.block] |= targets
+
+    def _near(self, clause: Clause) -> _Antecedent | None:
+        return self._last if self._last and self._last.clause.block is clause.block else None
+
+    def _of_named(self, clause: Clause, says: str, named: list[Mention], previous: Clause | None) -> None:
+        near = self._near(clause)
+        if says in ("request", "condition"):
+            asked = _NOBODY.union(*(mention.targets for mention in named if not mention.series))
+            self._last = _Antecedent(asked, "named", clause, says)
+            return
+        in_series = any(mention.series for mention in named)
+        if says == "killed":
+            says = "seen" if clause.has_figure() and clause.cues & {"result"} else "failed"
+        elif (
+            not says
+            and near
+            and (clause.words[0] in words("restating") or clause.words[:2] == ["that", "'s"])
+        ):
+            says = near.says
+        elif not says and in_series and clause.has_figure():
+            says = "result"
+        if says in ("result", "done") and clause.block.form == "output" and self.killed:
+            says = (
+                "seen" if clause.block.parent is None or not clause.frame.cues & {"done", "saved"} else says
+            )
+        precise = [mention for mention in named if mention.how not in _VAGUE]
+        for mention in named:
+            # In "the remaining queries (A3 to Z3)", the range says which.
+            spelled_out = precise and precise[0].how != "excepted" and says not in ("redo", "lost")
+            if mention.series and mention.how in _VAGUE and spelled_out:
+                continue
+            opposite = "pending" if says in GOOD else "named"
+            self._file(
+                mention.targets,
+                opposite if mention.how == "excepted" else says or "named",
+                clause,
+                mention.how,
+            )
+        opens = previous is None or previous.sentence is not clause.sentence
+        topic = self._topics[clause.block]
+        if (
+            topic
+            and not in_series
+            and previous
+            and previous.is_label
+            and not opens
+            and _is_elliptical(clause)
+        ):
+            self._file(topic, says or "named", clause, "carried")  # "Publish: waiting on the tests."
+        firm = precise[-1:] if precise and precise[-1].how == "excepted" else precise or named
+        targets = _NOBODY.union(*(mention.targets for mention in firm))
+        self._last = _Antecedent(targets, "carried" if precise else firm[0].how, clause, says)
+        titles = clause.is_label or clause.block.form in ("row", "heading") or len(clause.sentence.tokens) < 5
+        if titles and (precise or not in_series) and (opens or in_series):
+            self._topics[clause.block] = targets
+        elif precise and (opens or in_series) and not targets <= topic:
+            self._topics[clause.block] = _NOBODY
+
+    def _of_store(self, clause: Clause, says: str, stores: list[Mention], also_named: bool) -> None:
+        targets = _NOBODY.union(*(mention.targets for mention in stores))
+        places = [token for token in clause.tokens if token.is_path and token.mentions][:3]
+        missing = any("missing" in said_of_file(clause.sentence, token) for token in places)
+        void = says == "lost" or (says == "pending" and ("undone" in clause.cues or "[" in clause.words))
+        if says == "doubt" or void or (missing and clause.mood == "fact"):
+            if not self._goes_on(clause):
+                self._file(targets, "doubt" if says == "doubt" else "lost", clause, "sweeping")
+        elif clause.mood == "fact":
+            self._file(
+                targets - self.members, says if says in ("saved", "settled") else "named", clause, "store"
+            )
+        is_subject = any(token.mentions for token in clause.tokens[:2]) or "verified" in clause.cues
+        if is_subject and not also_named and clause.mood == "fact":
+            self._last = _Antecedent(targets, "store", clause, says)
+
+    def _goes_on(self, clause: Clause) -> bool:
+        """Whether a clause goes on about members that were just named, and about no others."""
+        near = self._near(clause)
+        if not near or near.how != "carried" or not near.targets <= self.members:
+            return False
+        said = clause.words[1:] if clause.link == "before" else clause.words
+        if not words("total").isdisjoint(said) and "for" not in said and said[0] not in words("singular"):
+            return False
+        if not words("singular").isdisjoint(said):
+            return True
+        return (
+            _is_elliptical(clause)
+            and (near.clause.sentence is clause.sentence or near.says not in BAD)
+            and clause.link != "before"
+            and clause.words[0] not in words("speakers") | {"no"}
+        )
+
+    def _of_unnamed(self, clause: Clause, says: str) -> None:
+        near, topic = self._near(clause), self._topics[clause.block]
+        if near and near.how == "store":
+            if says in ("lost", "doubt", "pending") and clause.mood == "fact":
+                self._file(near.targets, "doubt" if says == "doubt" else "lost", clause, "sweeping")
+            return
+        if says in ("lost", "redo", "doubt", "seen", "risk", "pending") and self._sweep(clause, says):
+            return
+        if topic and (not near or near.targets == topic or near.clause.sentence is not clause.sentence):
+            if says == "killed" and topic & self._reported[clause.block]:
+                return
+            self._file(topic, "failed" if says == "killed" else says, clause, "carried")
+        elif near and not (clause.is_label and clause.tokens[0] is clause.sentence.tokens[0]):
+            self._carry(clause, says, near)
+
+    def _carry(self, clause: Clause, says: str, near: _Antecedent) -> None:
+        same_sentence = near.clause.sentence is clause.sentence
+        points = not words("singular", "plural").isdisjoint([clause.link, *clause.words])
+        follows = _is_elliptical(clause) and (same_sentence or says in ("doubt", "lost", "redo"))
+        if near.says in ("request", "condition") and not points:
+            return
+        if says == "killed":
+            if not (follows or clause.words[0] in words("singular")):
+                return
+            if near.targets & self._reported[clause.block]:
+                if not near.targets & self.members and near.says == "result":
+                    self._file(near.targets, "seen", clause, near.how)
+                return
+            says = "failed"
+        if says == "pending" and clause.mood == "plan":
+            says = "planned"
+        self._file(near.targets, says, clause, near.how if points or follows else "nearby")
+
+    def _sweep(self, clause: Clause, says: str) -> bool:
+        """File a caveat that covers several results, or all that were reported: "nothing was saved"."""
+        said, near, topic = set(clause.words), self._near(clause), self._topics[clause.block]
+        subject = topic or (near.targets if near else _NOBODY)
+        if subject and not subject & self.members:
+            return False
+        if says == "pending":
+            # "Completed: none", and "nothing has finished", but not "nothing else was run".
+            nothing = said & {"nothing", "none"} or (clause.is_label and "undone" in clause.cues)
+            finished = any(token.cue == "done" and token.negated for token in clause.tokens)
+            if subject or not nothing or not finished or said & {"else", "not", "further", "more"}:
+                return False
+            says = "lost"
+        saving = any(token.cue in ("saved", "seen") for token in clause.tokens)
+        if not saving and any(token.is_path and not token.mentions for token in clause.tokens):
+            return False
+        plural, total = bool(said & words("plural")), bool(said & words("total"))
+        if subject and says != "risk":
+            reported = frozenset(self._reported[clause.block])
+            aimed = (
+                plural
+                and near
+                and len(subject) > 1
+                and (subject <= reported or near.clause.sentence is clause.sentence or "for" in said)
+            )
+            if aimed or (topic and not plural) or (not plural and self._goes_on(clause)):
+                self._file(subject, says, clause, near.how if near and not topic else "carried")
+                return True
+            if plural and reported and not total:
+                self._file(reported, says, clause, "carried")
+                return True
+        opens_block = clause.sentence.start == clause.block.start
+        points = plural and (bool(subject) or opens_block or bool(said & {"these", "those", "both"}))
+        restarts = says == "redo" and bool(said & {"from", "over"})
+        treats = clause.words[0] in ("treat", "assume") or (opens_block and len(clause.sentence.tokens) < 4)
+        sweeping = bool(said & words("sweeping")) or points or restarts
+        introduces = clause.is_label and not any(token.negated for token in clause.tokens)
+        if clause.block.form in ("heading", "header") or introduces or (clause.is_label and "not" in said):
+            return False
+        if clause.frame.section == "background" and says != "risk":
+            return False
+        if sweeping or (treats and says == "doubt") or (saving and says != "seen"):
+            self._file(self.members | self.stored, says, clause, "sweeping")
+            return True
+        return False
+
+
+def _is_elliptical(clause: Clause) -> bool:
+    """Whether a clause has no subject of its own: "..., but not saved"."""
+    first = clause.tokens[0]
+    starts = first.word in words("auxiliaries", "speakers") or first.word in ("only", "not", "never", "no")
+    return bool(first.cue) or starts or first.word.endswith(("ed", "ly")) or clause.aside

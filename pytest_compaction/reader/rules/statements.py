@@ -1,0 +1,129 @@
+"""Stage 6, for work: what a clause says, whatever it is about."""
+
+from collections.abc import Set
+
+from .clauses import CAVEATS, Clause
+from .vocabulary import words
+
+# From the weakest to the firmest. Settled work was checked, put right, or is said to be done now.
+GOOD = ("result", "done", "saved", "settled")
+BAD = ("failed", "pending", "lost", "redo")
+_PLAIN = (
+    ("saved", "saved"),
+    ("done", "done"),
+    ("verified", "done"),
+    ("needless", "done"),
+    ("redo", "redo"),
+    ("killed", "killed"),
+    ("result", "result"),
+    ("begun", "begun"),
+)
+
+
+def _status(cues: Set[str]) -> str:
+    if cues & CAVEATS:
+        return "doubt"
+    if cues & {"lost", "empty"}:
+        return "lost"
+    if "undone" in cues:
+        return "pending"
+    if "recovered" in cues:
+        return "settled"
+    if "failed" in cues:
+        return "failed"
+    if "pending" in cues and not ("now" in cues and "done" in cues):
+        return "pending"
+    if {"saved", "late"} <= cues:
+        return "risk"
+    if {"saved", "verified"} <= cues or ("now" in cues and cues & {"done", "saved"}):
+        return "settled"
+    if "seen" in cues and "saved" not in cues:
+        return "seen"
+    return next((says for cue, says in _PLAIN if cue in cues), "")
+
+
+def _planned(clause: Clause) -> str:
+    cues = clause.cues | clause.frame.cues
+    if cues & {"check", "doubt", "stale"} or {"verified", "plan"} <= cues:
+        return "doubt"
+    if "needless" in cues or clause.words[0] in words("skipping"):
+        return "named"
+    if "redo" in cues:
+        return "doubt" if "hedge" in cues or "if" in clause.sentence.words[:200] else "redo"
+    if "hedge" in cues:
+        return "doubt"
+    if "lost" in cues:
+        return "lost"
+    bare = any(token.mentions for token in clause.tokens[:2]) and "plan" not in clause.cues
+    direct = bare or cues & {"pending", "undone"} or not words("doing").isdisjoint(clause.words)
+    return "pending" if direct else "planned"
+
+
+def _around_a_stop(clause: Clause, says: str, stopped: bool) -> str | None:
+    """A run that was killed before, during or after something."""
+    if clause.link == "before" and "killed" not in clause.cues:
+        if stopped or "could" in clause.words:
+            return "lost" if "saved" in clause.cues else "doubt" if "check" in clause.cues else "pending"
+        return None if clause.words[0] in ("that", "then", "this") else "condition"
+    if stopped and clause.link == "while" and says in ("", "result", "done", "begun"):
+        return "pending"
+    if stopped and clause.link == "after" and not says:
+        return "result"
+    return None
+
+
+def _bare_negation(clause: Clause) -> str:
+    """A "not" that has no cue to turn round: "the second is not", "I did not do the upload"."""
+    said = clause.words
+    at = next(at for at, token in enumerate(clause.tokens) if token.cue == "negation")
+    if not words("nonevents").isdisjoint(said[at : at + 3]):
+        return "named"
+    ends = said[at] == "not" and said[at + 1 :] in ([], ["."])
+    governs = any(token.mentions for token in clause.tokens[at : at + 4]) and said[at] in (
+        "not",
+        "never",
+        "no",
+    )
+    refused = at > 0 and said[at - 1] in ("could", "would", "did") and clause.tokens[0].mentions
+    return "pending" if ends or governs or refused else "named"
+
+
+def _framed(clause: Clause, says: str) -> str:
+    """What a heading or a label makes of a clause that says little itself."""
+    frame = clause.frame.cues
+    if says in ("", "result", "done", "seen", "begun") and frame & CAVEATS:
+        return "doubt"
+    if says == "done" and frame & {"seen", "lost"}:
+        return "lost" if "lost" in frame else "seen"
+    if says not in ("", "result", "seen"):
+        return says
+    if "killed" in frame and not frame & {"done", "saved", "lost"} and (says or clause.has_figure()):
+        return "seen"
+    framed = _status(frame)
+    if not says or framed in ("seen", "lost", "redo") or (says == "result" and framed in GOOD):
+        return framed
+    return says
+
+
+def what_it_says(clause: Clause, previous: Clause | None, following: Clause | None) -> str:
+    """One of GOOD or BAD; or doubt, seen, begun, killed, risk, planned, named; or a mood that is no fact."""
+    if clause.mood != "fact":
+        return _planned(clause) if clause.mood == "plan" else clause.mood
+    says = _status(clause.cues)
+    stopped = previous and previous.sentence is clause.sentence and previous.cues & {"killed", "failed"}
+    if told := _around_a_stop(clause, says, bool(stopped)):
+        return told
+    if "negation" in clause.cues and says in ("", "result"):
+        return _bare_negation(clause)
+    if not says and not clause.mentions:
+        return ""
+    # In "A1: done", the words after the label count for more than the heading above it.
+    answered = following and following.sentence is clause.sentence and not following.mentions
+    if (
+        not says
+        and following
+        and answered
+        and _status(following.cues) in ("done", "saved", "settled", "doubt")
+    ):
+        return "doubt" if clause.frame.cues & CAVEATS else ""
+    return _framed(clause, says)
