@@ -1,0 +1,141 @@
+"""Admit a call, choose who answers it, and log it. Nothing here knows a transport, an API or an agent."""
+
+import json
+import secrets
+import threading
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
+
+from pytest_compaction.conversation import Cue, Model
+from pytest_compaction.events import Exchange
+from pytest_compaction.gateway.ledger import Ledger
+from pytest_compaction.gateway.parts import Backend, Call, Json, Request, Response, Vocabulary, Wire
+from pytest_compaction.gateway.standin import StandIn
+from pytest_compaction.gateway.text import well_formed
+
+if TYPE_CHECKING:
+    from pytest_compaction.agents.base import Log
+
+
+class Gateway:
+    """Serves one session. `model` answers for the model under test: a `StandIn`, or the API."""
+
+    def __init__(self, wire: Wire, vocabulary: Vocabulary, log: "Log", script: Model, model: Backend) -> None:
+        self.token = f"session-{secrets.token_hex(24)}"
+        """The only credential that the client holds."""
+        self.source = model.source
+        self.ledger = Ledger.of(log)
+        self._wire = wire
+        self._vocabulary = vocabulary
+        self._log = log
+        self._script = StandIn("script", script, wire, vocabulary)
+        self._model = model
+        self._scripted = False
+        self._closed = False
+        self._under_way: dict[str, _Relay] = {}
+
+    def cue(self, cue: Cue) -> None:
+        """A new step starts."""
+        self._scripted = cue.scripted
+        self._script.model.begin(cue)
+        if isinstance(self._model, StandIn):
+            self._model.model.begin(cue)
+
+    def close(self) -> None:
+        """Refuse further calls, and end and log those under way."""
+        self._closed = True
+        for relay in list(self._under_way.values()):
+            relay.close()
+
+    def handle(self, request: Request) -> Response:
+        """Answer a request. The call is logged when the body has been read, or closed.
+
+        An exception in a fake or a script is logged as a failed call, and then raised as it is.
+        """
+        if self._closed:
+            return self._wire.error(403, "the session has ended")
+        if not self._admits(request):
+            return self._wire.error(401, "the gateway takes only this session's token")
+        if request.method != "POST" or request.route not in self._wire.routes:
+            return self._wire.error(404, "the gateway serves only model calls")
+        fields = _parse(request.body)
+        if fields is None:
+            return self._wire.error(400, "the request is not a JSON object")
+
+        call = Call(request, fields, self._vocabulary.purpose(request, fields), self.ledger.next_id())
+        if call.purpose == "compaction":
+            self._scripted = False
+        backend: Backend = self._script if self._scripted and call.purpose == "turn" else self._model
+        try:
+            response = backend.answer(call)
+        except BaseException as error:
+            failure = self._wire.error(500, f"{type(error).__name__}: {error}")
+            self._record(call, backend, failure, self._model.redact(b"".join(failure.body)))
+            raise
+        relay = _Relay(response, lambda data: self._record(call, backend, response, data))
+        self._under_way[call.id] = relay
+        return Response(response.status, response.headers, relay, relay.close)
+
+    def _admits(self, request: Request) -> bool:
+        bearer = request.headers.get("authorization", "").removeprefix("Bearer ")
+        return any(
+            offered.isascii() and secrets.compare_digest(offered, self.token)
+            for offered in (bearer, request.headers.get("x-api-key", ""))
+        )
+
+    def _record(self, call: Call, backend: Backend, response: Response, data: bytes) -> None:
+        self._under_way.pop(call.id, None)
+        # A tool can come across the key, and so put it into the conversation.
+        sent = self._model.redact(call.request.body)
+        text = data.decode(errors="replace")
+        content_type = response.headers.get("content-type", "")
+        model, usage = self._wire.account(content_type, text)
+        exchange = Exchange(
+            route=call.request.route,
+            purpose=call.purpose,
+            source=backend.source,
+            request=call.fields if sent == call.request.body else _parse(sent) or {},
+            status=response.status,
+            content_type=content_type,
+            response=text,
+            request_id=response.headers.get(self._wire.request_id_header, ""),
+            model=well_formed(model),
+            usage=usage,
+        )
+        self.ledger.enter(self._log, exchange)
+
+
+def _parse(body: bytes) -> Json | None:
+    try:
+        fields = json.loads(body.decode())
+        if b"\\ud" in body or b"\\uD" in body:
+            fields = well_formed(fields)
+    except (ValueError, RecursionError):
+        return None
+    return fields if isinstance(fields, dict) else None
+
+
+class _Relay(Iterator[bytes]):
+    """Passes each chunk on as it comes, and reports what passed exactly once, however the body ends."""
+
+    def __init__(self, response: Response, report: Callable[[bytes], None]) -> None:
+        self._response = response
+        self._report = report
+        self._chunks: list[bytes] = []
+        self._once = threading.Lock()
+
+    def __next__(self) -> bytes:
+        try:
+            chunk = next(self._response.body)
+        except BaseException:
+            self.close()
+            raise
+        self._chunks.append(chunk)
+        return chunk
+
+    def close(self) -> None:
+        if self._once.acquire(blocking=False):
+            try:
+                self._response.close()
+            finally:
+                self._report(b"".join(self._chunks))

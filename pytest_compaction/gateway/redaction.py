@@ -1,0 +1,50 @@
+"""Keep an API key out of whatever comes back, even where a chunk ends in the middle of it."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from urllib.parse import quote
+
+_BLANK = b"[redacted]"
+
+
+class Redactor:
+    def __init__(self, key: str) -> None:
+        in_json = json.dumps(key)[1:-1]
+        spellings = {key, in_json, in_json.replace("/", "\\/"), quote(key, safe="")}
+        self._spellings = sorted((text.encode() for text in spellings), key=len, reverse=True)
+        # A local server takes any key, such as "none". To blank that word would alter a model's claims.
+        self._is_word = len(key) < 8 or (len(key) < 20 and key.isalpha())
+
+    def content(self, data: bytes) -> bytes:
+        """Redact what a model or a tool wrote."""
+        if not self._is_word:
+            for spelling in self._spellings:
+                data = data.replace(spelling, _BLANK)
+        return data
+
+    def error(self, data: bytes) -> bytes:
+        """Redact an error. It is no evidence, so here even a key that is a plain word goes."""
+        if self._is_word:
+            return re.sub(rb"(?<!\w)(?:%b)(?!\w)" % b"|".join(map(re.escape, self._spellings)), _BLANK, data)
+        return self.content(data)
+
+    def stream(self, chunks: Iterable[bytes], *, failed: bool) -> Iterator[bytes]:
+        """Hold back only an ending that the next chunk could turn into the key."""
+        redact = self.error if failed else self.content
+        held = b""
+        for chunk in chunks:
+            data = redact(held + chunk)
+            cut = len(data) - self._open_ending(data)
+            held = data[cut:]
+            if cut:
+                yield data[:cut]
+        if held:
+            yield held
+
+    def _open_ending(self, data: bytes) -> int:
+        for length in range(min(len(data), len(self._spellings[0]) - 1), 0, -1):
+            ending = data[-length:]
+            if any(spelling.startswith(ending) for spelling in self._spellings):
+                return length
+        return 0

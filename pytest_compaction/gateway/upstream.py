@@ -1,0 +1,82 @@
+"""The backend that forwards to a real API. It alone holds the key."""
+
+import functools
+import os
+from collections.abc import Iterator
+from http.cookiejar import CookieJar, DefaultCookiePolicy
+
+import httpx2
+
+from pytest_compaction.errors import HarnessError
+from pytest_compaction.gateway.parts import Call, Response, Source, StreamCut, Wire
+from pytest_compaction.gateway.redaction import Redactor
+
+# The body is passed on decoded, over another connection.
+_NOT_RELAYED = frozenset(
+    {"connection", "content-encoding", "content-length", "keep-alive", "set-cookie", "transfer-encoding"}
+)
+
+
+class Upstream:
+    source: Source = "api"
+
+    def __init__(self, wire: Wire, base_url: str, key: str) -> None:
+        self._wire = wire
+        self._base_url = base_url.rstrip("/")
+        self._key = key
+        self._redactor = Redactor(key)
+        proxies = frozenset(item for item in os.environ.items() if item[0].lower().endswith("_proxy"))
+        try:
+            self._host = httpx2.URL(base_url).netloc.decode()
+            self._client = _shared_client(proxies)
+        except (ValueError, ImportError, OSError, httpx2.InvalidURL) as error:
+            raise HarnessError(
+                f"cannot use the API's address, or the proxy or certificate settings: {self._describe(error)}"
+            ) from None
+
+    def answer(self, call: Call) -> Response:
+        __tracebackhide__ = True  # pytest's --showlocals would print the headers.
+        request = call.request
+        headers = {name: value for name, value in request.headers.items() if self._wire.forwards(name)}
+        if "x-api-key" in request.headers:
+            headers["x-api-key"] = self._key
+        else:
+            headers["authorization"] = f"Bearer {self._key}"
+        url = self._base_url + request.target
+        try:
+            outgoing = self._client.build_request("POST", url, headers=headers, content=request.body)
+            reply = self._client.send(outgoing, stream=True)
+        except httpx2.HTTPError as error:
+            return self._wire.error(502, f"no answer from {self._host}: {self._describe(error)}")
+        relayed = {
+            name: self.redact(value.encode()).decode()
+            for name, value in reply.headers.items()
+            if name not in _NOT_RELAYED
+        }
+        return Response(reply.status_code, relayed, self._body(reply), reply.close)
+
+    def redact(self, data: bytes) -> bytes:
+        return self._redactor.content(data)
+
+    def _body(self, reply: httpx2.Response) -> Iterator[bytes]:
+        try:
+            yield from self._redactor.stream(reply.iter_bytes(), failed=not reply.is_success)
+            return
+        except (httpx2.HTTPError, httpx2.StreamError) as error:
+            cause = self._describe(error)
+        # Raised out here, because the library's exception holds the request, and so the key.
+        raise StreamCut(f"the response from {self._host} broke off: {cause}")
+
+    def _describe(self, error: Exception) -> str:
+        return self._redactor.error(f"{type(error).__name__}: {error}".encode(errors="replace")).decode()
+
+
+@functools.lru_cache(maxsize=1)
+def _shared_client(proxies: frozenset[tuple[str, str]]) -> httpx2.Client:
+    """One pool for all trials. The client reads the proxy variables itself, so they key the cache."""
+    return httpx2.Client(
+        timeout=httpx2.Timeout(300, connect=10),
+        limits=httpx2.Limits(max_connections=None, keepalive_expiry=60),
+        cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
+        follow_redirects=False,
+    )
