@@ -1,0 +1,68 @@
+"""What the runner would give an agent, in the smallest form that records everything."""
+
+from pytest_compaction.agents.anthropic import ADAPTER
+from pytest_compaction.agents.base import Setting
+from pytest_compaction.spec import AgentSpec
+
+
+class Notes:
+    def __init__(self):
+        self.events = []
+        self.exchanges = []
+        self.order = []
+        self.versions = {}
+
+    def add(self, event):
+        event.model_dump_json()
+        self.events.append(event)
+        self.order.append(event.type)
+
+    def compaction_starts(self):
+        self.order.append("compaction_starts")
+
+    def exchange(self, exchange):
+        exchange.model_dump_json()
+        self.exchanges.append(exchange)
+
+    def version(self, component, version):
+        self.versions[component] = version
+
+    def of(self, kind):
+        return [event for event in self.events if event.type == kind]
+
+
+class Puppet:
+    """A model that makes the cue's calls, and keeps each conversation that it is sent."""
+
+    def __init__(self, name):
+        self.name = name
+        self.calls = []
+        self.seen = []
+
+    def begin(self, cue):
+        self.calls = list(cue.calls)
+
+    def respond(self, conversation):
+        self.seen.append(conversation)
+        move = self.calls.pop(0) if self.calls else f"{self.name} is done"
+        return move() if callable(move) else move
+
+    def summarise(self, conversation):
+        self.seen.append(conversation)
+        return f"summary by {self.name}"
+
+
+class Rig:
+    def __init__(self, spec, sandbox, log=None, **setting):
+        spec = AgentSpec.parse(spec)
+        ADAPTER.check(spec)
+        self.log = log or Notes()
+        self.script = Puppet("script")
+        self.fake = Puppet("fake") if spec.fake else None
+        self.gateway = ADAPTER.gateway(spec, self.log, self.script, self.fake)
+        self.session = ADAPTER.start(Setting(spec, sandbox, self.gateway, self.log, **setting))
+        self.ask, self.compact, self.cue = self.session.ask, self.session.compact, self.gateway.cue
+
+    def close(self):
+        self.session.close()
+        self.gateway.close()

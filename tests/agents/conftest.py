@@ -1,0 +1,44 @@
+import os
+
+import pytest
+from agent_rig import Rig
+from mock_api import MockAPI
+
+from pytest_compaction.sandboxes import open_sandbox
+
+
+@pytest.fixture(autouse=True)
+def no_ambient_api(monkeypatch):
+    for name in list(os.environ):
+        if name.startswith("ANTHROPIC_") or name.lower().endswith("_proxy"):
+            monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def api(monkeypatch, no_ambient_api):
+    with MockAPI() as api:
+        for name, value in api.env.items():
+            monkeypatch.setenv(name, value)
+        monkeypatch.setattr("pytest_compaction.agents.anthropic_client.FIRST_PAUSE", 0.001)
+        yield api
+
+
+@pytest.fixture
+def sandbox():
+    sandbox = open_sandbox("local")
+    yield sandbox
+    sandbox.close()
+
+
+@pytest.fixture
+def start(sandbox, api):
+    """Start a session. One on a real model talks to the mock."""
+    rigs = []
+
+    def start(spec="anthropic:some-model", **setting):
+        rigs.append(Rig(spec, sandbox, **setting))
+        return rigs[-1]
+
+    yield start
+    for rig in rigs:
+        rig.close()

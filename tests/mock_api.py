@@ -1,0 +1,235 @@
+"""A Messages API on loopback, with programmable replies.
+
+    with MockAPI() as api:
+        api.queue(reply(tool_use("bash", command="ls")), error(429, retry_after=0), reply("Done."))
+
+A queued item is a `Reply`, or a function from the `Seen` request to one. `api.default` answers once the
+queue is empty. Like the real API, the mock refuses a wrong key and a malformed history. It shares no code
+with the package, so that the two check each other.
+"""
+
+import itertools
+import json
+import threading
+from collections import deque
+from dataclasses import dataclass, field, replace
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+KEY = "sk-mock-0123456789abcdef0123456789abcdef"
+MODEL = "mock-model-1"
+
+_ids = itertools.count(1)
+
+
+@dataclass(frozen=True)
+class Seen:
+    path: str
+    headers: dict
+    body: dict
+    port: int
+    """The client's port, which tells its connections apart."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    chunks: list
+    """Bytes to send, and functions to call in between."""
+    status: int = 200
+    headers: dict = field(default_factory=lambda: {"content-type": "text/event-stream"})
+    broken: bool = False
+    """Drop the connection after the last chunk, without ending the body."""
+
+    def cut(self, after, *, cleanly=False):
+        return replace(self, chunks=self.chunks[:after], broken=not cleanly)
+
+    def failing(self, after, kind="overloaded_error", message="Overloaded"):
+        return replace(
+            self, chunks=[*self.chunks[:after], event("error", error={"type": kind, "message": message})]
+        )
+
+
+def event(kind, /, **fields):
+    return f"event: {kind}\ndata: {json.dumps({'type': kind, **fields})}\n\n".encode()
+
+
+def tool_use(name, /, **input):
+    return raw_tool_use(name, json.dumps(input))
+
+
+def raw_tool_use(name, text, *, incomplete=False):
+    return {
+        "type": "tool_use",
+        "id": f"toolu_{next(_ids)}",
+        "name": name,
+        "input": text,
+        "incomplete": incomplete,
+    }
+
+
+def compaction(content):
+    return {"type": "compaction", "content": content, "encrypted_content": "sealed", "signature": "signed"}
+
+
+def thinking(text):
+    return {"type": "thinking", "thinking": text, "signature": "signed"}
+
+
+def reply(*blocks, stop=None, usage=None):
+    """A streamed message. A string stands for a text block. The stop reason follows from the last block."""
+    blocks = [{"type": "text", "text": block} if isinstance(block, str) else block for block in blocks]
+    last = blocks[-1]["type"] if blocks else ""
+    stop = stop or (last if last in ("tool_use", "compaction") else "end_turn")
+    usage = {"input_tokens": 10, "output_tokens": 5} | (usage or {})
+    ending = {key: usage.pop(key) for key in ("output_tokens", "iterations") if key in usage}
+    message = {
+        "id": f"msg_{next(_ids)}",
+        "type": "message",
+        "role": "assistant",
+        "model": MODEL,
+        "content": [],
+    }
+    chunks = [
+        event("message_start", message=message | {"usage": usage | {"output_tokens": 1}}),
+        event("ping"),
+    ]
+    for index, block in enumerate(blocks):
+        start, deltas = _in_pieces(block)
+        chunks.append(event("content_block_start", index=index, content_block=start))
+        chunks += [event("content_block_delta", index=index, delta=delta) for delta in deltas]
+        chunks.append(event("content_block_stop", index=index, incomplete=block.get("incomplete", False)))
+    chunks.append(event("message_delta", delta={"stop_reason": stop}, usage={"input_tokens": None} | ending))
+    return Reply([*chunks, event("message_stop")])
+
+
+def error(status, kind="api_error", message="Something went wrong", *, retry_after=None):
+    headers = {"content-type": "application/json"}
+    if retry_after is not None:
+        headers["retry-after"] = str(retry_after)
+    return Reply(
+        [json.dumps({"type": "error", "error": {"type": kind, "message": message}}).encode()], status, headers
+    )
+
+
+def _in_pieces(block):
+    def halves(kind, key, text):
+        return [{"type": kind, key: part} for part in (text[: len(text) // 2], text[len(text) // 2 :])]
+
+    match block["type"]:
+        case "text":
+            return {"type": "text", "text": ""}, halves("text_delta", "text", block["text"])
+        case "tool_use":
+            start = {"type": "tool_use", "id": block["id"], "name": block["name"], "input": {}}
+            return start, halves("input_json_delta", "partial_json", block["input"])
+        case "thinking":
+            signature = {"type": "signature_delta", "signature": block["signature"]}
+            start = {"type": "thinking", "thinking": "", "signature": ""}
+            return start, [*halves("thinking_delta", "thinking", block["thinking"]), signature]
+        case "compaction":
+            late = {key: block[key] for key in ("content", "encrypted_content")}
+            return block | dict.fromkeys(late), [{"type": "compaction_delta", **late}]
+    return block, []
+
+
+def fault_in(seen):
+    """Why the request is invalid, if it is."""
+    try:
+        json.dumps(seen.body, ensure_ascii=False, allow_nan=False).encode()
+    except ValueError:
+        return "the body is not valid JSON"
+    messages = seen.body["messages"]
+    if not messages:
+        return "no messages"
+    unanswered, used = [], set()
+    for position, message in enumerate(messages):
+        blocks = message["content"]
+        blocks = [{"type": "text", "text": blocks}] if isinstance(blocks, str) else blocks
+        if not blocks or any(block["type"] == "text" and not block["text"].strip() for block in blocks):
+            return f"messages.{position}: empty content"
+        results = [block["tool_use_id"] for block in blocks if block["type"] == "tool_result"]
+        if results != unanswered or any(block["type"] != "tool_result" for block in blocks[: len(results)]):
+            return f"messages.{position}: tool results must come first, and answer the calls before them"
+        unanswered = [block["id"] for block in blocks if block["type"] == "tool_use"]
+        if used & set(unanswered):
+            return f"messages.{position}: tool_use ids must be unique"
+        used |= set(unanswered)
+        for index, block in enumerate(blocks):
+            if block["type"] == "compaction" and (position or index or block.get("signature") != "signed"):
+                return f"messages.{position}: a compaction block must come first, with its signature"
+    compacts = "compaction" in seen.body or '"type": "compaction"' in json.dumps(messages)
+    if compacts and "compact-2026-09-04" not in seen.headers.get("anthropic-beta", ""):
+        return "compaction needs its beta header"
+    return "the last tool call has no result" if unanswered else None
+
+
+class MockAPI:
+    def __init__(self, key=KEY):
+        self.key = key
+        self.requests = []
+        self.default = error(400, "invalid_request_error", "the mock has no reply left")
+        self._queue = deque()
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server.api = self
+        self.url = f"http://127.0.0.1:{self._server.server_port}"
+
+    @property
+    def env(self):
+        """The variables that point a run at this mock."""
+        return {"ANTHROPIC_BASE_URL": self.url, "ANTHROPIC_API_KEY": self.key, "no_proxy": "127.0.0.1"}
+
+    def queue(self, *replies):
+        self._queue.extend(replies)
+
+    def __enter__(self):
+        threading.Thread(target=self._server.serve_forever, args=(0.005,), daemon=True).start()
+        return self
+
+    def __exit__(self, *exception):
+        self._server.shutdown()
+        self._server.server_close()
+
+    def answer(self, seen):
+        self.requests.append(seen)
+        offered = seen.headers.get("x-api-key") or seen.headers.get("authorization", "").removeprefix(
+            "Bearer "
+        )
+        if offered != self.key:
+            return error(401, "authentication_error", f"invalid key: {offered}")
+        if fault := fault_in(seen):
+            return error(400, "invalid_request_error", fault)
+        answer = self._queue.popleft() if self._queue else self.default
+        return answer(seen) if callable(answer) else answer
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        answer = self.server.api.answer(Seen(self.path, headers, body, self.client_address[1]))
+        self.send_response(answer.status)
+        request_id = f"req_{len(self.server.api.requests)}"
+        for name, value in (
+            {"request-id": request_id, "transfer-encoding": "chunked"} | answer.headers
+        ).items():
+            self.send_header(name, value)
+        self.end_headers()
+        for chunk in answer.chunks:
+            if callable(chunk):
+                chunk()
+            else:
+                self.wfile.write(b"%x\r\n%b\r\n" % (len(chunk), chunk))
+        if answer.broken:
+            self.close_connection = True
+        else:
+            self.wfile.write(b"0\r\n\r\n")
+
+    def handle(self):
+        try:
+            super().handle()
+        except ConnectionError:
+            self.close_connection = True
+
+    def log_message(self, *args):
+        """Keep quiet."""
