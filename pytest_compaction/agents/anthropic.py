@@ -53,6 +53,10 @@ def _collector_paused() -> Iterator[None]:
     try:
         yield
     finally:
+        if not gc.get_freeze_count():
+            # This moves them to the oldest generation in one step, rather than by two more scans.
+            gc.freeze()
+            gc.unfreeze()
         gc.enable()
 
 
