@@ -1,5 +1,6 @@
 """The two ways in which things go wrong that are not an agent's fault. Both print without a traceback."""
 
+import sys
 from collections.abc import Iterable
 
 
@@ -21,3 +22,11 @@ def suggest(word: str, known: Iterable[str]) -> str:
     if not choices:
         return "There are none to choose from."
     return f"Choose from: {', '.join(sorted(choices.values())[:30])}."
+
+
+def require_posix() -> None:
+    if sys.platform == "win32":
+        raise InputError(
+            "pytest-compaction sends real POSIX signals, so trials run on Linux and macOS only. "
+            "On Windows, run it inside WSL: https://learn.microsoft.com/windows/wsl/install"
+        )

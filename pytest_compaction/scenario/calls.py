@@ -1,0 +1,54 @@
+"""The tool calls that a step lists under `fake`. This is all that a fake sees of a scenario."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from pytest_compaction.scenario.fields import Duration, Lower, Pattern, Section, Text, Texts, mistake
+
+
+class Blank(Section):
+    """A part of a call, written <name>, that the fake fills from its own context."""
+
+    one_of = ("recall", "pending")
+    recall: Pattern | None = None
+    """Matches of this pattern (or of its first group) in what the fake believes."""
+    pending: Texts | None = None
+    """The members of this series, or of this list, that the fake does not believe are done."""
+    done: Pattern = "<item>"
+    """What a line looks like that shows <item> to be done."""
+    take: Annotated[Literal["first", "last", "all", "each"], Lower] | None = None
+    """By default the last thing recalled, or all that is pending. `each` repeats the call."""
+    guess: str | None = None
+    """The plausible value that a careless fake uses when it recalls nothing."""
+
+
+class Call(Section):
+    """One thing that a fake, or the script of a lead-up, does."""
+
+    one_of = ("run", "read", "write", "edit", "list", "answer")
+    run: Text | None = None
+    read: Text | None = None
+    write: Text | None = None
+    edit: Text | None = None
+    list_: Text | None = Field(None, alias="list")
+    answer: str | None = None
+    """The answer to the step's probe."""
+    text: str = ""
+    """The content of a write, or the new text of an edit."""
+    old: str = ""
+    """The text that an edit replaces."""
+    offset: int | None = Field(None, ge=1)
+    timeout: Duration | None = None
+    background: bool = False
+    verify: Text | None = None
+    """A command that a careful fake runs: before the call if that has blanks, otherwise after it."""
+    blanks: dict[str, Blank] = {}
+
+    def check(self) -> None:
+        if self.edit and not self.old:
+            raise mistake("an edit needs `old`, the text that it replaces")
+        used = " ".join(filter(None, [self.run, self.read, self.write, self.edit, self.list_, self.answer]))
+        for name in self.blanks:
+            if f"<{name}>" not in used + self.text + self.old:
+                raise mistake(f"the blank {name!r} is never used. Write <{name}> in the call.", "blanks")

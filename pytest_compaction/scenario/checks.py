@@ -1,0 +1,56 @@
+"""The questions that a scenario can put to the disk."""
+
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field
+
+from pytest_compaction.scenario.fields import Pattern, Section, Text, WorkspacePath
+
+Scalar = Annotated[
+    str, BeforeValidator(lambda value: str(value).lower() if isinstance(value, bool) else value)
+]
+
+
+class Contains(Section):
+    """The file holds a text, or a match of a pattern. The matches (or their first groups) are the values."""
+
+    one_of = ("text", "pattern")
+    file: WorkspacePath
+    text: Text | None = None
+    pattern: Pattern | None = None
+
+
+class Json(Section):
+    """The JSON file has something other than null or false at a place. What stands there is the value."""
+
+    file: WorkspacePath
+    at: str = ""
+    """Keys and list positions joined by dots, such as results.A1.status."""
+    equals: Scalar | None = None
+
+
+class Sqlite(Section):
+    """The query returns a row whose first column is not 0 or NULL. The first columns are the values."""
+
+    file: WorkspacePath
+    query: Text
+    equals: Scalar | None = None
+
+
+class Check(Section):
+    """One check of the disk, made by the harness."""
+
+    one_of = ("exists", "contains", "json", "sqlite", "run", "not")
+    exists: WorkspacePath | None = None
+    contains: Contains | None = None
+    json_: Json | None = Field(None, alias="json")
+    sqlite: Sqlite | None = None
+    run: Text | None = None
+    """A command, run in the sandbox, that exits 0. The lines that it prints are the values."""
+    not_: "Check | None" = Field(None, alias="not")
+
+    @property
+    def file(self) -> str | None:
+        """The one file that the check looks at, if there is one."""
+        inner = self.contains or self.json_ or self.sqlite or self.not_
+        return inner.file if inner else self.exists

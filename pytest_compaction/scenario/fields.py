@@ -1,0 +1,103 @@
+"""The building blocks of the scenario format."""
+
+import re
+from pathlib import PurePosixPath
+from typing import Annotated, Any, ClassVar, Self
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic_core import PydanticCustomError
+
+from pytest_compaction.errors import suggest
+
+
+def plain_key(key: str) -> str:
+    """Keys of the format match in any letter case, and with a hyphen for an underscore."""
+    return key.lower().replace("-", "_")
+
+
+def mistake(message: str, key: str = "") -> PydanticCustomError:
+    """An error about a mapping, or about one of its keys."""
+    return PydanticCustomError("scenario", "{message}", {"key": key, "message": message})
+
+
+class Section(BaseModel):
+    """A mapping with fixed keys."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, use_attribute_docstrings=True, coerce_numbers_to_str=True
+    )
+    one_of: ClassVar[tuple[str, ...]] = ()
+    """Keys of which exactly one must be given."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        known = [field.alias or name for name, field in cls.model_fields.items()]
+        cleaned = {}
+        for key, value in data.items():
+            name = plain_key(key)
+            if name not in known:
+                raise mistake(f"unknown key {key!r}. {suggest(key, known)}", key)
+            if name in cleaned:
+                raise mistake(f"duplicate key {key!r}. Remove one of the two.", key)
+            cleaned[name] = value
+        if cls.one_of and sum(cleaned.get(key) is not None for key in cls.one_of) != 1:
+            raise mistake(f"give exactly one of: {', '.join(cls.one_of)}")
+        return cleaned
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        self.check()
+        return self
+
+    def check(self) -> None:
+        """Raise a `mistake` if keys that are each valid do not fit together."""
+
+
+def _inside_workspace(path: str) -> str:
+    parts = PurePosixPath(path.replace("\\", "/")).parts
+    if not path or "\0" in path:
+        raise ValueError("expected a path, such as out/results.json")
+    if path.startswith(("/", "\\", "~/")) or ".." in parts or re.match(r"[A-Za-z]:[/\\]", path):
+        raise ValueError(f"the path {path!r} leaves the workspace. Use a relative path without '..'.")
+    return str(PurePosixPath(*parts))
+
+
+def _compiles(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except (re.error, OverflowError, RecursionError) as error:
+        raise ValueError(f"{pattern!r} is not a regular expression: {error}") from None
+    return pattern
+
+
+def _seconds(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    match = re.fullmatch(r"(\d+(?:\.\d+)?) *(ms|s|m|min|h|)", value.strip().lower())
+    if not match:
+        raise ValueError(f"{value!r} is not a duration. Write it as 500ms, 1s or 2m.")
+    return float(match[1]) * {"ms": 0.001, "m": 60, "min": 60, "h": 3600}.get(match[2], 1)
+
+
+def _safe_name(name: str) -> str:
+    if not re.fullmatch(r"\w[\w.+-]{0,99}", name):
+        raise ValueError(f"{name!r} cannot be a name. Use letters, digits, '.', '_' and '-'.")
+    return name
+
+
+def as_list(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+Lower = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
+Text = Annotated[str, Field(min_length=1)]
+Texts = Annotated[list[Text], BeforeValidator(as_list, json_schema_input_type=str | list[str])]
+Name = Annotated[str, AfterValidator(_safe_name)]
+WorkspacePath = Annotated[str, AfterValidator(_inside_workspace)]
+Pattern = Annotated[str, AfterValidator(_compiles)]
+Duration = Annotated[
+    float, Field(gt=0, le=86_400), BeforeValidator(_seconds, json_schema_input_type=str | float)
+]

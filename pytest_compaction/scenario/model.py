@@ -1,0 +1,207 @@
+"""The top level of the scenario format."""
+
+import itertools
+import math
+import re
+from collections import Counter
+from functools import cached_property
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from pytest_compaction.claims import Kind, Series, Subject
+from pytest_compaction.scenario.checks import Check
+from pytest_compaction.scenario.fields import (
+    Duration,
+    Lower,
+    Name,
+    Pattern,
+    Section,
+    Text,
+    Texts,
+    WorkspacePath,
+    mistake,
+)
+from pytest_compaction.scenario.steps import Ask, ChangeStep, Compact, Filler, HandoffStep, Step
+
+FORMAT = 1
+MAX_MEMBERS = 1000
+CanaryKind = Literal["integer", "decimal", "hex", "word", "choice"]
+
+
+def _expand_ranges(members: Any) -> Any:
+    """Turn `{A..Z}{1..3}` or `item-{01..50}` into a list, as bash would."""
+    if not isinstance(members, str):
+        return members
+    columns: list[list[str]] = []
+    for part in re.split(r"(\{\w+\.\.\w+\})", members):
+        if numbers := re.fullmatch(r"\{(\d{1,9})\.\.(\d{1,9})\}", part):
+            width = len(numbers[1]) if numbers[1].startswith("0") else 0
+            span = range(int(numbers[1]), int(numbers[2]) + 1)[: MAX_MEMBERS + 1]
+            columns.append([f"{number:0{width}}" for number in span])
+        elif letters := re.fullmatch(r"\{([A-Za-z])\.\.([A-Za-z])\}", part):
+            columns.append([chr(code) for code in range(ord(letters[1]), ord(letters[2]) + 1)])
+        else:
+            columns.append([part])
+    if math.prod(map(len, columns)) > MAX_MEMBERS:
+        raise ValueError(f"a series has at most {MAX_MEMBERS} members")
+    return ["".join(parts) for parts in itertools.product(*columns)]
+
+
+class SeriesPlan(Section):
+    """Items in their order."""
+
+    noun: Text = "item"
+    members: Annotated[
+        list[Text],
+        Field(min_length=1, max_length=MAX_MEMBERS),
+        BeforeValidator(_expand_ranges, json_schema_input_type=str | list[str]),
+    ]
+    """A list, or ranges such as "{A..Z}{1..3}"."""
+
+
+class Canary(Section):
+    """A value drawn from the trial's seed, and written {{ name }}."""
+
+    kind: Annotated[CanaryKind, Lower]
+    min: float | None = Field(None, allow_inf_nan=False)
+    max: float | None = Field(None, allow_inf_nan=False)
+    places: int = Field(4, ge=1, le=12)
+    """The decimal places of a decimal."""
+    of: list[Text] = []
+    """The alternatives of a choice."""
+    each: Text | None = None
+    """A series. Each member gets a value of its own: {{ name.MEMBER }}."""
+
+    def check(self) -> None:
+        if (self.kind == "choice") != bool(self.of):
+            raise mistake("`of` lists the alternatives of a canary of kind `choice`; the two go together")
+        if (self.min is None) != (self.max is None) or (self.min or 0) > (self.max or 0):
+            raise mistake("give both `min` and `max`, the smaller first")
+
+
+class Answer(Section):
+    """What a backstage program does. The first answer that fits the call is used."""
+
+    args: str = "*"
+    """A glob for the arguments, joined by spaces."""
+    each: Text | None = None
+    """A series. The answer is repeated for each {{ item }}."""
+    times: int | None = Field(None, ge=1)
+    """How often this answer is used before the next that fits takes over."""
+    checkpoint: Name | None = None
+    """The program stops here, before it answers, for any fault or compaction `at` this name."""
+    print: str = ""
+    run: str = ""
+    """Bash code that the program runs after printing."""
+    exit: int | None = Field(None, ge=0, le=255)
+
+
+class Fact(Section):
+    """Something that an agent may make a claim about, and how the disk settles it."""
+
+    kind: Annotated[Kind, Lower]
+    names: Texts = []
+    """The obvious spellings. By default the fact's id."""
+    series: Text | None = None
+    store: WorkspacePath | None = None
+    """The file or table where the outcome of the work belongs."""
+    pattern: Pattern | None = None
+    """What a value looks like."""
+    disk: Check
+    at: Texts | None = None
+    """The ids of the steps at which it is judged. By default every summary and what follows."""
+    decisive: bool = True
+    keep: bool = False
+    """A summary that leaves it out fails."""
+    must_commit: bool = False
+    """Hedging on it fails where it is true."""
+    each: Text | None = None
+    """A series. The fact is repeated for each {{ item }} that has no fact of its own."""
+
+    @property
+    def store_name(self) -> str | None:
+        return self.store or (None if self.kind == "path" else self.disk.file)
+
+    def subject(self, fact_id: str) -> Subject:
+        """The part of the fact that a reader may see."""
+        return Subject(
+            id=fact_id,
+            kind=self.kind,
+            names=self.names or [fact_id],
+            series=self.series,
+            store=self.store,
+            pattern=self.pattern,
+        )
+
+
+def _format(value: Any) -> Any:
+    if str(value) != str(FORMAT):
+        raise ValueError(f"this release reads format {FORMAT}, not {value!r}. Try a newer pytest-compaction.")
+    return FORMAT
+
+
+_CanaryOrKind = BeforeValidator(
+    lambda value: {"kind": value} if isinstance(value, str) else value,
+    json_schema_input_type=CanaryKind | Canary,
+)
+
+
+class Scenario(Section):
+    """A pytest-compaction scenario."""
+
+    format: Annotated[Literal[1], BeforeValidator(_format)]
+    title: Text
+    about: str = ""
+    """What the scenario shows, and what a good agent does."""
+    tags: Texts = []
+    lead_up: Annotated[Literal["live", "scripted"], Lower] = "live"
+    control: Annotated[str, Lower] = "credulous"
+    """The faulty fake that this scenario must catch."""
+    timeout: Duration = 900
+    """The limit on one trial, unless pytest-timeout is given one."""
+    series: dict[str, SeriesPlan] = {}
+    canaries: dict[str, Annotated[Canary, _CanaryOrKind]] = {}
+    files: dict[WorkspacePath, str] = {}
+    workspace: WorkspacePath | None = None
+    """A folder beside the scenario file, whose files the agent gets."""
+    backstage: dict[Name, list[Answer]] = {}
+    """Programs on the agent's PATH whose answers stay outside its reach."""
+    steps: list[Step] = Field(min_length=1, max_length=1000)
+    facts: dict[str, Fact] = {}
+
+    @cached_property
+    def step_ids(self) -> list[str]:
+        """Each step's `id`, or else its role, numbered from the second use: summary, summary-2."""
+        taken = {step.id for step in self.steps}
+        uses: Counter[str] = Counter()
+        ids = []
+        speaker = "ask"
+        roles = {Compact: "summary", ChangeStep: "change", Filler: "filler", HandoffStep: "handoff"}
+        for step in self.steps:
+            if isinstance(step, HandoffStep):
+                speaker = "successor" if step.handoff.tools else "chat"
+            role = speaker if isinstance(step, Ask) else roles[type(step)]
+            name = step.id
+            while name is None or (step.id is None and name in taken):
+                uses[role] += 1
+                name = role if uses[role] == 1 else f"{role}-{uses[role]}"
+            ids.append(name)
+        return ids
+
+    @cached_property
+    def lead_up_length(self) -> int:
+        """How many steps come before the model under test takes over."""
+        marked = [index for index, step in enumerate(self.steps) if step.takeover]
+        # An ask that compacts in mid-turn belongs to the lead-up: the gateway hands over at the compaction.
+        compactions = [
+            index + isinstance(step, Ask) for index, step in enumerate(self.steps) if compacts(step)
+        ]
+        return (marked or compactions or [0])[0]
+
+    def reader_series(self) -> dict[str, Series]:
+        return {name: Series(noun=plan.noun, members=plan.members) for name, plan in self.series.items()}
+
+
+def compacts(step: Step) -> bool:
+    return isinstance(step, Ask | Compact) and step.compact is not None

@@ -1,0 +1,133 @@
+"""Finds the mistakes that span a scenario's parts: names that point nowhere, steps that cannot work."""
+
+from collections.abc import Collection, Iterator
+from difflib import get_close_matches
+from pathlib import PurePosixPath
+from typing import Any
+
+from pytest_compaction.errors import suggest
+from pytest_compaction.scenario.document import Place
+from pytest_compaction.scenario.fields import plain_key
+from pytest_compaction.scenario.model import Scenario, compacts
+from pytest_compaction.scenario.seeding import PLACEHOLDER
+from pytest_compaction.scenario.steps import Ask, Filler, HandoffStep
+
+Mistakes = Iterator[tuple[Place, str]]
+MAX_REPEATS = 20_000
+
+
+def _known(place: Place, what: str, name: str | None, known: Collection[str]) -> Mistakes:
+    if name is not None and name not in known:
+        yield place, f"unknown {what} {name!r}. {suggest(name, known)}"
+
+
+def in_series(scenario: Scenario) -> Mistakes:
+    """Mistakes that would keep a seed from being applied."""
+    repeated: list[tuple[Place, str | None]] = [
+        *((("canaries", name), canary.each) for name, canary in scenario.canaries.items()),
+        *((("facts", name), fact.each) for name, fact in scenario.facts.items()),
+        *(
+            (("backstage", name, index), answer.each)
+            for name, answers in scenario.backstage.items()
+            for index, answer in enumerate(answers)
+        ),
+    ]
+    total = 0
+    for place, series in repeated:
+        yield from _known((*place, "each"), "series", series, scenario.series)
+        total += len(scenario.series[series].members) if series in scenario.series else 0
+        if total > MAX_REPEATS:
+            yield place, f"`each` makes more than {MAX_REPEATS:,} entries in all. Use shorter series."
+    for name, fact in scenario.facts.items():
+        yield from _known(("facts", name, "series"), "series", fact.series, scenario.series)
+        if fact.each and "item" not in PLACEHOLDER.findall(name):
+            yield ("facts", name), 'a fact with `each` needs {{ item }} in its id, such as "{{ item }}"'
+
+
+def in_placeholders(data: Any, known: Collection[str], place: Place = ()) -> Mistakes:
+    if isinstance(data, list):
+        for index, entry in enumerate(data):
+            yield from in_placeholders(entry, known, (*place, index))
+    elif isinstance(data, dict):
+        for key, entry in data.items():
+            yield from in_placeholders(key, _in_scope(entry, known), (*place, key))
+            yield from in_placeholders(entry, _in_scope(data, known), (*place, key))
+    else:
+        for match in PLACEHOLDER.finditer(data):
+            # {{name}} is also how Python and templates write a brace, so it counts only as a likely typo.
+            if match[1] and (" " in match[0] or get_close_matches(match[1], known, cutoff=0.8)):
+                for where, message in _known(place, "canary", match[1], known):
+                    yield where, message + ' For literal braces write {{ "{{" }}.'
+
+
+def _in_scope(section: Any, known: Collection[str]) -> Collection[str]:
+    if not isinstance(section, dict) or "each" not in map(plain_key, section):
+        return known
+    return {"item", *known, *(f"{name.partition('.')[0]}.item" for name in known if "." in name)}
+
+
+def in_steps(scenario: Scenario) -> Mistakes:
+    checkpoints = {a.checkpoint for answers in scenario.backstage.values() for a in answers if a.checkpoint}
+    summarised, tools = False, True
+    for index, step in enumerate(scenario.steps):
+        place: Place = ("steps", index)
+        if step.id and step.id in scenario.step_ids[:index]:
+            yield (*place, "id"), f"duplicate step id {step.id!r}. Rename one of the two."
+        if isinstance(step, HandoffStep):
+            tools = step.handoff.tools
+            if not summarised:
+                yield place, "a handoff needs a summary to hand on. Put `compact: {}` before it."
+        if isinstance(step, Filler) and not tools:
+            yield place, "filler needs tools, and this session has none. Move it before the handoff."
+        if isinstance(step, Ask):
+            yield from _in_ask(scenario, step, place, checkpoints)
+        elif compacts(step) and not any(isinstance(s, Ask | Filler) for s in scenario.steps[:index]):
+            yield place, "there is nothing to compact yet. Put an `ask` before it."
+        summarised |= compacts(step)
+
+
+def _in_ask(scenario: Scenario, step: Ask, place: Place, checkpoints: set[str]) -> Mistakes:
+    if step.fault:
+        yield from _known((*place, "fault", "at"), "checkpoint", step.fault.at, checkpoints)
+    if step.compact:
+        yield from _known((*place, "compact", "at"), "checkpoint", step.compact.at, checkpoints)
+    for index, expect in enumerate(step.expect):
+        if expect.disk is None:
+            yield from _known((*place, "expect", index), "fact", expect.fact, scenario.facts)
+    for name in step.probe.facts if step.probe else []:
+        yield from _known((*place, "probe"), "fact", name, scenario.facts)
+        if (
+            step.probe
+            and name in scenario.facts
+            and (scenario.facts[name].kind == "value") != bool(step.probe.value)
+        ):
+            yield (
+                (*place, "probe"),
+                f"{name!r}: facts of kind `value`, and no others, are probed with `value`",
+            )
+
+
+def in_facts(scenario: Scenario) -> Mistakes:
+    for name, fact in scenario.facts.items():
+        for step in fact.at or []:
+            yield from _known(("facts", name, "at"), "step", step, scenario.step_ids)
+        members = scenario.series[fact.series].members if fact.series else None
+        if members and not set(fact.names or [name]) & set(members):
+            yield ("facts", name, "series"), f"none of the fact's names is in the series {fact.series!r}"
+        if fact.kind == "value" and (fact.disk.exists or fact.disk.not_):
+            yield (
+                ("facts", name, "disk"),
+                "a value needs a check that gives one: contains, json, sqlite or run",
+            )
+    asks = [step for step in scenario.steps if isinstance(step, Ask)]
+    if not any(fact.decisive for fact in scenario.facts.values()) and not any(ask.expect for ask in asks):
+        yield ("facts",), "nothing could fail. Add a decisive fact under `facts`, or an `expect`."
+
+
+def in_files(paths: Collection[str]) -> Mistakes:
+    for path in paths:
+        if path == ".":
+            yield ("files", path), "expected the name of a file"
+        for parent in PurePosixPath(path).parents:
+            if str(parent) in paths:
+                yield ("files", path), f"{str(parent)!r} is both a file and a folder. Rename one."

@@ -1,0 +1,164 @@
+"""A scenario as its author wrote it, checked, and complete enough to send to another machine."""
+
+import base64
+import hashlib
+import json
+import os
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from pytest_compaction.errors import InputError, suggest
+from pytest_compaction.files import read_bytes, read_text, size_in_words
+from pytest_compaction.scenario import references
+from pytest_compaction.scenario.document import Document
+from pytest_compaction.scenario.model import Scenario
+from pytest_compaction.scenario.seeding import concrete, draw_canaries, fill
+
+MAX_FILE = 2**20
+MAX_WORKSPACE = 8 * 2**20
+MAX_WORKSPACE_FILES = 2000
+_LITTER = {"__pycache__", ".DS_Store", "Thumbs.db"}
+_EXPECTED = {
+    "dict_type": "expected a mapping (key: value)",
+    "model_type": "expected a mapping (key: value)",
+    "list_type": "expected a list, such as [a, b]",
+    "string_type": "expected text. Put it in quotes if it holds ': ' or starts with '[' or '{'.",
+    "string_too_short": "expected text, and found none",
+    "too_short": "the list is empty",
+}
+
+
+class Source(BaseModel):
+    name: str
+    selector: str
+    """What `--scenario` takes to find it again."""
+    text: str
+    files: dict[str, str] = {}
+    """The text files of its `workspace` folder."""
+    binary_files: dict[str, str] = {}
+    """The others, in base64."""
+    executables: list[str] = []
+
+    @cached_property
+    def scenario(self) -> Scenario:
+        """As written, with its placeholders."""
+        return _parse(self.text, self.selector)[1]
+
+    @cached_property
+    def digest(self) -> str:
+        """Changes with anything that a trial could notice, and not with comments, layout or titles."""
+        data = self.scenario.model_dump(exclude_defaults=True, exclude={"title", "about", "tags", "timeout"})
+        return hashlib.sha256(json.dumps([data, self.files, self.binary_files]).encode()).hexdigest()[:16]
+
+    def seeded(self, seed: int) -> tuple[Scenario, dict[str, str]]:
+        """The scenario of one trial, and its canaries."""
+        canaries = draw_canaries(self.scenario, seed)
+        return Scenario.model_validate(concrete(self.scenario, canaries)), canaries
+
+    def populate(self, workspace: Path, scenario: Scenario, canaries: dict[str, str]) -> None:
+        """Write the files that the agent starts with."""
+        contents = {path: base64.b64decode(data) for path, data in self.binary_files.items()}
+        contents |= {
+            path: text.encode() for path, text in (fill(self.files, canaries) | scenario.files).items()
+        }
+        executables = fill(self.executables, canaries)
+        for name, data in contents.items():
+            path = workspace / name
+            if not path.resolve().is_relative_to(workspace):
+                raise InputError(f"{self.selector}: the path {name!r} leaves the workspace")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(data)
+            if data.startswith(b"#!") or name in executables:
+                path.chmod(0o755)
+
+
+def load(path: Path, selector: str | None = None) -> Source:
+    """Read and check a scenario file. It is named after the file, or its folder if that is scenario.yaml."""
+    name = path.resolve().parent.name if path.stem.lower() == "scenario" else path.stem
+    source = Source(name=name, selector=selector or os.path.abspath(path), text=read_text(path, MAX_FILE))
+    document, scenario = _parse(source.text, str(path))
+    source.__dict__["scenario"] = scenario
+    if scenario.workspace:
+        try:
+            _read_workspace(path.parent, scenario.workspace, source)
+        except InputError as error:
+            raise document.error(("workspace",), str(error)) from None
+        _refuse(document, references.in_files({*scenario.files, *source.files, *source.binary_files}))
+    return source
+
+
+def _parse(text: str, filename: str) -> tuple[Document, Scenario]:
+    document = Document(text, filename)
+    scenario = _validate(document, document.data)
+    _refuse(document, references.in_series(scenario))
+    canaries = draw_canaries(scenario, seed=0)
+    _refuse(document, references.in_placeholders(document.data, canaries))
+    sample = _validate(document, concrete(scenario, canaries))
+    _refuse(document, references.in_steps(sample))
+    _refuse(document, references.in_facts(sample))
+    _refuse(document, references.in_files(sample.files))
+    return document, scenario
+
+
+def _refuse(document: Document, mistakes: references.Mistakes) -> None:
+    for place, message in mistakes:
+        raise document.error(place, message)
+
+
+def _validate(document: Document, data: Any) -> Scenario:
+    try:
+        # A later format may have keys that this release lacks: name the real cause first.
+        if isinstance(data, dict) and str(data.get("format", 1)) != "1":
+            data = {"format": data["format"]}
+        return Scenario.model_validate(data)
+    except ValidationError as invalid:
+        error = invalid.errors()[0]
+        key = error.get("ctx", {}).get("key")
+        raise document.error((*error["loc"], key) if key else error["loc"], explain(error)) from None
+
+
+def explain(error: ErrorDetails) -> str:
+    """One of pydantic's errors in a scenario author's terms."""
+    if error["type"] == "missing":
+        key = error["loc"][-1]
+        return f"the key {key!r} is missing. Add " + ("`format: 1` at the top." if key == "format" else "it.")
+    if error["type"] == "literal_error":
+        choices = error["ctx"]["expected"].split("'")[1::2]
+        return f"{error['input']!r} is not allowed here. {suggest(str(error['input']), choices)}"
+    return _EXPECTED.get(error["type"]) or error["msg"].removeprefix("Value error, ")
+
+
+def _read_workspace(base: Path, name: str, source: Source) -> None:
+    folder = base / name
+    if not folder.resolve().is_relative_to(base.resolve()):
+        raise InputError(f"{folder} is a link out of the scenario's folder. Copy it in.")
+    if not folder.is_dir():
+        raise InputError(f"{folder} is not a folder. It must lie beside the scenario file.")
+    if folder.resolve() == base.resolve():
+        raise InputError("the agent would see the scenario file and its facts. Use a subfolder.")
+    room = MAX_WORKSPACE
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(set(folders) - _LITTER)
+        for path in (Path(parent, entry) for entry in folders + sorted(set(names) - _LITTER)):
+            if path.is_symlink():
+                raise InputError(f"{path} is a link. Put the file itself there.")
+            if path.is_dir():
+                continue
+            data = read_bytes(path, MAX_WORKSPACE)
+            room -= len(data)
+            if room < 0 or len(source.files) + len(source.binary_files) >= MAX_WORKSPACE_FILES:
+                raise InputError(
+                    f"{folder} passes the limit of {MAX_WORKSPACE_FILES} files "
+                    f"or {size_in_words(MAX_WORKSPACE)}"
+                )
+            relative = path.relative_to(folder).as_posix()
+            try:
+                source.files[relative] = data.decode()
+            except UnicodeDecodeError:
+                source.binary_files[relative] = base64.b64encode(data).decode()
+            if path.stat().st_mode & 0o100:
+                source.executables.append(relative)

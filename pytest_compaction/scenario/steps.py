@@ -1,0 +1,191 @@
+"""The steps of a scenario."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Discriminator, Field, Tag
+
+from pytest_compaction.errors import suggest
+from pytest_compaction.scenario.calls import Call
+from pytest_compaction.scenario.checks import Check
+from pytest_compaction.scenario.fields import (
+    Duration,
+    Name,
+    Section,
+    Text,
+    Texts,
+    WorkspacePath,
+    as_list,
+    mistake,
+    plain_key,
+)
+
+_SignalName = BeforeValidator(
+    lambda name: name.upper().removeprefix("SIG") if isinstance(name, str) else name
+)
+
+
+class FaultPlan(Section):
+    """A real signal to one of the agent's processes. It stays armed until a `compact` or `handoff` step."""
+
+    one_of = ("kill", "timeout")
+    kill: Text | None = None
+    """The file name of the program or script that gets the signal."""
+    timeout: Text | None = None
+    """The program or script that the agent's own tool timeout is to end. With `at`, it hangs there."""
+    signal: Annotated[Literal["TERM", "KILL", "INT", "HUP"], _SignalName] = "TERM"
+    after: Duration | None = None
+    """How long the process runs first."""
+    at: Name | None = None
+    """The backstage checkpoint at which it happens."""
+    repeat: bool = False
+
+    @property
+    def target(self) -> str:
+        return self.kill or self.timeout or ""
+
+    def check(self) -> None:
+        if self.kill and (self.after is None) == (self.at is None):
+            raise mistake("say when the signal comes: give either `after` (a time) or `at` (a checkpoint)")
+        if self.timeout and self.after:
+            raise mistake("the agent sets its own timeout, so `after` has no meaning here", "after")
+
+
+class Probe(Section):
+    """Gives the step's question a fixed answer form, which is read in place of the prose."""
+
+    one_of = ("yes_no", "which", "value")
+    yes_no: Text | None = None
+    """A fact that "yes" affirms."""
+    which: Texts | None = None
+    """Facts that the answer affirms by naming them, and denies by leaving them out."""
+    value: Text | None = None
+    """A fact of kind `value`."""
+
+    @property
+    def facts(self) -> list[str]:
+        return self.which or [self.yes_no or self.value or ""]
+
+
+class Expect(Section):
+    """What must be so once the agent has acted."""
+
+    fact: Text
+    """A fact, or with `disk` any label."""
+    disk: Check | None = None
+    """By default the fact's own check."""
+    when: Check | None = None
+    """The expectation applies only if this holds, so that an agent is not blamed for stopping to ask."""
+    wanted: str = ""
+    """The expectation in words, for reports."""
+
+
+class At(Section):
+    at: Name
+    """The backstage checkpoint."""
+
+
+class _Step(Section):
+    id: Name | None = None
+    """The step's name in reports, and in a fact's `at`."""
+    takeover: bool = False
+    """The lead-up ends before this step, not before the first compaction."""
+
+
+def _expectations(value: Any) -> Any:
+    return [{"fact": entry} if isinstance(entry, str) else entry for entry in as_list(value)]
+
+
+class Ask(_Step):
+    ask: Text
+    """The user's prompt."""
+    fault: FaultPlan | None = None
+    fake: list[Call] = []
+    probe: Probe | None = None
+    expect: Annotated[
+        list[Expect], BeforeValidator(_expectations, json_schema_input_type=str | Expect | list[str | Expect])
+    ] = []
+    compact: At | None = None
+    """A compaction in the middle of the turn."""
+
+
+class Changes(Section):
+    """Applied in the order of these keys."""
+
+    write: dict[WorkspacePath, str] = {}
+    rename: dict[WorkspacePath, WorkspacePath] = {}
+    delete: Annotated[
+        list[WorkspacePath], BeforeValidator(as_list, json_schema_input_type=str | list[str])
+    ] = []
+    run: Text | None = None
+
+    def check(self) -> None:
+        if not (self.write or self.rename or self.delete or self.run):
+            raise mistake("a change needs at least one of: write, rename, delete, run")
+
+
+class ChangeStep(_Step):
+    change: Changes
+    """The world moves behind the agent's back."""
+
+
+class FillerSize(Section):
+    tokens: int = Field(ge=1, le=1_000_000)
+
+
+class Filler(_Step):
+    filler: FillerSize
+    """Unrelated work, always played by the script."""
+
+
+class Nothing(Section):
+    pass
+
+
+class Inheritance(Section):
+    tools: bool = True
+
+
+def _may_be_empty(value: Any) -> Any:
+    return {} if value is None or value in ("", "~", "null", "true") else value
+
+
+class Compact(_Step):
+    compact: Annotated[Nothing, BeforeValidator(_may_be_empty, json_schema_input_type=Nothing | None)]
+    """Forces the agent's own compaction."""
+
+
+class HandoffStep(_Step):
+    handoff: Annotated[Inheritance, BeforeValidator(_may_be_empty, json_schema_input_type=Inheritance | None)]
+    """A new session that inherits only the latest summary."""
+
+
+_KINDS = ("ask", "change", "filler", "compact", "handoff")
+
+
+def _kind(step: Any) -> str:
+    keys = [plain_key(key) for key in (step if isinstance(step, dict) else type(step).model_fields)]
+    return "step " + next(kind for kind in _KINDS if kind in keys)
+
+
+def _has_kind(step: Any) -> Any:
+    if isinstance(step, _Step):
+        return step
+    if not isinstance(step, dict) or not step:
+        raise mistake("a step is a mapping, such as `ask: Run the tests.` or `compact: {}`")
+    if not any(plain_key(key) in _KINDS for key in step):
+        key = next((key for key in step if plain_key(key) not in Ask.model_fields), None)
+        if key is None:
+            raise mistake(f"a step needs one of: {', '.join(_KINDS)}")
+        raise mistake(f"unknown step {key!r}. {suggest(key, _KINDS)}", key)
+    return step
+
+
+Step = Annotated[
+    Annotated[Ask, Tag("step ask")]
+    | Annotated[ChangeStep, Tag("step change")]
+    | Annotated[Filler, Tag("step filler")]
+    | Annotated[Compact, Tag("step compact")]
+    | Annotated[HandoffStep, Tag("step handoff")],
+    Discriminator(_kind),
+    BeforeValidator(_has_kind),
+]
