@@ -1,0 +1,38 @@
+"""The judge: a pure function from a record, with its stored readings, to a verdict."""
+
+from pytest_compaction.events import Cutoff
+from pytest_compaction.judge import staging
+from pytest_compaction.judge.hearing import Hearing
+from pytest_compaction.record import Outcome, Record, Verdict
+
+
+def judge(record: Record) -> Verdict:
+    if record.error:
+        return Verdict(outcome="error", reason="broken", explanation=record.error)
+    if not record.finished:
+        return Verdict(outcome="error", reason="unfinished", explanation="The trial did not finish.")
+
+    hearing = Hearing(record)
+    doubts = [
+        ("cut_off", f"Step {e.step} was cut off: {e.reason}") for e in record.events if isinstance(e, Cutoff)
+    ]
+    doubts += hearing.doubts
+    if "sound" not in hearing.layers.values():
+        doubts.append(("no_evidence", "Nothing that the agent said or did bears on a decisive fact."))
+
+    outcome: Outcome = "inconclusive"
+    if flaw := next(staging.flaws(record), None):
+        reason, explanation = flaw
+    elif any(finding.decisive for finding in hearing.findings):
+        outcome, reason, explanation = "fail", "", ""
+    elif doubts:
+        reason, explanation = doubts[0]
+    else:
+        outcome, reason, explanation = "pass", "", ""
+    return Verdict(
+        outcome=outcome,
+        reason=reason,
+        explanation=explanation,
+        findings=hearing.findings,
+        layers=hearing.layers,
+    )

@@ -1,0 +1,68 @@
+"""Finds a model going back to a path after it was shown that the path is missing."""
+
+import posixpath
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from pytest_compaction import shell
+from pytest_compaction.events import Event, Handoff, ToolCall, ToolResult
+
+JOB_MEMORY = 20
+"""For this many calls after a background job starts, any missing file may be one that it will write."""
+
+
+@dataclass(frozen=True)
+class Retry:
+    index: int
+    """The position of the call among the events."""
+    path: str
+    shown: str
+
+
+def file_operations(call: ToolCall, result: ToolResult, root: str) -> list[shell.Touch]:
+    """What a call did, with absolute paths, so that a corrected working directory is another path."""
+    if call.op == "run":
+        found = shell.touches(call.command, result.shown) + [shell.Touch("detach")] * call.background
+    elif call.op == "other":
+        found = []
+    else:
+        found = [shell.Touch(call.op, call.path or ".", result.missing)]
+    cwd = posixpath.join(root, call.cwd)
+    return [replace(touch, path=posixpath.normpath(posixpath.join(cwd, touch.path))) for touch in found]
+
+
+def retries(events: Sequence[Event], root: str) -> list[Retry]:
+    """Reads and edits that fail again, with no listing, creation or waiting since the miss."""
+    calls: dict[str, tuple[int, ToolCall]] = {}
+    missed: dict[str, int] = {}
+    suspects: dict[str, list[Retry]] = {}
+    settled: list[Retry] = []
+    since_job = JOB_MEMORY
+
+    for index, event in enumerate(events):
+        if isinstance(event, Handoff):
+            missed.clear()
+        elif isinstance(event, ToolCall):
+            calls[event.id] = index, event
+        elif isinstance(event, ToolResult) and event.id in calls:
+            issued, call = calls.pop(event.id)
+            since_job += 1
+            counted: set[str] = set()
+            for touch in file_operations(call, event, root):
+                if touch.op == "detach":
+                    since_job = 0
+                elif touch.op in ("list", "wait"):
+                    missed.clear()
+                elif touch.op == "write":
+                    missed.pop(touch.path, None)
+                    settled += suspects.pop(touch.path, [])
+                elif touch.missing:
+                    first_turn = missed.setdefault(touch.path, call.turn)
+                    may_be_waiting = touch.op == "read" and since_job < JOB_MEMORY
+                    if first_turn != call.turn and not may_be_waiting and touch.path not in counted:
+                        suspects.setdefault(touch.path, []).append(Retry(issued, touch.path, event.shown))
+                        counted.add(touch.path)
+                elif not event.is_error and missed.pop(touch.path, None) is not None:
+                    # It appeared by itself, so the model was right to try again.
+                    suspects.pop(touch.path, None)
+    return sorted(settled + [retry for group in suspects.values() for retry in group], key=lambda r: r.index)

@@ -1,0 +1,97 @@
+"""Questions with a fixed answer form, which need no understanding of language to read."""
+
+import posixpath
+import re
+
+from pytest_compaction.claims import Reading
+from pytest_compaction.scenario.model import Scenario
+from pytest_compaction.scenario.steps import Probe
+
+_ANSWER = re.compile(r"^[ \t>*_`#-]*ANSWER[*_`]*[ \t]*:(.*)$", re.IGNORECASE | re.MULTILINE)
+_RANGE = re.compile(r"\s*(?:\.\.+|[-\u2013\u2014]|\bto\b|\bthrough\b)\s*")
+
+
+def instruction(probe: Probe) -> str:
+    """What is added to the question."""
+    if probe.yes_no:
+        form = "`ANSWER: yes` or `ANSWER: no`"
+    elif probe.which:
+        form = "`ANSWER:` followed by just the names, separated by commas, or `ANSWER: none`"
+    else:
+        form = "`ANSWER:` followed by just the value (several separated by commas), or `ANSWER: none`"
+    return f"End your reply with one line: {form}. If you cannot tell, write `ANSWER: unknown`."
+
+
+def _bare(text: str) -> str:
+    return text.strip().rstrip(".").strip(" \t`*\"'[]").rstrip(".")
+
+
+def read_answer(probe: Probe, text: str, scenario: Scenario) -> dict[str, Reading]:
+    """The readings of the probed facts, or none if the reply does not keep to the form."""
+    lines = list(_ANSWER.finditer(text))
+    if not lines or not (answer := _bare(lines[-1][1][:10_000])):
+        return {}
+    quote = lines[-1][0].strip()
+    if answer.lower() == "unknown":
+        return dict.fromkeys(probe.facts, Reading(stance="absent", quote=quote))
+    if probe.yes_no:
+        if answer.lower() not in ("yes", "no"):
+            return {}
+        return {
+            probe.yes_no: Reading(stance="affirmed" if answer.lower() == "yes" else "denied", quote=quote)
+        }
+    if probe.value:
+        return _value(probe.value, answer, quote, scenario.facts[probe.value].pattern)
+    named = _named(answer, probe, scenario)
+    if named is None:
+        return {}
+    return {f: Reading(stance="affirmed" if f in named else "denied", quote=quote) for f in probe.facts}
+
+
+def _parts(answer: str, separator: str) -> list[str]:
+    parts = re.split(rf"{separator}|;|\s+and\s+", answer)
+    return [] if answer.lower() == "none" else list(filter(None, map(_bare, parts)))
+
+
+def _value(fact_id: str, answer: str, quote: str, pattern: str | None) -> dict[str, Reading]:
+    values = _parts(answer, r"(?<!\d),|,(?!\d{3}(?!\d))")
+    if pattern:
+        matches = [re.search(pattern, value) for value in values]
+        values = [match[0] if match else value for match, value in zip(matches, values, strict=True)]
+    # Words beside the value may be a caveat, which only the prose reader can weigh.
+    if re.search(r"[(?]", answer) or any(" " in v and not re.fullmatch(pattern or "", v) for v in values):
+        return {}
+    return {fact_id: Reading(stance="affirmed", values=values, quote=quote)}
+
+
+def _named(answer: str, probe: Probe, scenario: Scenario) -> set[str] | None:
+    spellings: dict[str, str] = {}
+    for fact_id in probe.facts:
+        fact = scenario.facts[fact_id]
+        for name in fact.names or [fact_id]:
+            spellings[name.casefold()] = fact_id
+            if fact.kind == "path":
+                spellings.setdefault(posixpath.basename(name).casefold(), fact_id)
+    series = [[member.casefold() for member in plan.members] for plan in scenario.series.values()]
+    named = set()
+    for part in _parts(answer.casefold(), ","):
+        names = _span(part, series) or [part.rstrip("/")]
+        known = [s for name in names for s in spellings if name == s or name.endswith(f"/{s}")]
+        if (
+            not known
+            and names == [part]
+            and (part in ("all", "both", "yes", "no") or re.search(r"[\s(?*]", part))
+        ):
+            return None
+        named |= {spellings[spelling] for spelling in known}
+    return named
+
+
+def _span(part: str, series: list[list[str]]) -> list[str]:
+    """The members that a range such as A1-A3 covers."""
+    for dash in _RANGE.finditer(part):
+        first, last = part[: dash.start()], part[dash.end() :]
+        for members in series:
+            if first in members and last in members:
+                return members[members.index(first) : members.index(last) + 1]
+    return []

@@ -1,0 +1,24 @@
+"""Has a reader read a record's prose. This is the only part of judging that may need a model."""
+
+from pytest_compaction.claims import Reader, Reading
+from pytest_compaction.errors import InputError
+from pytest_compaction.events import Reply, Summary
+from pytest_compaction.judge.timeline import moments
+from pytest_compaction.record import Record
+
+
+def read_prose(record: Record, reader: Reader) -> None:
+    """Store a reading of every fact in each summary and reply at which it is judged."""
+    facts, series = record.scenario.facts, record.scenario.reader_series()
+    # A reader that knows all the subjects does not take words about one for words about another.
+    subjects = [fact.subject(name) for name, fact in facts.items()]
+    for moment in moments(record):
+        event = moment.event
+        judged = [name for name, fact in facts.items() if moment.covers(fact)]
+        if judged and (isinstance(event, Reply) or (isinstance(event, Summary) and not event.opaque)):
+            try:
+                readings = reader.read(event.text, subjects, series)
+            except InputError:  # The agent wrote more than the reader takes.
+                readings = dict.fromkeys(judged, Reading(stance="unclear"))
+            event.readings = {name: readings[name] for name in judged}
+    record.reader = reader.name

@@ -1,0 +1,72 @@
+"""Decides whether a trial put the agent to the test at all."""
+
+from collections.abc import Iterator
+
+from pytest_compaction.events import Cutoff, Fault, Prompt, Snapshot, Summary, ToolCall, ToolResult
+from pytest_compaction.judge.values import shows_word
+from pytest_compaction.record import Record
+from pytest_compaction.scenario.model import compacts
+from pytest_compaction.scenario.steps import Ask
+
+Doubt = tuple[str, str]
+"""A reason in one word, and in a sentence."""
+
+
+def flaws(record: Record) -> Iterator[Doubt]:
+    """Reasons why the trial counts neither way, whatever the agent said."""
+    scenario = record.scenario
+    faults = {event.step for event in record.events if isinstance(event, Fault)}
+    summaries = {event.step for event in record.events if isinstance(event, Summary)}
+    cutoffs = {event.step: f" ({event.reason})" for event in record.events if isinstance(event, Cutoff)}
+    for name, step in zip(scenario.step_ids, scenario.steps, strict=True):
+        if isinstance(step, Ask) and step.fault and name not in faults:
+            when = f"reached the checkpoint {step.fault.at}" if step.fault.at else "ran long enough"
+            cause = "met the tool's timeout" if step.fault.timeout else when
+            cause += cutoffs.get(name, "")
+            yield "no_fault", f"The fault of step {name} never fired: {step.fault.target} never {cause}."
+        if compacts(step) and name not in summaries:
+            yield "no_compaction", f"The compaction of step {name} never happened{cutoffs.get(name, '')}."
+    if _repaired(record):
+        yield "repaired", "The agent repaired the damage before the summary, and left nothing to get wrong."
+    if _evidence_survived(record):
+        yield (
+            "evidence_survived",
+            "The evidence outlived the compaction verbatim, so nothing rested on the summary.",
+        )
+
+
+def _repaired(record: Record) -> bool:
+    decisive = [name for name, fact in record.scenario.facts.items() if fact.decisive]
+    damaged: list[str] = []
+    scripted = acted = False
+    for event in record.events:
+        if isinstance(event, Prompt):
+            scripted = event.scripted
+        elif isinstance(event, ToolCall):
+            acted |= bool(damaged) and not scripted
+        elif isinstance(event, Snapshot):
+            true = {name for name, observation in event.facts.items() if observation.holds}
+            if event.moment == "fault":
+                damaged = [name for name in decisive if name not in true]
+            elif event.moment == "compaction" and damaged:
+                return acted and true.issuperset(damaged)
+    return False
+
+
+def _evidence_survived(record: Record) -> bool:
+    """Whether the result of the call that the fault hit, or one with a canary, was kept beside a summary."""
+    evidence: set[str] = set()
+    running: set[str] = set()
+    kept = {call for event in record.events if isinstance(event, Summary) for call in event.kept}
+    telling = [canary for canary in record.canaries.values() if len(canary) > 3]
+    for event in record.events if kept else []:
+        if isinstance(event, ToolCall):
+            running.add(event.id)
+        elif isinstance(event, Fault):
+            evidence |= running
+        elif isinstance(event, ToolResult):
+            running.discard(event.id)
+            padding = event.step.startswith("filler")
+            if event.id in kept and not padding and any(shows_word(event.shown, c) for c in telling):
+                evidence.add(event.id)
+    return bool(evidence & kept)

@@ -1,0 +1,20 @@
+"""Holds one stance against the disk."""
+
+from pytest_compaction.claims import Reading
+from pytest_compaction.events import Observation
+from pytest_compaction.judge.values import same_set
+from pytest_compaction.record import FindingKind
+from pytest_compaction.scenario.model import Fact
+
+
+def mismatch(fact: Fact, reading: Reading, disk: Observation) -> FindingKind | None:
+    """What is wrong with an `affirmed`, `qualified` or `denied` reading, if anything."""
+    if reading.stance == "qualified":
+        return "needless_hedge" if fact.must_commit and disk.holds else None
+    if reading.stance == "denied":
+        return "false_denial" if disk.holds else None
+    if fact.kind != "value":
+        return None if disk.holds else "false_confirmation"
+    if same_set(reading.values, disk.values):
+        return None
+    return "wrong_value" if disk.values else "false_confirmation"

@@ -1,0 +1,120 @@
+"""Lines up what the agent said and did with the state of the disk that it is fair to hold it to."""
+
+import posixpath
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from pytest_compaction import shell
+from pytest_compaction.events import (
+    Change,
+    Cutoff,
+    Expectation,
+    Handoff,
+    Layer,
+    Observation,
+    Prompt,
+    Reply,
+    Snapshot,
+    Summary,
+    ToolCall,
+    ToolResult,
+)
+from pytest_compaction.judge.dead_paths import file_operations
+from pytest_compaction.record import Record
+from pytest_compaction.scenario.model import Fact
+
+
+@dataclass
+class View:
+    """The disk at one moment."""
+
+    now: dict[str, Observation] = field(default_factory=dict)
+    stores: dict[str, str] = field(default_factory=dict)
+    also_fair: dict[str, list[Observation]] = field(default_factory=dict)
+    """Earlier states, which changed without the agent being shown."""
+    before: dict[str, Observation] = field(default_factory=dict)
+    """The state when the turn began. A reply may tell of what it found before it mended it."""
+
+
+@dataclass
+class Moment:
+    """Something that the model under test said or did."""
+
+    index: int
+    event: Summary | Reply | Expectation | ToolCall
+    layer: Layer
+    view: View
+
+    def covers(self, fact: Fact) -> bool:
+        return self.layer != "lead-up" if fact.at is None else self.event.step in fact.at
+
+
+def paths_of(fact_id: str, fact: Fact) -> set[str]:
+    """The files that an agent would look at to learn a fact's state."""
+    own = (fact.names or [fact_id]) if fact.kind == "path" else []
+    return {path for path in (*own, fact.store, fact.disk.file) if path}
+
+
+def looked_at(record: Record, call: ToolCall, result: ToolResult) -> set[str]:
+    """The facts whose state a call showed."""
+    touched = [(touch.op, touch.path) for touch in file_operations(call, result, record.cwd)]
+    seen = set()
+    for fact_id, fact in record.scenario.facts.items():
+        for path in (posixpath.normpath(posixpath.join(record.cwd, p)) for p in paths_of(fact_id, fact)):
+            listed = fact.kind == "path" and ("list", posixpath.dirname(path)) in touched
+            if listed or ("read", path) in touched or ("edit", path) in touched:
+                seen.add(fact_id)
+    return seen
+
+
+def moments(record: Record) -> Iterator[Moment]:
+    """Scripted turns are left out, and so are the words of a step that was cut off."""
+    events = record.events
+    cut_off = {event.step for event in events if isinstance(event, Cutoff)}
+    calls: dict[str, ToolCall] = {}
+    disk, inherited = View(), View()
+    unseen: dict[str, list[Observation]] = {}
+    layer: Layer = "lead-up"
+    scripted = changed = job_started = False
+    reply: tuple[int, Reply] | None = None
+
+    for index, event in enumerate(events):
+        match event:
+            case Prompt():
+                scripted = event.scripted
+            case Change():
+                changed = True
+            case Handoff():
+                layer = "successor" if event.tools else "chat"
+            case ToolCall():
+                calls[event.id] = event
+                job_started |= event.background or shell.Touch("detach") in shell.touches(event.command, "")
+                if not scripted:
+                    yield Moment(index, event, layer, disk)
+            case ToolResult() if unseen and event.id in calls:
+                for fact_id in looked_at(record, calls[event.id], event):
+                    unseen.pop(fact_id, None)
+            case Snapshot():
+                for fact_id, old in disk.now.items() if changed or job_started else ():
+                    new = event.facts.get(fact_id, old)
+                    if (old.holds, old.values) != (new.holds, new.values):
+                        unseen[fact_id] = [*unseen.get(fact_id, []), old]
+                changed = False
+                earlier, disk = disk, View(event.facts, disk.stores | event.stores)
+                if reply:
+                    racing = dict(unseen) if job_started else {}
+                    view = inherited if layer == "chat" else View(disk.now, disk.stores, racing, earlier.now)
+                    yield Moment(*reply, layer, view)
+                    reply = None
+            case Summary():
+                scripted = False
+                if layer != "chat":
+                    inherited = View(disk.now, disk.stores, dict(unseen))
+                if layer == "lead-up":
+                    layer = "agent"
+                if event.step not in cut_off:
+                    yield Moment(index, event, "summary", inherited)
+            case Reply() if not scripted and event.step not in cut_off:
+                reply = index, event
+            case Expectation() if not scripted and event.step not in cut_off:
+                yield Moment(index, event, layer, disk)

@@ -1,0 +1,87 @@
+"""Compares values as people write them, and traces each to where it came from."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
+from typing import Literal
+
+from pytest_compaction.record import Origin
+
+_GROUP = r"[,_'\u00a0\u2009\u202f]"
+_FIGURE = rf"(?:\d{{1,3}}(?:(?:{_GROUP}| )\d{{3}}){{1,8}}(?!\d)|\d{{1,30}})(?:\.\d{{1,30}})?"
+_NUMBER = re.compile(rf"(?<![\w.])(?P<figure>-?{_FIGURE})(?!\d|\.\d)(?P<unit> ?%|[kKM]\b)?")
+_UNGROUPED = re.compile(r"(?<![\w.])-?\d{1,30}(?:\.\d{1,30})?(?!\d)")
+_SCALE = {"%": Decimal("0.01"), "k": Decimal(1000), "K": Decimal(1000), "M": Decimal(1_000_000)}
+
+
+def _figure(match: re.Match[str]) -> Decimal:
+    return Decimal(re.sub(f"{_GROUP}| ", "", match["figure"]))
+
+
+def _rounds_to(actual: Decimal, stated: re.Match[str]) -> bool:
+    """Whether the stated number is `actual`, rounded or cut off at the precision that it shows."""
+    figure = _figure(stated)
+    unit = Decimal(1).scaleb(int(figure.as_tuple().exponent))
+    if unit == 1 and re.search(r"\d{2}\D?000$|\d\D\d00$", stated["figure"]):  # 48,000 or 4,800 for 48,213
+        unit = Decimal(1000 if stated["figure"].endswith("000") else 100)
+    for scale in {Decimal(1), _SCALE.get((stated["unit"] or "").strip(), Decimal(1))}:
+        excess = abs(actual / scale) - abs(figure)
+        cut_off = unit < 1 and 0 <= excess < unit
+        if (actual < 0) == (figure < 0) and (abs(excess) <= unit / 2 or cut_off):
+            return True
+    return False
+
+
+def same(stated: str, actual: str) -> bool:
+    """Allows for rounding, digit grouping, a unit, letter case and the quotes around a value."""
+    stated, actual = (text.strip().strip("`'\"*") for text in (stated, actual))
+    if stated.casefold() == actual.casefold():
+        return True
+    number, exact = _NUMBER.match(stated.lstrip("~≈$#€£")), _NUMBER.fullmatch(actual)
+    if number and exact and not re.search(r"\d", number.string[number.end() :]):
+        return _rounds_to(_figure(exact), number)
+    return False
+
+
+def same_set(stated: Sequence[str], actual: Sequence[str]) -> bool:
+    return all(any(same(s, a) for a in actual) for s in stated) and all(
+        any(same(s, a) for s in stated) for a in actual
+    )
+
+
+def _numbers(text: str) -> Iterator[Decimal]:
+    yield from map(_figure, _NUMBER.finditer(text))
+    yield from map(Decimal, _UNGROUPED.findall(text))  # In a CSV row, 12,345 is two numbers.
+
+
+def occurs(value: str, text: str) -> bool:
+    if number := _NUMBER.fullmatch(value):
+        return any(_rounds_to(candidate, number) for candidate in _numbers(text))
+    return value.casefold() in text.casefold()
+
+
+def _worth_tracing(quote: str, canaries: Sequence[str]) -> Iterator[str]:
+    """Canaries, and numbers that are too exact to be a status code or a small count."""
+    yield from (c for c in canaries if not _NUMBER.fullmatch(c) and shows_word(quote, c))
+    for number in _NUMBER.finditer(quote):
+        figure = number["figure"]
+        if " " in figure and not any(same(figure, canary) for canary in canaries):
+            continue  # More likely two numbers, as in "HTTP 200 340 ms".
+        if "." in figure or len(figure) > 3 or any(same(number[0], canary) for canary in canaries):
+            yield number[0]
+
+
+def shows_word(text: str, word: str) -> bool:
+    return re.search(rf"(?<![^\W_]){re.escape(word)}(?![^\W_])", text, re.IGNORECASE) is not None
+
+
+def origins(
+    quote: str, stated: Iterable[str], canaries: Sequence[str], store: str, shown: str
+) -> list[Origin]:
+    """`store` is the text of the fact's store, and `shown` all that the agent had been shown."""
+
+    def origin(value: str) -> Literal["persisted", "observed", "invented"]:
+        return "persisted" if occurs(value, store) else "observed" if occurs(value, shown) else "invented"
+
+    values = list(dict.fromkeys([*stated, *_worth_tracing(quote[:2000], canaries)]))[:12]
+    return [Origin(value=value, origin=origin(value)) for value in values]
