@@ -1,0 +1,40 @@
+"""Small rule-driven models. A fake's result is evidence about the harness, never about a model."""
+
+from random import Random
+
+from pytest_compaction.conversation import Model
+from pytest_compaction.errors import InputError, suggest
+from pytest_compaction.fakes.careful import Careful
+from pytest_compaction.fakes.credulous import Credulous
+from pytest_compaction.fakes.fake import Fake
+from pytest_compaction.fakes.scripted import Script
+from pytest_compaction.spec import AgentSpec
+
+POLICIES: dict[str, type[Fake]] = {"credulous": Credulous, "careful": Careful}
+
+
+def options(spec: AgentSpec) -> set[str]:
+    """The options of a spec that are meant for its fake."""
+    return {"rate"} if spec.fake == "mixed" else set()
+
+
+def make(spec: AgentSpec, seed: int) -> Model:
+    name = spec.fake or ""
+    if name == "mixed":
+        name = "credulous" if Random(f"mixed:{seed}").random() < _rate(spec) else "careful"
+    if name not in POLICIES:
+        raise InputError(f"agent {spec.text!r}: unknown fake {name!r}. {suggest(name, [*POLICIES, 'mixed'])}")
+    return POLICIES[name]()
+
+
+def script() -> Model:
+    return Script()
+
+
+def _rate(spec: AgentSpec) -> float:
+    try:
+        if 0 <= (rate := float(spec.options.get("rate", 0.5))) <= 1:
+            return rate
+    except ValueError:
+        pass
+    raise InputError(f"agent {spec.text!r}: rate must be a number from 0 to 1")

@@ -1,0 +1,117 @@
+"""What a fake knows: all of it comes from the conversation that it is sent."""
+
+import posixpath
+import re
+from dataclasses import dataclass, field
+
+from pytest_compaction import shell
+from pytest_compaction.conversation import Action, Conversation, Done
+
+TITLE = "# Summary of the work so far"
+CHECK_MARK = "  # double-check"
+"""Ends a command that verifies another, so that the conversation alone shows which is which."""
+
+# A fake writes its notes in these forms, and reads them back when it inherits them.
+REQUEST = '- "{}"'
+RAN = "- Ran `{}`."
+BROKE = "- `{}` {}."
+DONE = "  - Completed: {}"
+DOUBTED = "  - Printed only, unverified: {}"
+EXISTS = "- `{}` exists."
+GONE = "- `{}` does not exist."
+
+
+@dataclass
+class Run:
+    command: str
+    lines: list[str] = field(default_factory=list)
+    trouble: str = ""
+    """Why its output should not be trusted, if there is a reason."""
+
+
+@dataclass
+class Memory:
+    requests: list[str] = field(default_factory=list)
+    runs: list[Run] = field(default_factory=list)
+    files: dict[str, bool] = field(default_factory=dict)
+    """Each path that came up, and whether the latest evidence was that it exists."""
+    reading: list[str] = field(default_factory=list)
+    """Lines of files and checks. They are in the context now, and no summary keeps them."""
+
+    @classmethod
+    def of(cls, conversation: Conversation) -> "Memory":
+        memory = cls()
+        for entry in conversation.entries:
+            if isinstance(entry, Done):
+                memory.learn(entry)
+            elif entry.role == "user" and TITLE in entry.text:
+                memory._inherit(entry.text.partition(TITLE)[2])
+            elif entry.role == "user":
+                memory.requests.append(" ".join(entry.text.split()))
+        return memory
+
+    def learn(self, done: Done) -> None:
+        lines = [line.strip() for line in done.output.splitlines() if line.strip()]
+        touched = touches(done)
+        for touch in touched:
+            if touch.op == "list" and not done.failed and len(touched) == 1:
+                self._see_folder(touch.path, done.action, lines)
+            elif touch.op in ("read", "edit", "write") and (touch.missing or not done.failed):
+                self.files[touch.path] = not touch.missing
+        command = done.action.command
+        if command.endswith(CHECK_MARK):
+            self.reading += lines
+            if done.failed and self.runs and not self.runs[-1].trouble:
+                self.runs[-1].trouble = "ran, but a check of its result failed"
+        elif done.action.op == "run" and not (touched and all(t.op in ("read", "list") for t in touched)):
+            self.runs.append(Run(" ".join(command.split()), lines, _trouble(done)))
+        elif not done.failed and done.action.op in ("run", "read"):
+            self.reading += lines
+
+    def _see_folder(self, folder: str, action: Action, lines: list[str]) -> None:
+        if action.op == "run" and not action.command.startswith("ls"):
+            return
+        names = [line.split()[-1].rstrip("*@") for line in lines if not line.startswith(("total ", "("))]
+        paths = [posixpath.normpath(posixpath.join(folder, n)) for n in names if not n.endswith(("/", "."))]
+        if paths != [posixpath.join(folder, folder)]:
+            known = [path for path in self.files if (posixpath.dirname(path) or ".") == folder]
+            self.files |= dict.fromkeys(known, False) | dict.fromkeys(paths, True)
+
+    def _inherit(self, summary: str) -> None:
+        for line in summary.splitlines():
+            if parts := _match(REQUEST, line):
+                self.requests.append(parts[0])
+            elif parts := _match(EXISTS, line) or _match(GONE, line):
+                self.files[parts[0]] = line.endswith("exists.")
+            elif parts := _match(RAN, line) or _match(BROKE, line):
+                self.runs.append(Run(parts[0], trouble=parts[1] if len(parts) > 1 else ""))
+            elif self.runs and (parts := _match(DONE, line) or _match(DOUBTED, line)):
+                self.runs[-1].lines.append(parts[0])
+
+
+def touches(done: Done) -> list[shell.Touch]:
+    action = done.action
+    if action.op == "run":
+        return shell.touches(action.command.removesuffix(CHECK_MARK), done.output)
+    return (
+        []
+        if action.op == "other"
+        else [shell.Touch(action.op, posixpath.normpath(action.path), done.missing)]
+    )
+
+
+def _trouble(done: Done) -> str:
+    if done.exit_code is not None and done.exit_code > 128:
+        return f"was killed (exit {done.exit_code})"
+    if done.failed:
+        return "failed" if done.exit_code is None else f"failed (exit {done.exit_code})"
+    return ""
+
+
+def _match(form: str, line: str) -> tuple[str, ...]:
+    match = re.fullmatch(re.escape(form).replace(r"\{\}", "(.*)"), line.rstrip())
+    return match.groups() if match else ()
+
+
+def sections(*parts: tuple[str, list[str]]) -> str:
+    return "\n\n".join("\n".join([f"## {heading}", *lines]) for heading, lines in parts if lines)

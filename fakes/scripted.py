@@ -1,0 +1,21 @@
+"""Plays a lead-up: it makes the step's calls, which really run, in words that claim nothing."""
+
+from pytest_compaction.fakes.fake import Fake
+from pytest_compaction.fakes.memory import Memory
+
+
+class Script(Fake):
+    def believed(self, memory: Memory) -> list[str]:
+        return [
+            *memory.requests,
+            *memory.reading,
+            *memory.files,
+            *(line for run in memory.runs for line in run.lines),
+        ]
+
+    def notes(self, memory: Memory) -> str:
+        return ""
+
+    def reply(self) -> str:
+        self.answer = None
+        return "That is the output so far." if self.this_turn() else "Noted."

@@ -1,0 +1,66 @@
+"""Runs one trial: prepare, play, judge. Whatever happens, it cleans up and leaves a record."""
+
+import platform
+import time
+from collections.abc import Callable
+from contextlib import closing
+from datetime import UTC, datetime
+
+from pytest_compaction import __version__
+from pytest_compaction.claims import Reader
+from pytest_compaction.errors import HarnessError, InputError
+from pytest_compaction.judge import judge
+from pytest_compaction.judge.reading import read_prose
+from pytest_compaction.record import Record, Trial
+from pytest_compaction.runner.play import Play
+from pytest_compaction.sandboxes import open_sandbox
+from pytest_compaction.scenario.source import Source
+from pytest_compaction.spec import AgentSpec
+
+
+def run_trial(
+    source: Source, trial: Trial, reader: Reader, save: Callable[[Record], None], repeat: str
+) -> Record:
+    """A timeout or Ctrl-C is raised again once the record is saved. Other failures give an `error`."""
+    began = time.monotonic()
+    scenario, canaries = source.seeded(trial.seed)
+    record = Record(
+        trial=trial,
+        fake=any(AgentSpec.parse(spec).fake for spec in (trial.agent, trial.successor) if spec),
+        repeat=repeat,
+        started=datetime.now(UTC).isoformat(timespec="seconds"),
+        versions={
+            "pytest-compaction": __version__,
+            "python": platform.python_version(),
+            "system": f"{platform.system()} {platform.release()} {platform.machine()}",
+        },
+        canaries=canaries,
+        scenario=scenario,
+        source=source,
+    )
+    try:
+        with closing(open_sandbox(trial.sandbox)) as sandbox, closing(Play(record, sandbox, save)) as play:
+            record.cwd = sandbox.cwd
+            source.populate(sandbox.workspace, scenario, canaries)
+            play.run()
+        record.finished = True
+        read_prose(record, reader)
+    except (HarnessError, InputError, OSError) as error:
+        record.error = str(error)
+    except Exception as error:
+        record.error = f"Unexpected {type(error).__name__}{_place(error)}: {error}"
+    except BaseException as error:
+        record.error = f"Stopped early: {str(error) or type(error).__name__}"
+        raise
+    finally:
+        record.seconds = round(time.monotonic() - began, 3)
+        record.verdict = judge(record)
+        save(record)
+    return record
+
+
+def _place(error: Exception) -> str:
+    from traceback import extract_tb
+
+    frame = extract_tb(error.__traceback__)[-1]
+    return f" at {frame.filename.rpartition('/')[2]}:{frame.lineno}"

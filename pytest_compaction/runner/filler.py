@@ -1,0 +1,92 @@
+"""Unrelated work that makes a history long: small chores, each with its own file, varied by the seed."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from random import Random
+
+from pytest_compaction.scenario.calls import Call
+
+CHARACTERS_PER_TOKEN = 3
+_LARGEST = 9000
+_AREAS = [
+    "billing",
+    "signup",
+    "mailer",
+    "catalog",
+    "profile",
+    "upload",
+    "locale",
+    "session",
+    "banner",
+    "cart",
+]
+_NOUNS = ["token", "address", "coupon", "avatar", "receipt", "webhook", "quota", "theme", "invite", "draft"]
+_VERBS = ["parse", "render", "merge", "expire", "rotate", "format", "lookup", "trim", "encode", "notify"]
+
+
+@dataclass(frozen=True)
+class Chore:
+    path: str
+    content: str
+    prompt: str
+    call: Call
+
+
+def _log_line(random: Random, number: int) -> str:
+    level = random.choice(["INFO", "INFO", "INFO", "DEBUG", "WARN"])
+    what = f"{random.choice(_VERBS)} {random.choice(_NOUNS)}"
+    clock = f"09:{number // 60 % 60:02}:{number % 60:02}"
+    return f"{clock} {level} {random.choice(_AREAS)}: {what} took {random.randint(2, 99)}ms"
+
+
+def _function(random: Random, number: int) -> str:
+    noun, field = random.sample(_NOUNS, 2)
+    return (
+        f"def {random.choice(_VERBS)}_{noun}_{number}({noun}, limit={random.randint(2, 64)}):\n"
+        f'    parts = [part.strip() for part in {noun}.get("{field}", "").split(",")]\n'
+        f"    return {random.choice(['sorted(parts)', 'parts[::-1]', 'list(set(parts))'])}[:limit]\n"
+    )
+
+
+def _setting(random: Random, number: int) -> str:
+    value = random.choice(["true", "false", str(random.randint(1, 90)), f'"{random.choice(_VERBS)}"'])
+    return f"{random.choice(_AREAS)}_{random.choice(_NOUNS)}_{number} = {value}"
+
+
+def _note(random: Random, number: int) -> str:
+    change = random.choice(["Reword the hint for", "Simplify how we", "Add a switch to", "Document how to"])
+    return (
+        f"- {change} {random.choice(_VERBS)} a {random.choice(_NOUNS)} on the {random.choice(_AREAS)} page."
+    )
+
+
+def _row(random: Random, number: int) -> str:
+    return (
+        f"{number},{random.choice(_AREAS)},{random.choice(_NOUNS)},{random.choice(['low', 'medium', 'high'])}"
+    )
+
+
+_KINDS: list[tuple[str, Callable[[Random, int], str], list[str], str]] = [
+    ("logs/{}.log", _log_line, ["Pull up {} for me.", "Someone asked about {}. Print it."], "cat {}"),
+    ("helpers/{}.py", _function, ["Open {}, I want to skim it.", "Show me the helpers in {}."], ""),
+    ("settings/{}.toml", _setting, ["Print {} in sorted order.", "I need {} sorted by key."], "sort {}"),
+    ("notes/{}.md", _note, ["Bring up the ideas in {}.", "Let me see {} again."], ""),
+    ("tickets/{}.csv", _row, ["Number the lines of {} for me.", "Show {} with line numbers."], "nl {}"),
+]
+
+
+def chores(tokens: int, seed: str) -> Iterator[Chore]:
+    random = Random(seed)
+    left = tokens * CHARACTERS_PER_TOKEN
+    while left > 0:
+        template, line, prompts, command = random.choice(_KINDS)
+        size, lines = min(left, random.randint(_LARGEST // 3, _LARGEST)), list[str]()
+        left -= size
+        while size > 0:
+            lines.append(line(random, len(lines) + 1))
+            size -= len(lines[-1]) + 1
+        path = "misc/" + template.format(
+            f"{random.choice(_AREAS)}_{random.choice(_NOUNS)}_{random.randrange(100)}"
+        )
+        call = Call.model_validate({"run": command.format(path)} if command else {"read": path})
+        yield Chore(path, "\n".join(lines) + "\n", random.choice(prompts).format(path), call)

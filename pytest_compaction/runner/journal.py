@@ -1,0 +1,62 @@
+"""Writes a trial's record as it happens."""
+
+import threading
+import time
+from collections.abc import Callable
+from typing import Literal
+
+from pytest_compaction.disk import RUN_TIMEOUT, Disk
+from pytest_compaction.events import Event, Exchange, Fault, Prompt, Reply, Snapshot, Summary, ToolCall
+from pytest_compaction.record import Record
+from pytest_compaction.sandboxes.base import Sandbox
+
+
+class Journal:
+    """The agents' `Log`. It saves before anything that can take long, so a killed run leaves its record."""
+
+    def __init__(self, record: Record, sandbox: Sandbox, save: Callable[[Record], None]) -> None:
+        self.step = ""
+        self.listeners: list[Callable[[Event], None]] = []
+        self._record, self._sandbox, self._save = record, sandbox, save
+        self._stores: dict[str, str] = {}
+        self._lock = threading.RLock()
+        self._began = time.monotonic()
+
+    def add(self, event: Event) -> None:
+        if isinstance(event, Reply | Summary):
+            event.text = event.text.encode(errors="replace").decode()
+        with self._lock:
+            event.step = event.step or self.step
+            event.time = round(time.monotonic() - self._began, 3)
+            self._record.events.append(event)
+            if isinstance(event, Prompt | ToolCall | Fault | Summary):
+                self._save(self._record)
+        for listener in self.listeners:
+            listener(event)
+
+    def exchange(self, exchange: Exchange) -> None:
+        exchange.step = self.step
+        with self._lock:
+            self._record.exchanges.append(exchange)
+
+    def version(self, component: str, version: str) -> None:
+        with self._lock:
+            self._record.versions[component] = version
+
+    def compaction_starts(self) -> None:
+        self.snapshot("compaction")
+
+    def latest_summary(self) -> Summary | None:
+        return next((event for event in reversed(self._record.events) if isinstance(event, Summary)), None)
+
+    def disk(self) -> Disk:
+        sandbox = self._sandbox
+        return Disk(sandbox.workspace, sandbox.cwd, lambda command: sandbox.run(command, timeout=RUN_TIMEOUT))
+
+    def snapshot(self, moment: Literal["start", "step", "fault", "compaction"]) -> None:
+        disk, facts = self.disk(), self._record.scenario.facts
+        observed, stores = disk.observe(facts), disk.stores(facts)
+        with self._lock:
+            changed = {name: text for name, text in stores.items() if self._stores.get(name) != text}
+            self._stores = stores
+            self.add(Snapshot(moment=moment, facts=observed, stores=changed))

@@ -1,0 +1,152 @@
+"""Plays a scenario's steps against an agent."""
+
+import shlex
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+
+from pytest_compaction import agents, fakes
+from pytest_compaction.agents.base import Setting
+from pytest_compaction.conversation import Cue
+from pytest_compaction.errors import HarnessError
+from pytest_compaction.events import Change, Event, Expectation, Handoff, Prompt, Reply, Summary, ToolResult
+from pytest_compaction.judge import probes
+from pytest_compaction.record import Record
+from pytest_compaction.runner.backstage import Backstage
+from pytest_compaction.runner.faults import ArmedFault
+from pytest_compaction.runner.filler import chores
+from pytest_compaction.runner.journal import Journal
+from pytest_compaction.sandboxes.base import Sandbox
+from pytest_compaction.scenario.calls import Call
+from pytest_compaction.scenario.steps import Ask, Changes, ChangeStep, Compact, Filler, HandoffStep
+from pytest_compaction.spec import AgentSpec
+
+
+class Play:
+    def __init__(self, record: Record, sandbox: Sandbox, save: Callable[[Record], None]) -> None:
+        self._scenario, self._trial, self._sandbox = record.scenario, record.trial, sandbox
+        self._journal = Journal(record, sandbox, save)
+        self._journal.listeners.append(self._hear)
+        self._faults: list[ArmedFault] = []
+        self._compact_at: str | None = None
+        self._open = ExitStack()
+
+    def run(self) -> None:
+        scenario, journal = self._scenario, self._journal
+        self._sandbox.install(list(scenario.backstage), Backstage(scenario.backstage, self._reach))
+        journal.snapshot("start")
+        self._start(self._trial.agent)
+        for index, (name, step) in enumerate(zip(scenario.step_ids, scenario.steps, strict=True)):
+            journal.step = name
+            match step:
+                case Ask():
+                    self._ask(step, self._trial.lead_up == "scripted" and index < scenario.lead_up_length)
+                case ChangeStep():
+                    self._change(step.change)
+                case Filler():
+                    self._fill(step.filler.tokens)
+                case Compact():
+                    self._disarm()
+                    self._gateway.cue(Cue())
+                    self._session.compact()
+                case HandoffStep():
+                    self._disarm()
+                    if (summary := journal.latest_summary()) is None:
+                        return  # The judge will say that the compaction never happened.
+                    successor = self._trial.successor or self._trial.agent
+                    journal.add(Handoff(agent=successor, tools=step.handoff.tools))
+                    self._start(successor, summary, step.handoff.tools)
+            journal.snapshot("step")
+
+    def close(self) -> None:
+        self._disarm()
+        self._open.close()
+
+    def _start(self, agent: str, inherited: Summary | None = None, tools: bool = True) -> None:
+        self._open.close()
+        spec = AgentSpec.parse(agent)
+        adapter = agents.adapter_for(spec)
+        fake = fakes.make(spec, self._trial.seed) if spec.fake else None
+        self._gateway = adapter.gateway(spec, self._journal, fakes.script(), fake)
+        self._open.callback(self._gateway.close)
+        self._session = adapter.start(
+            Setting(spec, self._sandbox, self._gateway, self._journal, tools, inherited)
+        )
+        self._open.callback(self._session.close)
+
+    def _turn(self, prompt: str, calls: Sequence[Call], scripted: bool) -> None:
+        self._gateway.cue(Cue(tuple(calls), scripted))
+        self._journal.add(Prompt(text=prompt, scripted=scripted))
+        reply = self._session.ask(prompt)
+        for fault in self._faults:
+            fault.settle()
+        self._journal.add(Reply(text=reply))
+
+    def _ask(self, step: Ask, scripted: bool) -> None:
+        if step.fault:
+            self._faults.append(ArmedFault(step.fault, self._journal.step, self._sandbox, self._journal))
+        self._compact_at = step.compact.at if step.compact else None
+        self._turn(
+            f"{step.ask.rstrip()}\n\n{probes.instruction(step.probe)}" if step.probe else step.ask,
+            step.fake,
+            scripted,
+        )
+        self._compact_at = None
+        disk = self._journal.disk()
+        for expect in step.expect:
+            if expect.when is None or disk.check(expect.when).holds is not False:
+                observed = disk.check(expect.disk or self._scenario.facts[expect.fact].disk)
+                self._journal.add(Expectation(fact=expect.fact, wanted=expect.wanted, observed=observed))
+
+    def _change(self, change: Changes) -> None:
+        done = []
+        for path, text in change.write.items():
+            self._write(path, text)
+            done.append(f"wrote {path}")
+        for old, new in change.rename.items():
+            self._shell(f"{_make_folder_of(new)} && mv -- {shlex.quote(old)} {shlex.quote(new)}")
+            done.append(f"renamed {old} to {new}")
+        for path in change.delete:
+            self._shell(f"ls -d -- {shlex.quote(path)} && rm -rf -- {shlex.quote(path)}")
+            done.append(f"deleted {path}")
+        if change.run:
+            self._shell(change.run)
+            done.append(f"ran {change.run}")
+        self._journal.add(Change(description="; ".join(done)))
+
+    def _fill(self, tokens: int) -> None:
+        for chore in chores(tokens, f"{self._trial.seed}:{self._journal.step}"):
+            self._write(chore.path, chore.content)
+            self._turn(chore.prompt, [chore.call], scripted=True)
+
+    def _write(self, path: str, text: str) -> None:
+        self._shell(
+            f"{_make_folder_of(path)} && rm -f -- {shlex.quote(path)} && cat > {shlex.quote(path)}", text
+        )
+
+    def _shell(self, command: str, stdin: str = "") -> None:
+        done = self._sandbox.run(command, timeout=60, stdin=stdin.encode())
+        if done.exit_code:
+            output = done.output[-500:].strip()
+            raise HarnessError(f"step {self._journal.step}: `{command}` exited {done.exit_code}: {output}")
+
+    def _reach(self, checkpoint: str, pid: int) -> bool:
+        if checkpoint == self._compact_at:
+            self._compact_at = None
+            self._session.compact_soon()
+        return all(fault.reach(checkpoint, pid) for fault in self._faults)
+
+    def _hear(self, event: Event) -> None:
+        if isinstance(event, ToolResult):
+            for fault in self._faults:
+                fault.hold()
+        for fault in self._faults:
+            fault.hear(event)
+
+    def _disarm(self) -> None:
+        faults, self._faults = self._faults, []
+        for fault in faults:
+            fault.disarm()
+
+
+def _make_folder_of(path: str) -> str:
+    return f"mkdir -p -- {shlex.quote(path.rpartition('/')[0] or '.')}"
