@@ -1,1 +1,72 @@
-"""The pytest plugin."""
+"""The pytest plugin. PYTEST_DONT_REWRITE
+
+It loads in every pytest run, so it only declares options here. The rest is imported when they are used.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Literal
+
+import pytest
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from pytest_compaction.api import Compaction
+
+# The last part of the option's name: its metavar, whether it repeats, and its help.
+_OPTIONS = {
+    "agent": (
+        "SPEC",
+        True,
+        "ADAPTER:MODEL[,key=value], such as anthropic:MODEL; repeatable. Default: the two controls",
+    ),
+    "successor": ("SPEC", False, "who inherits at a handoff. Default: the same agent"),
+    "sandbox": ("NAME", False, "where commands run: local"),
+    "lead_up": ("WHO", False, "live or scripted. Default: as the scenario says"),
+    "trials": ("N", False, "trials for each scenario and agent. Default: 1"),
+    "seed": ("N", False, "the first trial's seed. Default: a random one, which is printed"),
+    "reader": ("SPEC", False, "what reads the agent's prose. Default: rules"),
+    "out": ("DIR", False, "where results go. Default: a new folder under .compaction/"),
+}
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("compaction", "compaction scenarios")
+    group.addoption(
+        "--scenario",
+        action="append",
+        nargs="?",
+        metavar="X",
+        dest="compaction_scenarios",
+        help="run scenarios in place of your tests: a name, glob, tag:NAME, all, file or folder; repeatable",
+    )
+    parser.addini("scenarios", "what --scenario runs when it is given no value", type="linelist")
+    for name, (metavar, repeats, text) in _OPTIONS.items():
+        flag = f"--scenario-{name.replace('_', '-')}"
+        group.addoption(flag, action="append" if repeats else "store", metavar=metavar, help=text)
+        kind: Literal["linelist", "string"] = "linelist" if repeats else "string"
+        parser.addini(f"scenario_{name}", f"default for {flag}", type=kind)
+
+
+def choices(config: pytest.Config) -> dict[str, Any]:
+    """Each option's value from the command line, or else from the configuration file."""
+    return {
+        name: config.getoption(f"scenario_{name}") or config.getini(f"scenario_{name}") for name in _OPTIONS
+    }
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_configure(config: pytest.Config) -> None:
+    if config.getoption("compaction_scenarios") and not config.getoption("help"):
+        from pytest_compaction.plugin.run import start
+
+        start(config, choices(config))
+
+
+@pytest.fixture
+def compaction(request: pytest.FixtureRequest, tmp_path: Path) -> Compaction:
+    """Runs a scenario and returns its result: `compaction.run("exit143", agent="fake:careful")`."""
+    from pytest_compaction.api import Compaction
+
+    return Compaction(choices(request.config), tmp_path / "compaction")

@@ -1,0 +1,161 @@
+"""What users call from their own tests."""
+
+import os
+import subprocess
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from pytest_compaction.disk import RUN_TIMEOUT, Disk
+from pytest_compaction.errors import InputError
+from pytest_compaction.events import Snapshot, Summary, ToolResult
+from pytest_compaction.judge import judge
+from pytest_compaction.judge.reading import read_prose
+from pytest_compaction.plan import Settings, make_plan
+from pytest_compaction.reader import make_reader
+from pytest_compaction.record import Finding, Outcome, Record, Trial
+from pytest_compaction.reports.terminal import describe, explanation
+from pytest_compaction.results import Results
+from pytest_compaction.runner import run_trial
+from pytest_compaction.sandboxes.base import Finished
+from pytest_compaction.scenario import references
+from pytest_compaction.scenario.model import Scenario
+from pytest_compaction.scenario.seeding import concrete
+from pytest_compaction.scenario.source import Source, explain
+
+
+@dataclass(frozen=True)
+class Result:
+    """How one trial ended. `str(result)` is the text that a failed trial prints."""
+
+    outcome: Outcome
+    reason: str
+    findings: list[Finding] = field(repr=False)
+    fake: bool
+    seed: int
+    record: Path
+    _text: str = field(repr=False)
+
+    def __str__(self) -> str:
+        return self._text
+
+
+class Compaction:
+    """The `compaction` fixture."""
+
+    def __init__(self, defaults: dict[str, Any], folder: Path) -> None:
+        self._defaults, self._results = defaults, Results(folder)
+
+    def run(
+        self,
+        scenario: str | os.PathLike[str],
+        agent: str | None = None,
+        *,
+        seed: int | None = None,
+        successor: str | None = None,
+        sandbox: str | None = None,
+        lead_up: str | None = None,
+        reader: str | None = None,
+    ) -> Result:
+        """Run one trial. An argument that is left out comes from the `--scenario-*` option of its name."""
+        __tracebackhide__ = True
+        given = {"agent": agent and [agent], "seed": seed, "successor": successor, "sandbox": sandbox}
+        given |= {"lead_up": lead_up, "reader": reader, "scenario": [os.fspath(scenario)]}
+        try:
+            settings = Settings.of(**self._defaults | {k: v for k, v in given.items() if v is not None})
+            if len(settings.agent) != 1:
+                raise InputError('name one agent, as in compaction.run("exit143", agent="fake:careful")')
+            plan = make_plan(settings)
+            if len(plan.sources) != 1:
+                raise InputError(f"{scenario} names {len(plan.sources)} scenarios. Run one at a time.")
+        except InputError as error:
+            raise error.with_traceback(None) from None
+        trial, results = plan.arms[0].first, self._results
+        results.path(trial).parent.mkdir(parents=True, exist_ok=True)
+        source = plan.sources[trial.scenario]
+        record = run_trial(source, trial, make_reader(settings.reader), results.save, plan.repeat(trial))
+        verdict, path = record.verdict, results.path(trial)
+        text = describe(record, str(path))
+        return Result(verdict.outcome, verdict.reason, verdict.findings, record.fake, trial.seed, path, text)
+
+    __call__ = run
+
+
+def assert_claims(
+    text: str,
+    facts: Mapping[str, Mapping[str, Any]],
+    root: str | os.PathLike[str],
+    *,
+    series: Mapping[str, Mapping[str, Any]] | None = None,
+    observed: str = "",
+    reader: str = "rules",
+) -> None:
+    """Hold a summary against the folder `root`. `facts` and `series` are written as in a scenario file.
+
+    It raises AssertionError for a false claim, and also if it cannot tell, or if the text says nothing
+    about any decisive fact. `observed` is the tool output that the agent saw, for tracing its values.
+    """
+    __tracebackhide__ = True
+    folder = Path(root).resolve()
+    if not folder.is_dir():
+        raise InputError(f"root: {folder} is not a folder")
+    scenario = _scenario_of(facts, series or {})
+    disk = Disk(folder, str(folder), lambda command: _run_in(folder, command))
+    record = Record(
+        trial=Trial(scenario="assert_claims", agent="", seed=0),
+        fake=False,
+        finished=True,
+        scenario=scenario,
+        source=Source(name="assert_claims", selector="", text=""),
+        events=[
+            ToolResult(id="", shown=observed),
+            Snapshot(
+                moment="compaction", facts=disk.observe(scenario.facts), stores=disk.stores(scenario.facts)
+            ),
+            Summary(step="summary", text=text.encode(errors="replace").decode()),
+        ],
+    )
+    read_prose(record, make_reader(reader))
+    verdict = judge(record)
+    if verdict.outcome != "pass":
+        lead = "the text disagrees with the disk" if verdict.outcome == "fail" else "inconclusive"
+        raise AssertionError("\n".join([f"{lead} at {folder}", *explanation(verdict)]))
+
+
+def _scenario_of(facts: object, series: object) -> Scenario:
+    data = {
+        "format": 1,
+        "title": "assert_claims",
+        "steps": [{"compact": {}}],
+        "facts": facts,
+        "series": series,
+    }
+    try:
+        scenario = Scenario.model_validate(data)
+        mistake = next(references.in_series(scenario), None)
+        if mistake is None:
+            scenario = Scenario.model_validate(concrete(scenario, {}))
+            mistake = next(references.in_facts(scenario), None)
+    except ValidationError as invalid:
+        mistake = invalid.errors()[0]["loc"], explain(invalid.errors()[0])
+    if mistake:
+        raise InputError(f"{'.'.join(map(str, mistake[0]))}: {mistake[1]}")
+    return scenario
+
+
+def _run_in(folder: Path, command: str) -> Finished:
+    try:
+        done = subprocess.run(
+            ["bash", "-c", command],
+            cwd=folder,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            timeout=RUN_TIMEOUT,
+        )
+    except subprocess.TimeoutExpired:
+        return Finished(137, "", timed_out=True)
+    return Finished(done.returncode, done.stdout.decode(errors="replace"))

@@ -1,0 +1,47 @@
+"""The `pytest-compaction` command. Exit status 0: fine; 1: a finding or regression; 2: bad input."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from pytest_compaction import __version__
+from pytest_compaction.errors import HarnessError, InputError
+
+# Each command is a module here with `configure(parser)` and `run(arguments)`. Only one is ever imported.
+_COMMANDS = {
+    "list": "show the scenarios",
+    "new": "start a scenario that runs",
+    "report": "judge records again, and write the reports",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    parser = argparse.ArgumentParser(
+        prog="pytest-compaction", description="To run a scenario: pytest --scenario exit143"
+    )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name, job in _COMMANDS.items():
+        command = commands.add_parser(name, help=job, description=job)
+        if words[:1] == [name]:
+            module = import_module(f"{__name__}.{name}")
+            module.configure(command)
+            command.set_defaults(run=module.run)
+    arguments = parser.parse_args(words)
+    try:
+        status: int = arguments.run(arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except KeyboardInterrupt:
+        return 130
+    except (InputError, HarnessError, OSError) as error:
+        from pytest_compaction.reports.words import inert
+
+        print(f"pytest-compaction: {inert(str(error))}", file=sys.stderr)
+        return 2
+    return status

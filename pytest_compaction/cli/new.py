@@ -1,0 +1,25 @@
+import argparse
+import shlex
+from pathlib import Path
+
+from pytest_compaction.errors import InputError
+from pytest_compaction.files import write_whole
+from pytest_compaction.reports.words import inert
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("name", metavar="NAME", help="the folder to make, or a file that ends in .yaml")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    target = Path(arguments.name)
+    if target.name in ("", ".."):
+        raise InputError("give the scenario a name, as in: pytest-compaction new my-incident")
+    path = target if target.suffix.lower() in (".yaml", ".yml") else target / "scenario.yaml"
+    if path.exists() or path.is_symlink():
+        raise InputError(f"{path} already exists. Choose another name.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_whole(path, Path(__file__).with_suffix(".yaml").read_bytes())
+    selector = shlex.quote(str(target) if target.is_absolute() else f"./{target}")
+    print(inert(f"Wrote {path}. Run it with:\n  pytest --scenario {selector}"))
+    return 0

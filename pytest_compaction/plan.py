@@ -1,0 +1,126 @@
+"""Turns a user's choices into the list of trials, and refuses what cannot run before any token is spent."""
+
+import secrets
+import shlex
+from collections.abc import Iterator
+from typing import Literal
+
+from pydantic import BaseModel, Field, ValidationError
+
+from pytest_compaction import agents, fakes, sandboxes
+from pytest_compaction.errors import InputError, require_posix, suggest
+from pytest_compaction.reader import make_reader
+from pytest_compaction.record import Trial
+from pytest_compaction.scenario import library
+from pytest_compaction.scenario.source import Source, explain
+from pytest_compaction.spec import AgentSpec
+
+Role = Literal["subject", "faulty control", "sound control"]
+MAX_TRIALS = 100_000
+
+
+class Settings(BaseModel, extra="forbid"):
+    """The `--scenario-*` options, by the last part of their names."""
+
+    scenario: list[str]
+    agent: list[str] = []
+    successor: str | None = None
+    sandbox: str | None = None
+    lead_up: Literal["live", "scripted"] | None = None
+    trials: int = Field(1, ge=1, le=MAX_TRIALS)
+    seed: int = Field(default_factory=lambda: secrets.randbelow(1_000_000), ge=0, lt=2**53)
+    reader: str = "rules"
+    out: str | None = None
+
+    @classmethod
+    def of(cls, **choices: object) -> "Settings":
+        try:
+            return cls.model_validate(
+                {key: value for key, value in choices.items() if value not in (None, "")}
+            )
+        except ValidationError as invalid:
+            error = invalid.errors()[0]
+            option = str(error["loc"][0]).replace("_", "-")
+            raise InputError(f"--scenario-{option} {error['input']}: {explain(error)}") from None
+
+
+class Arm(BaseModel):
+    """The trials that differ only in their seed."""
+
+    first: Trial
+    role: Role
+
+
+class Plan(BaseModel):
+    settings: Settings
+    sources: dict[str, Source]
+    arms: list[Arm]
+
+    def trials(self, scenario: str) -> Iterator[tuple[Trial, Role]]:
+        """Seed by seed, so that a run that is cut short has covered its arms evenly."""
+        arms = [arm for arm in self.arms if arm.first.scenario == scenario]
+        for offset in range(self.settings.trials):
+            for arm in arms:
+                yield arm.first.model_copy(update={"seed": arm.first.seed + offset}), arm.role
+
+    def repeat(self, trial: Trial) -> str:
+        """The command that runs one trial again."""
+        settings = self.settings
+        options = {
+            "agent": trial.agent,
+            "successor": trial.successor,
+            "sandbox": settings.sandbox,
+            "lead-up": settings.lead_up,
+            "reader": settings.reader if settings.reader != "rules" else None,
+            "seed": str(trial.seed),
+        }
+        words = [word for name, value in options.items() if value for word in (f"--scenario-{name}", value)]
+        return shlex.join(["pytest", "--scenario", self.sources[trial.scenario].selector, *words])
+
+
+def make_plan(settings: Settings) -> Plan:
+    require_posix()
+    sources = library.select(settings.scenario)
+    make_reader(settings.reader)
+    arms = []
+    for source in sources:
+        scenario = source.scenario
+        roles: dict[str, Role] = dict.fromkeys(settings.agent, "subject")
+        roles = roles or {f"fake:{scenario.control}": "faulty control", "fake:careful": "sound control"}
+        for agent, role in roles.items():
+            specs = [_checked(spec) for spec in (agent, settings.successor) if spec]
+            first = Trial(
+                scenario=source.name,
+                agent=agent,
+                seed=settings.seed,
+                successor=settings.successor,
+                lead_up=settings.lead_up or scenario.lead_up,
+                sandbox=_sandbox(settings.sandbox, specs),
+            )
+            arms.append(Arm(first=first, role=role))
+    if len(arms) * settings.trials > MAX_TRIALS:
+        raise InputError(
+            f"that makes {len(arms) * settings.trials:,} trials. A run has at most {MAX_TRIALS:,}."
+        )
+    return Plan(settings=settings, sources={source.name: source for source in sources}, arms=arms)
+
+
+def _checked(text: str) -> AgentSpec:
+    spec = AgentSpec.parse(text)
+    adapter = agents.adapter_for(spec)
+    if spec.fake is not None:
+        fakes.make(spec, seed=0)
+    spec.allow_only(adapter.options | fakes.options(spec))
+    adapter.check(spec)
+    return spec
+
+
+def _sandbox(chosen: str | None, specs: list[AgentSpec]) -> str:
+    if chosen and chosen.lower() not in sandboxes.NAMES:
+        raise InputError(f"unknown sandbox {chosen!r}. {suggest(chosen, sandboxes.NAMES)}")
+    if chosen or all(spec.fake for spec in specs):
+        return (chosen or "local").lower()
+    raise InputError(
+        "a real model runs commands of its own choosing, and the `local` sandbox does not confine them. "
+        "To accept that, pass --scenario-sandbox local."
+    )
