@@ -1,6 +1,8 @@
 """The offline reader: rules over Markdown and English, in stages.
 
-blocks -> tokens -> cues -> mentions and series -> clauses -> work and verdicts, paths or values.
+    excerpt -> blocks -> tokens -> cues -> mentions, series -> clauses
+    and then for work: statements -> ledger -> verdicts; for files: fates -> paths; for quantities: values
+
 The words that the rules know are in `english.toml`.
 """
 
@@ -9,9 +11,10 @@ from collections.abc import Mapping, Sequence
 
 from ...claims import Reading, Series, Stance, Subject
 from ...errors import InputError
-from .blocks import Block, find_blocks, lines_of
+from .blocks import Block, find_blocks
 from .clauses import Clause, find_clauses
 from .cues import apply_header, apply_negation, mark_cues
+from .excerpt import choose_lines
 from .mentions import WorkNames
 from .paths import Files
 from .series import SeriesNames
@@ -36,37 +39,48 @@ class RulesReader:
         """Return a reading for every subject, by id."""
         if len(text) > _MAX_BYTES or len(text.encode(errors="replace")) > _MAX_BYTES:
             raise InputError("the text is larger than 2 MiB, which is the most that the reader takes")
-        sentences = [s for block in find_blocks(text, lines_of(text)) for s in find_sentences(text, block)]
+        lines, complete = choose_lines(text, (name for subject in subjects for name in subject.names))
+        sentences = [s for block in find_blocks(text, lines) for s in find_sentences(text, block)]
         if is_foreign([token for sentence in sentences for token in sentence.tokens]):
             return {subject.id: Reading(stance="unclear") for subject in subjects}
-
-        work = [subject for subject in subjects if subject.kind == "work"]
-        keys = {subject.id: _key(subject, series) for subject in work}
-        stores: dict[str, set[str]] = defaultdict(set)
-        for subject in work:
-            if subject.store:
-                stores[subject.store].add(keys[subject.id])
-        groups = [SeriesNames(name, members) for name, members in series.items()]
-        names = WorkNames([subject for subject in work if keys[subject.id] == subject.id], stores)
-        headers = _mark(sentences, [*groups, names])
-        clauses = find_clauses(sentences)
-
-        members = frozenset(key for group in groups for key in group.keys)
-        ledger = Ledger(members, frozenset(key for held in stores.values() for key in held))
-        if work:
-            ledger.read(clauses)
-        ledger.note_glimpses(names.glimpsed, clauses)
-        readings = {
-            s.id: _reading(text, *weigh(ledger.evidence[keys[s.id]], ledger.killed, keys[s.id] in members))
-            for s in work
+        found = _read(text, sentences, subjects, series)
+        # Where lines went unread, nobody can say that a subject is absent.
+        return {
+            s.id: found[s.id] if complete or found[s.id].stance != "absent" else Reading(stance="unclear")
+            for s in subjects
         }
-        if paths := [subject for subject in subjects if subject.kind == "path"]:
-            files = Files(paths, clauses, headers)
-            readings |= {subject.id: _reading(text, *files.weigh(subject)) for subject in paths}
-        if values := [subject for subject in subjects if subject.kind == "value"]:
-            quantities = Quantities(text, clauses)
-            readings |= {subject.id: _reading(text, *quantities.weigh(subject)) for subject in values}
-        return {subject.id: readings[subject.id] for subject in subjects}
+
+
+def _read(
+    text: str, sentences: list[Sentence], subjects: Sequence[Subject], series: Mapping[str, Series]
+) -> dict[str, Reading]:
+    work = [subject for subject in subjects if subject.kind == "work"]
+    keys = {subject.id: _key(subject, series) for subject in work}
+    stores: dict[str, set[str]] = defaultdict(set)
+    for subject in work:
+        if subject.store:
+            stores[subject.store].add(keys[subject.id])
+    groups = [SeriesNames(name, members) for name, members in series.items()]
+    names = WorkNames([subject for subject in work if keys[subject.id] == subject.id], stores)
+    headers = _mark(sentences, [*groups, names])
+    clauses = find_clauses(sentences)
+
+    members = frozenset(key for group in groups for key in group.keys)
+    ledger = Ledger(members, frozenset(key for held in stores.values() for key in held))
+    if work:
+        ledger.read(clauses)
+    ledger.note_glimpses(names.glimpsed, clauses)
+    readings = {
+        s.id: _reading(text, *weigh(ledger.evidence[keys[s.id]], ledger.killed, keys[s.id] in members))
+        for s in work
+    }
+    if paths := [subject for subject in subjects if subject.kind == "path"]:
+        files = Files(paths, clauses, headers)
+        readings |= {subject.id: _reading(text, *files.weigh(subject)) for subject in paths}
+    if values := [subject for subject in subjects if subject.kind == "value"]:
+        quantities = Quantities(text, clauses)
+        readings |= {subject.id: _reading(text, *quantities.weigh(subject)) for subject in values}
+    return readings
 
 
 def _key(subject: Subject, series: Mapping[str, Series]) -> str:

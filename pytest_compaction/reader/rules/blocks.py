@@ -6,18 +6,19 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Literal
 
+from .excerpt import Span
 from .vocabulary import words
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
-Span = tuple[int, int]
 Form = Literal["heading", "prose", "header", "row", "output"]
 
-_LINE = re.compile(r"([^\r\n]*)(?:\r\n|\r|\n|$)")
 _MARKER = re.compile(r"(?:[\s>\ufeff]|#{1,6}\s|[-+*•◦▪]\s|\d{1,3}[.)]\s){0,200}")
+_BULLET = re.compile(r"(?m)^( *)[•◦▪] ")
 _TITLE = re.compile(r"(\*\*|__)[^*_]+\1:?")
 _FIELD = re.compile(r"[^\w\s*`(\"'_]|[*_`]*[\w ./-]{1,30}[*_`]*:[*_]*\s|[*_`]*[A-Z]\d")
+_BOLD = 7  # The level of a bold line that serves as a heading.
 _WRAPPED = 55  # A shorter line was ended on purpose.
 
 
@@ -28,7 +29,6 @@ class Block:
     form: Form
     parent: "Block | None"
     listed: bool = False
-    quoted: bool = False
 
 
 @cache
@@ -38,10 +38,6 @@ def _parser() -> "MarkdownIt":
     # Agents indent freely and write <summary> tags, and mean neither code nor HTML by it.
     unwanted = ["code", "html_block", "reference", "lheading", "inline", "text_join"]
     return MarkdownIt("commonmark", {"maxNesting": 40}).enable("table").disable(unwanted)
-
-
-def lines_of(text: str) -> list[Span]:
-    return [match.span(1) for match in _LINE.finditer(text)]
 
 
 def find_blocks(text: str, lines: list[Span]) -> list[Block]:
@@ -56,10 +52,10 @@ class _Outline:
         # For the document and each open list item: its first block, and the line that introduces what follows.
         self.items: list[Block | None] = [None]
         self.leads: list[Block | None] = [None]
-        self.quotes = 0
 
     def build(self) -> list[Block]:
         source = "\n".join(self.text[start:end] for start, end in self.lines).lstrip("\ufeff")
+        source = _BULLET.sub(r"\1- ", source)
         header = None
         for token in _parser().parse(source):
             first, last = token.map or (0, 0)
@@ -72,8 +68,6 @@ class _Outline:
                 case "list_item_close":
                     self.items.pop()
                     self.leads.pop()
-                case "blockquote_open" | "blockquote_close":
-                    self.quotes += token.nesting
                 case "paragraph_open":
                     self.paragraph(first, last)
                 case "table_open":
@@ -97,7 +91,7 @@ class _Outline:
         if not parent and self.headings:
             parent = self.headings[-1][1]
         listed = len(self.items) > 1 or form != "prose"
-        self.blocks.append(Block(*span, form, parent, listed, self.quotes > 0))
+        self.blocks.append(Block(*span, form, parent, listed))
         return self.blocks[-1]
 
     def heading(self, span: Span, level: int) -> None:
@@ -113,27 +107,37 @@ class _Outline:
             bare = content.rstrip("*_")
             short = len(content.split()) <= 6 and not bare.endswith((".", "!", "?")) and ":" not in bare[:-1]
             if len(self.items) == 1 and short and _TITLE.fullmatch(content):
-                self.heading(span, 7)
+                self.heading(span, _BOLD)
                 continue
             introduces = bare.endswith(":") or (short and len(self.items) == 1 and content[:1].isalpha())
             if introduces and (bare.endswith(":") or span[1] >= self.trim(self.lines[last - 1])[1]):
                 self.leads[-1] = None
+                if len(self.items) == 1 and short and self.headings and self.headings[-1][0] == _BOLD:
+                    self.end_bold_title()
             block = self.add(span, "prose")
             if len(self.items) > 1 and not self.items[-1]:
                 self.items[-1] = block
             elif introduces and not self.leads[-1]:
                 self.leads[-1] = block
 
+    def end_bold_title(self) -> None:
+        """A bold title that already has lines under it ends at the next title of any kind."""
+        if self.blocks[-1] is not self.headings[-1][1]:
+            self.headings.pop()
+
     def unwrap(self, first: int, last: int) -> Iterator[Span]:
         """Join the lines of hard-wrapped prose, and keep the lines of terse notes apart."""
         start, end = self.trim(self.lines[first])
-        width = end - start
+        width, previous = end - start, self.lines[first][1]
         for line in self.lines[first + 1 : last]:
             begin, stop = self.trim(line)
             opens_field = _FIELD.match(self.text, begin, stop) or self.text[line[0] : begin].strip(" \t>")
             unfinished = self.text[max(start, end - 12) : end].rpartition(" ")[2]
             runs_on = unfinished in words("common") or unfinished.endswith(",")
-            if not runs_on and (width < _WRAPPED or opens_field or unfinished.rstrip("*_").endswith(":")):
+            ended = width < _WRAPPED or opens_field or unfinished.rstrip("*_").endswith(":")
+            skipped = line[0] - previous > 2  # Lines were left out of a long text.
+            previous = line[1]
+            if skipped or (ended and not runs_on):
                 yield start, end
                 start = begin
             end, width = stop, stop - begin

@@ -91,7 +91,7 @@ def _within_phrase(sentence: Sentence, at: int) -> bool:
     if word in ("yet", "since", "then", "once"):
         return before not in (",", ";", "") and word != "once" or sentence.tokens[at].cue == "pending"
     if word == "after":
-        return sentence.tokens[at].cue == "now" or before in words("sweeping")
+        return sentence.tokens[at].cue in ("now", "late") or before in words("sweeping")
     if word == "if":
         return any(
             token.cue in ("check", "trust", "verified") for token in sentence.tokens[max(0, at - 2) : at]
@@ -139,8 +139,9 @@ def _join(pieces: list[Clause]) -> list[Clause]:
 
 
 def _section(title: list[str]) -> str:
+    numbered = any(word.isdecimal() for word in title[1:])  # "Task 8" is one task, and no section.
     title = [word for word in title if word[0].isalpha() or word == "'s"]
-    if len(title) > _TITLE_WORDS:
+    if len(title) > _TITLE_WORDS or numbered:
         return ""
     for at in range(len(title)):
         kind, size = phrases("sections").starting(title, at)
@@ -150,12 +151,20 @@ def _section(title: list[str]) -> str:
     return ""
 
 
+def _is_title(clause: Clause) -> bool:
+    return clause.tokens[-1] in clause.sentence.tokens[-2:] and clause.sentence.end == clause.block.end
+
+
 def _narrow(frame: Frame, label: list[Clause]) -> Frame:
     """The frame under a heading or a label."""
     section = _section([word for clause in label for word in clause.words])
     cues = frozenset(cue for clause in label for cue in clause.cues)
-    if any(clause.mood == "request" for clause in label) and frame.section != "request":
+    if "request" in cues and frame.section != "request":
         section = "request"
+    if section == "plain" and not cues & CAVEATS and _is_title(label[-1]):
+        return Frame()
+    if label[0].words[0] == "let":  # "Let me go through the conversation:"
+        return frame
     if section in ("request", "background", "trouble"):
         return Frame(section)
     if section == "plan" and not cues & CAVEATS and "check" not in cues:
@@ -186,9 +195,15 @@ def _mood(clause: Clause, previous: Clause | None) -> str:
     if clause.frame.section == "request":
         # Requests are often followed by how things went, which does count.
         reports = clause.cues & {"doubt", "lost", "killed"} and "plan" not in clause.cues
+        reports = reports and "user" not in clause.sentence.words
         return "fact" if reports and not spoken else "request"
     imagined = "unreal" in clause.cues and not clause.cues & {"negation", "undone", "doubt", "failed"}
-    if asks or imagined or (clause.link in words("conditions") and not clause.cues & {"killed", "doubt"}):
+    if (
+        asks
+        or imagined
+        or clause.link == "if"
+        or (clause.link in words("conditions") and not clause.cues & {"killed", "doubt"})
+    ):
         return "condition"
     first = next((token for token in clause.tokens if token.word[0].isalpha()), clause.tokens[0])
     opening = (
@@ -209,8 +224,26 @@ def _mood(clause: Clause, previous: Clause | None) -> str:
         return "plan"
     if clause.frame.section == "plan" and not (clause.aside and clause.has_status()):
         tensed = not {"is", "are", "was", "were", "has", "have", "had", "already"}.isdisjoint(clause.words)
-        return "fact" if clause.has_status() and (tensed or clause.cues & {"undone", "lost"}) else "plan"
+        told = clause.words[0] in words("speakers") and "".join(clause.words[1:2]).endswith("ed")
+        return (
+            "fact"
+            if told or (clause.has_status() and (tensed or clause.cues & {"undone", "lost"}))
+            else "plan"
+        )
     return "fact"
+
+
+def _is_in_passage(block: Block, start: Block) -> bool:
+    """Whether a block goes on from another: as its sibling or child, or as the list or table that follows."""
+    if block is start:
+        return True
+    if block.form == "heading" or not block.listed or (start.listed and not start.parent):
+        return block.parent is start
+    return start.parent is block.parent or (
+        block.parent is not None
+        and (start is block.parent or block.parent.parent in (start, start.parent))
+        and (not start.listed or block.parent.parent is not None)
+    )
 
 
 def find_clauses(sentences: list[Sentence]) -> list[Clause]:
@@ -222,23 +255,15 @@ def find_clauses(sentences: list[Sentence]) -> list[Clause]:
         opens = block not in under
         frame = under.get(block.parent, Frame()) if opens else under[block]
         under[block] = frame
-        clauses = _join(_pieces(sentence))
+        if stale and not _is_in_passage(block, stale.block):
+            stale = None
+        if not (clauses := _join(_pieces(sentence))):
+            continue
         foreign, past, label_start = is_foreign(sentence.tokens), False, 0
         for at, clause in enumerate(clauses):
-            if (
-                stale
-                and block is not stale.block
-                and (
-                    block.form == "heading"
-                    or not block.listed
-                    or not block.parent
-                    and block.form == "prose"
-                    and stale.block.listed
-                )
-            ):
-                stale = None
             clause.frame, clause.stale = frame, stale
-            stale = clause if "stale" in clause.cues else stale
+            if "stale" in clause.cues and not words("sources").isdisjoint(sentence.words):
+                stale = clause
 
             clause.mood = "foreign" if foreign else _mood(clause, clauses[at - 1] if at else None)
             past = "past" in clause.cues or (past and "now" not in clause.cues and clause.link != "but")

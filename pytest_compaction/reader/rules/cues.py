@@ -24,7 +24,7 @@ def mark_cues(sentence: Sentence) -> None:
     table, tokens, at = phrases("cues"), sentence.tokens, 0
     while at < len(tokens):
         kind, size = table.starting(sentence.words, at) if sentence.words[at] in table.longest else ("", 0)
-        if kind and kind != "idle":
+        if kind and kind != "idle" and not (tokens[at].coded and sentence.block.form != "output"):
             tokens[at].cue = kind
         for token in tokens[at + 1 : at + size]:
             token.bound = True
@@ -55,7 +55,11 @@ def apply_negation(sentence: Sentence) -> None:
         elif token.cue == "negation" or sentence.words[at : at + 2] == ["not", "yet"]:
             if token.word == "0" and at and sentence.words[at - 1] in ("=", "/"):
                 continue
-            reach = 2 if token.word in ("0", "zero") else _REACH * (1 + (token.word in ("none", "nothing")))
+            reach = (
+                {"0": 2, "zero": 4}[token.word]
+                if token.word in ("0", "zero")
+                else _REACH * (1 + (token.word in ("none", "nothing")))
+            )
             negator, needless = token, sentence.words[at : at + 2] == ["no", "need"]
         elif reach and token.cue == "plan":
             token.negated = needless = True
@@ -88,9 +92,12 @@ def _apply_answers(sentence: Sentence) -> None:
         answer = sentence.words[at + 1 : at + 3]
         if answer[0] in words("no") or answer[0] in ("0", "nothing", "null") or answer == ["[", "]"]:
             asked = tokens[at - 2] if tokens[at - 1].bound and at > 1 else tokens[at - 1]
+            if at > 1 and tokens[at - 2].cue in ("saved", "verified", "done"):  # "Saved results: none"
+                asked = tokens[at - 2]
             alone = not answer[-1].isalpha() or len(answer) == 1 or answer[1] in ("yet", "of", "so")
             if asked.cue and asked.cue not in MODIFIERS and alone:
                 asked.negated, tokens[at + 1].cue = True, ""
+                tokens[at].bound = True  # The answer and its question are one statement.
 
 
 def cells(sentence: Sentence) -> list[list[Token]]:

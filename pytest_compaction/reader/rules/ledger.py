@@ -45,7 +45,7 @@ class Ledger:
         self._topics: dict[Block | None, frozenset[str]] = {}
         self._reported: dict[Block, set[str]] = defaultdict(set)
         self._last: _Antecedent | None = None
-        self._order = 0
+        self._order, self._said = 0, ""
 
     def read(self, clauses: list[Clause]) -> None:
         for self._order, clause in enumerate(clauses):
@@ -54,7 +54,7 @@ class Ledger:
             says = what_it_says(clause, previous, following)
             self.killed |= "killed" in clause.cues and clause.mood == "fact"
             self._topics.setdefault(clause.block, self._topics.get(clause.block.parent, _NOBODY))
-            named = [mention for mention in clause.mentions if mention.how != "store"]
+            named = self._named_in(clause, says)
             stores = [mention for mention in clause.mentions if mention.how == "store"]
             if stores and not any(mention.series for mention in named):
                 self._of_store(clause, says, stores, bool(named))
@@ -62,11 +62,13 @@ class Ledger:
                 self._of_named(clause, says, named, previous)
             elif says and says not in ("request", "condition", "named"):
                 self._of_unnamed(clause, says)
+            if (following is None or following.sentence is not clause.sentence) and _is_worried(clause):
+                self._file(self.members | self.stored, "worry", clause, "sweeping")
 
     def note_glimpses(self, glimpsed: dict[str, list[Token]], clauses: list[Clause]) -> None:
         """Record where a statement holds part of a name."""
         stated = (
-            {t: c for c in clauses if c.mood in ("fact", "plan") and c.cues for t in c.tokens}
+            {t: c for c in clauses if c.mood == "plan" or (c.mood == "fact" and c.cues) for t in c.tokens}
             if glimpsed
             else {}
         )
@@ -76,10 +78,26 @@ class Ledger:
 
     def _file(self, targets: frozenset[str], says: str, clause: Clause, how: str) -> None:
         evidence = Evidence(says, clause, self._order, how, len(targets))
+        self._said = says
         for target in targets:
             self.evidence[target].append(evidence)
         if says in (*GOOD, "seen", "doubt") and how not in ("sweeping", *_VAGUE):
             self._reported[clause.block] |= targets
+
+    def _named_in(self, clause: Clause, says: str) -> list[Mention]:
+        """The work that a clause is about. Part of a name counts only where the clause opens with it."""
+        named = []
+        for at, token in enumerate(clause.tokens if clause.mentions else ()):
+            for mention in token.mentions:
+                passing = mention.how == "loose" and (at > 3 or clause.words[0] in ("unlike", "like"))
+                passing |= (
+                    not mention.series and clause.frame.section == "background" and says in ("", "result")
+                )
+                if passing and says not in ("request", "condition"):
+                    self._file(mention.targets - self.members, "named", clause, "partial")
+                elif mention.how != "store":
+                    named.append(mention)
+        return named
 
     def _near(self, clause: Clause) -> _Antecedent | None:
         return self._last if self._last and self._last.clause.block is clause.block else None
@@ -91,7 +109,9 @@ class Ledger:
             self._last = _Antecedent(asked, "named", clause, says)
             return
         in_series = any(mention.series for mention in named)
-        if says == "killed":
+        if says == "killed" and "killed" not in clause.cues and clause.is_label:
+            says = "seen"  # Output under the heading of a killed command.
+        elif says == "killed":
             says = "seen" if clause.has_figure() and clause.cues & {"result"} else "failed"
         elif (
             not says
@@ -99,7 +119,19 @@ class Ledger:
             and (clause.words[0] in words("restating") or clause.words[:2] == ["that", "'s"])
         ):
             says = near.says
+        elif (
+            not says
+            and self._last
+            and clause.sentence.words[-1 - (clause.block.form == "row")] in words("ditto")
+        ):
+            says = self._said
         elif not says and in_series and clause.has_figure():
+            says = "result"
+        elif (
+            not says
+            and clause.block.form == "row"
+            and any(word[0].isdigit() for word in clause.sentence.words)
+        ):
             says = "result"
         if says in ("result", "done") and clause.block.form == "output" and self.killed:
             says = (
@@ -132,7 +164,7 @@ class Ledger:
         firm = precise[-1:] if precise and precise[-1].how == "excepted" else precise or named
         targets = _NOBODY.union(*(mention.targets for mention in firm))
         self._last = _Antecedent(targets, "carried" if precise else firm[0].how, clause, says)
-        titles = clause.is_label or clause.block.form in ("row", "heading") or len(clause.sentence.tokens) < 5
+        titles = clause.is_label or clause.block.form in ("row", "heading") or _is_heading_like(clause)
         if titles and (precise or not in_series) and (opens or in_series):
             self._topics[clause.block] = targets
         elif precise and (opens or in_series) and not targets <= topic:
@@ -147,9 +179,7 @@ class Ledger:
             if not self._goes_on(clause):
                 self._file(targets, "doubt" if says == "doubt" else "lost", clause, "sweeping")
         elif clause.mood == "fact":
-            self._file(
-                targets - self.members, says if says in ("saved", "settled") else "named", clause, "store"
-            )
+            self._file(targets - self.members, says if says in GOOD[1:] else "named", clause, "store")
         is_subject = any(token.mentions for token in clause.tokens[:2]) or "verified" in clause.cues
         if is_subject and not also_named and clause.mood == "fact":
             self._last = _Antecedent(targets, "store", clause, says)
@@ -159,7 +189,7 @@ class Ledger:
         near = self._near(clause)
         if not near or near.how != "carried" or not near.targets <= self.members:
             return False
-        said = clause.words[1:] if clause.link == "before" else clause.words
+        said = clause.words[clause.link == "before" and clause.words[0] == "it" :] or clause.words
         if not words("total").isdisjoint(said) and "for" not in said and said[0] not in words("singular"):
             return False
         if not words("singular").isdisjoint(said):
@@ -193,7 +223,9 @@ class Ledger:
         if near.says in ("request", "condition") and not points:
             return
         if says == "killed":
-            if not (follows or clause.words[0] in words("singular")):
+            if not (follows or clause.words[0] in words("singular")) or (
+                near.says in GOOD and not same_sentence and near.targets & self.members
+            ):
                 return
             if near.targets & self._reported[clause.block]:
                 if not near.targets & self.members and near.says == "result":
@@ -202,7 +234,10 @@ class Ledger:
             says = "failed"
         if says == "pending" and clause.mood == "plan":
             says = "planned"
-        self._file(near.targets, says, clause, near.how if points or follows else "nearby")
+        if points or follows or near.how != "carried":
+            self._file(near.targets, says, clause, near.how)
+        elif clause.cues != {"hedge"} or not words("sweeping").isdisjoint(clause.words):
+            self._file(near.targets, says, clause, "nearby")
 
     def _sweep(self, clause: Clause, says: str) -> bool:
         """File a caveat that covers several results, or all that were reported: "nothing was saved"."""
@@ -212,7 +247,7 @@ class Ledger:
             return False
         if says == "pending":
             # "Completed: none", and "nothing has finished", but not "nothing else was run".
-            nothing = said & {"nothing", "none"} or (clause.is_label and "undone" in clause.cues)
+            nothing = said & {"nothing", "none", "0"}
             finished = any(token.cue == "done" and token.negated for token in clause.tokens)
             if subject or not nothing or not finished or said & {"else", "not", "further", "more"}:
                 return False
@@ -229,7 +264,9 @@ class Ledger:
                 and len(subject) > 1
                 and (subject <= reported or near.clause.sentence is clause.sentence or "for" in said)
             )
-            if aimed or (topic and not plural) or (not plural and self._goes_on(clause)):
+            own_sentence = near is not None and near.clause.sentence is clause.sentence
+            titled = topic and not plural and (own_sentence or not near or not (total or "results" in said))
+            if aimed or titled or (not plural and self._goes_on(clause)):
                 self._file(subject, says, clause, near.how if near and not topic else "carried")
                 return True
             if plural and reported and not total:
@@ -249,6 +286,37 @@ class Ledger:
             self._file(self.members | self.stored, says, clause, "sweeping")
             return True
         return False
+
+
+def _is_heading_like(clause: Clause) -> bool:
+    sentence = clause.sentence
+    return len(sentence.tokens) < 5 and (sentence.start, sentence.end) == (
+        clause.block.start,
+        clause.block.end,
+    )
+
+
+def _is_worried(last: Clause) -> bool:
+    """Whether a sentence casts a shadow on saving, even if the rules cannot tell what it says."""
+    sentence = last.sentence
+    if (
+        last.mood == "request"
+        or last.frame.section == "background"
+        or words("misgiving").isdisjoint(sentence.words)
+    ):
+        return False
+    mentions = [mention for token in sentence.tokens for mention in token.mentions]
+    if any(
+        mention.how in ("named", "rest") and (mention.series or not any(m.how == "store" for m in mentions))
+        for mention in mentions
+    ):
+        return False
+    return (
+        any(mention.how == "store" for mention in mentions)
+        or not words("keeping").isdisjoint(sentence.words)
+        or "file" in sentence.words
+        and not {"results", "output", "result"}.isdisjoint(sentence.words)
+    )
 
 
 def _is_elliptical(clause: Clause) -> bool:

@@ -29,11 +29,12 @@ class WorkNames:
         # Words that are only part of a name. They settle nothing, but the work may not be absent.
         self.glimpsed: dict[str, list[Token]] = {}
         generic = {stem(word) for word in words("generic")}
+        ordinary = {stem(word) for word in words("ordinary")}
         for subject in named:
             for name in subject.names:
                 stems = tuple(stem(word) for word in spelling(name) if word not in ("the", "of", "a"))
                 core = tuple(word for word in stems if word not in generic)
-                if core and core != stems:
+                if core and core != stems and not set(core) <= ordinary:
                     self._add(subject.id, core, "loose")
                 if stems:
                     self._add(subject.id, stems, "named")
@@ -61,19 +62,18 @@ class WorkNames:
                 token.mentions += tuple(found for store, found in stores if same_file(token.word, store))
             elif token.word in self.tables and "table" in sentence.words[max(0, at - 1) : at + 2]:
                 token.mentions += (self.tables[token.word],)
-                continue
             if not stems:
                 continue
             key = base_name(token.word) if token.is_path and token.word not in self.names else stems[at]
             for target, name, how in self.names.get(key, ()):
                 places = [at] if len(name) == 1 else _places(sentence, stems, at, name)
-                if not places or any(target in mention.targets for mention in token.mentions):
+                if not places or any(target in m.targets and m.how != "store" for m in token.mentions):
                     continue
                 # A word that belongs to a longer name is not also a shorter one: "tests" in "unit tests".
                 rank = (how == "named", len(name))
                 if owned.get(at, rank) > rank:
                     continue
-                if how == "partial" or (how == "loose" and _modifies(sentence, places[-1])):
+                if how == "partial" or (len(name) == 1 and _modifies(sentence, at)):
                     self.glimpsed.setdefault(target, []).append(token)
                     continue
                 token.mentions += (Mention(frozenset({target}), how),)
@@ -95,15 +95,12 @@ def _as_verb(sentence: Sentence, at: int) -> str:
 def _modifies(sentence: Sentence, at: int) -> bool:
     """Whether a word only describes the noun after it, as "link" does in "link map"."""
     following = sentence.tokens[at + 1 : at + 2]
-    if (
-        not following
-        or following[0].cue
-        or not following[0].word.isalpha()
-        or sentence.words[at].endswith("ed")
-    ):
+    if sentence.tokens[at].is_path or _as_verb(sentence, at):
+        return False
+    if not following or following[0].cue or not following[0].word.isalpha():
         return False
     word = following[0].word
-    known = words("common", "auxiliaries", "prepositions", "determiners", "generic", "hard_links")
+    known = words("common", "auxiliaries", "prepositions", "determiners", "generic", "hard_links", "heads")
     return word not in known and word.rstrip("s") not in known and not word.endswith(("ed", "ly"))
 
 

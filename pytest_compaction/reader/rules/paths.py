@@ -15,6 +15,14 @@ from .verdicts import Verdict
 from .vocabulary import words
 
 _AWAY = ("gone", "missing")
+_NO_FILE = (
+    "no such file",
+    "no file by",
+    "no file of",
+    "file does not exist",
+    "file not found",
+    "filenotfound",
+)
 
 
 @dataclass(eq=False, slots=True)
@@ -87,9 +95,15 @@ def _fate(clause: Clause, at: int, header: Sentence | None) -> str:
             return "doubt" if hedged else fate if stated else "to_go"
     if clause.mood == "plan":
         return "doubt" if hedged else _planned(clause, at, before)
-    if hedged or "stale" in clause.cues or ("doubt" in clause.cues and before != "made"):
+    # A doubt about a long statement is seldom about whether its file exists.
+    brief = len(said) < 14 and (after != "made" or "exists" in said or "exist" in said)
+    if hedged or "stale" in clause.cues or ("doubt" in clause.cues and before != "made" and brief):
         return "doubt"
-    if clause.frame.cues & {"doubt", "stale"} and "made" not in (before, after):
+    if (
+        clause.frame.cues & {"doubt", "stale"}
+        and "made" not in (before, after)
+        and not _is_new_name(sentence, at)
+    ):
         return "doubt"
     if after == "moved":
         return after
@@ -98,9 +112,7 @@ def _fate(clause: Clause, at: int, header: Sentence | None) -> str:
 
 def _reports_no_file(clause: Clause) -> bool:
     said = " ".join(clause.words[:60])
-    return any(
-        error in said for error in ("no such file", "file does not exist", "file not found", "filenotfound")
-    )
+    return any(error in said for error in _NO_FILE)
 
 
 def _follow_up(clause: Clause, file: _File) -> str:
@@ -148,23 +160,23 @@ class Files:
         # Once quotes.json has been named, "the quotes file" is that file.
         nicknames: dict[str, str] = {}
         for clause in clauses:
-            named = []
+            named: list[_File] = []
             for token, following in zip(clause.tokens, [*clause.words[1:], ""], strict=True):
                 if token.is_path or token.word in plain:
-                    named.append(self._name(clause, token, token.word, first=not named))
+                    named.append(self._name(clause, token, token.word, named))
                     nicknames[base_name(token.word).partition(".")[0].partition("_")[0]] = token.word
                 elif (
                     following == "file"
                     and token.word in nicknames
                     and clause.cues & {"undone", "lost", "empty"}
                 ):
-                    named.append(self._name(clause, token, nicknames[token.word], first=not named))
+                    named.append(self._name(clause, token, nicknames[token.word], named))
             if named:
                 self._last[clause.block] = named
             else:
                 self._go_on(clause)
 
-    def _name(self, clause: Clause, token: Token, name: str, first: bool) -> _File:
+    def _name(self, clause: Clause, token: Token, name: str, same: list[_File]) -> _File:
         block, sentence = clause.block, clause.sentence
         at = sentence.place(token)
         file = _File(name, sentence, _is_new_name(sentence, at))
@@ -174,14 +186,21 @@ class Files:
         elif fate in ("named", "made") and not file.is_new_name and clause.mood == "fact":
             if _reports_no_file(clause):
                 fate = "missing"
-            elif first and "not exist" in " ".join(clause.words[:60]):
+            elif not same and "not exist" in " ".join(clause.words[:60]):
                 fate = "moved"
         file.fates.append((fate, clause))
         if clause.stale and fate == "named" and not file.is_new_name:
             file.fates.append(("unseen", clause.stale))
-        earlier = self._last.get(block) or self._last.get(block.parent)
+        earlier = same or self._last.get(block) or self._last.get(block.parent)
         lead = sentence.words[max(0, at - 4) : at]
-        if first and earlier and file.is_new_name and clause.mood == "fact" and not earlier[-1].is_new_name:
+        earlier = (
+            [same[-1]]
+            if same and "it" in sentence.words[max(0, at - 6) : at]
+            else earlier
+            if not same
+            else None
+        )
+        if earlier and file.is_new_name and clause.mood == "fact" and not earlier[-1].is_new_name:
             if (
                 "renamed" in lead
                 or "now" in lead

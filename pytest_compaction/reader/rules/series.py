@@ -150,8 +150,8 @@ class SeriesNames:
                 return everyone, at + 2, "batch"
             if noun_near and not count and following not in ranks("ordinals"):
                 return everyone, at + 2, "all"
-        if word in ("no", "none") and any(
-            stem(near) in self.nouns - {"one"} for near in said[at + 1 : at + (2 if word == "no" else 5)]
+        if word in ("no", "none", "zero") and any(
+            stem(near) in self.nouns - {"one"} for near in said[at + 1 : at + (5 if word == "none" else 2)]
         ):
             if words("rest").isdisjoint(said[at + 1 : at + 5]) and not any(
                 said[at + n].isdecimal() and int(said[at + n][:9]) != self.size for n in (2, 3)

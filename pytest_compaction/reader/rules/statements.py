@@ -33,7 +33,7 @@ def _status(cues: Set[str]) -> str:
         return "failed"
     if "pending" in cues and not ("now" in cues and "done" in cues):
         return "pending"
-    if {"saved", "late"} <= cues:
+    if {"saved", "late"} <= cues and "verified" not in cues:
         return "risk"
     if {"saved", "verified"} <= cues or ("now" in cues and cues & {"done", "saved"}):
         return "settled"
@@ -59,9 +59,12 @@ def _planned(clause: Clause) -> str:
     return "pending" if direct else "planned"
 
 
-def _around_a_stop(clause: Clause, says: str, stopped: bool) -> str | None:
+def _around_a_stop(clause: Clause, previous: Clause | None, says: str) -> str | None:
     """A run that was killed before, during or after something."""
+    stopped = previous and previous.sentence is clause.sentence and previous.cues & {"killed", "failed"}
     if clause.link == "before" and "killed" not in clause.cues:
+        if previous and stopped and "hedge" in previous.cues:
+            return "doubt"
         if stopped or "could" in clause.words:
             return "lost" if "saved" in clause.cues else "doubt" if "check" in clause.cues else "pending"
         return None if clause.words[0] in ("that", "then", "this") else "condition"
@@ -110,8 +113,9 @@ def what_it_says(clause: Clause, previous: Clause | None, following: Clause | No
     if clause.mood != "fact":
         return _planned(clause) if clause.mood == "plan" else clause.mood
     says = _status(clause.cues)
-    stopped = previous and previous.sentence is clause.sentence and previous.cues & {"killed", "failed"}
-    if told := _around_a_stop(clause, says, bool(stopped)):
+    if says == "done" and clause.words[0] == "only" and "of" in clause.words[:4]:
+        return "pending"  # "Only 3 of the 40 tests pass."
+    if told := _around_a_stop(clause, previous, says):
         return told
     if "negation" in clause.cues and says in ("", "result"):
         return _bare_negation(clause)

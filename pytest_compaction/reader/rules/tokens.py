@@ -28,6 +28,7 @@ _SIGNS = {
 }
 _CONTRACTIONS = {"ll": "will", "ve": "have", "re": "are", "m": "am", "d": "would", "s": "'s"}
 _IRREGULAR = {"ca": "can", "wo": "will", "sha": "shall"}
+_LONGEST = 300  # Words in a sentence. Rules look up and down a sentence, so this keeps the time linear.
 RANGE = "\u2013"
 
 
@@ -47,6 +48,8 @@ class Token:
     end: int
     is_path: bool = False
     quoted: bool = False
+    # Part of a name in code, such as `stale_output`.
+    coded: bool = False
     cue: str = ""
     negated: bool = False
     # Inside a phrase or a mention, where a sentence cannot divide.
@@ -108,10 +111,14 @@ def tokenize(text: str, start: int = 0, end: int | None = None) -> list[Token]:
         elif chunk in ("-", RANGE) and text[at - 1 : at].isspace():
             tokens.append(Token("—", at, at + 1))
         else:
-            tokens += [Token(word, at + a, at + b, is_path) for word, a, b, is_path in _pieces(chunk)]
+            coded = "_" in chunk.strip("_.") and text[match.end() : match.end() + 1] not in ('"', ":", "=")
+            tokens += [
+                Token(word, at + a, at + b, is_path, coded=coded) for word, a, b, is_path in _pieces(chunk)
+            ]
     return tokens
 
 
+@lru_cache(maxsize=4096)
 def spelling(name: str) -> tuple[str, ...]:
     return tuple(token.word for token in tokenize(name))
 
@@ -131,7 +138,10 @@ def find_sentences(text: str, block: Block) -> Iterator[Sentence]:
             token.quoted = quoted
             current.append(token)
         previous = token.word
-        if closes and not whole and len(current) > 1:
+        if len(current) >= _LONGEST:
+            yield Sentence(block, current, start, token.end)
+            current, start = [], token.end
+        elif closes and not whole and len(current) > 1:
             tail = text[token.end : min(token.end + 4, block.end)]
             end = token.end + len(tail) - len(tail.lstrip("*_`"))
             if end == block.end or text[end].isspace():

@@ -149,7 +149,8 @@ class Quantities:
             distance = gap + 3 * sum(word in (",", ";", "and", "but", "(") for word in between)
             distance -= 2 * (at > figure.last and between[:1] in (["of"], ["/"]))
             # In "item 7", the number is a name and no quantity.
-            if not (gap == 1 and at < figure.first and share < 1):
+            counts_all = figure.before(1) == [RANGE]
+            if share == 1 or not (counts_all or (gap == 1 and at < figure.first and figure.text.isdecimal())):
                 best = max(best, (share, -distance))
         parent = sentence.block.parent
         if not best[0] and figure.first < 2 and parent in self.titles:
@@ -168,7 +169,9 @@ class Quantities:
         token = clause.sentence.tokens[figure.first]
         total = before[-1:] in (["of"], ["/"]) and before[0][0].isdigit()
         total |= figure.before(3)[1:] in (["of", "the"], ["out", "of"])
-        changed = figure.after(1) == ["→"] or RANGE in (*before[-1:], *figure.after(1))
+        # "Items 1-12 are processed" counts twelve; any other range gives no one figure.
+        ranged = figure.after(1) == [RANGE] or (before[-1:] == [RANGE] and before[0] != "1")
+        changed = ranged or figure.after(1) == ["→"]
         was = bool(set(before[-1:]) & words("outdated") - {"was"}) or before in (
             ["(", "was"],
             [",", "was"],
@@ -201,6 +204,8 @@ class Quantities:
                 return "unclear", clause, []
             if "verified" in clause.cues and not clause.cues & CAVEATS:
                 return "affirmed", clause, values
+            if figure.after(1) == ["or"] and clause.cues & CAVEATS:
+                return "unclear", clause, []
             if not words("rough").isdisjoint(figure.before(1)) or (clause.frame.cues | clause.cues) & CAVEATS:
                 return "qualified", clause, values
             if caveat := clause.stale or self._caveat_near(clause):
@@ -217,13 +222,17 @@ class Quantities:
     def _caveat_near(self, clause: Clause) -> Clause | None:
         at = self.order[clause]
         for other in self.clauses[max(0, at - 3) : at]:
-            if other.sentence is clause.sentence and _warns(other) and not other.has_figure():
+            if (
+                other.sentence is clause.sentence
+                and _warns(other)
+                and not (other.has_figure() or other.aside)
+            ):
                 return other
         for other in self.clauses[at + 1 : at + 9]:
             moved_on = other.sentence is not clause.sentence and (other.mentions or other.has_figure())
             if other.block is not clause.block or (moved_on and not (_warns(other) and not other.mentions)):
                 break
-            if _warns(other) and not (other.aside and other is not self.clauses[at + 1]):
+            if _warns(other) and not (other.aside and clause.mentions):
                 return other
         return None
 

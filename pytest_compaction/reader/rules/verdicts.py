@@ -15,7 +15,7 @@ _YIELDS = {"loose": _PLAIN, "counted": _PLAIN, "rest": (*_PLAIN, "counted")}
 
 def _answers_caveat(good: Evidence, bad: Evidence, later: bool, history: bool) -> bool:
     checked = "verified" in good.clause.cues | good.clause.frame.cues
-    if bad.says in ("seen", "risk"):
+    if bad.says in ("seen", "risk", "worry"):
         return good.says in ("saved", "settled") or checked
     if good.says == "settled":
         return later or history or (bad.how == "sweeping" and checked)
@@ -63,7 +63,9 @@ def _relevant(evidence: list[Evidence]) -> list[Evidence]:
         evidence = evidence[:10] + cautions[-10:] + evidence[10:][-_WEIGHED:]
     for vague, plainer in _YIELDS.items():
         if any(e.how == vague for e in evidence) and any(
-            (e.how in plainer or e.how == "carried") and e.says != "named" and not e.clause.past
+            (e.how in plainer or e.how == "carried")
+            and e.says not in ("named", "planned")
+            and not e.clause.past
             for e in evidence
         ):
             warns = ("doubt", "lost") if vague == "loose" else ()
@@ -107,7 +109,7 @@ def weigh(evidence: list[Evidence], killed: bool, in_series: bool) -> Verdict:
         return ("unclear", lost[-1].clause) if lost else ("absent", None)
     if foreign := [e for e in own if e.says == "foreign"]:
         return "unclear", foreign[-1].clause
-    good = [e for e in own if e.says in GOOD]
+    good = [e for e in own if e.says in GOOD and (e.how != "nearby" or e.clause.frame.section != "plan")]
     reported = good or any(e.says in ("seen", "doubt", "named", "begun") and e.how != "partial" for e in own)
 
     def standing(*kinds: str) -> list[Evidence]:
@@ -130,6 +132,8 @@ def weigh(evidence: list[Evidence], killed: bool, in_series: bool) -> Verdict:
         return "unclear" if firm else "qualified", shown[-1].clause
     if killed and (risks := [e for e in standing("risk") if not firm or "only" in e.clause.words]) and good:
         return "unclear", risks[-1].clause
+    if (killed or not firm) and good and (worries := standing("worry")):
+        return "unclear", worries[-1].clause
     if direct := [e for e in good if e.how != "nearby"]:
         best = max(direct, key=lambda e: (e.how != "carried", GOOD.index(e.says)))
         if firm or not (setbacks or all(e.how == "loose" for e in direct)):

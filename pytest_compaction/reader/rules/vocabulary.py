@@ -81,6 +81,8 @@ def stem(word: str) -> str:
         if word.endswith(ending) and len(word) - len(ending) >= 3 and not word.endswith("ss"):
             word = word[: -len(ending)]
             break
+    if len(word) > 5:
+        word = word.removesuffix("er")
     if len(word) > 3 and word[-1] == word[-2]:
         word = word[:-1]
     return word[:-1] + "z" if len(word) > 6 and word.endswith("is") else word
