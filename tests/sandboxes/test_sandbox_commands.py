@@ -130,8 +130,9 @@ def test_environment_is_minimal_and_gives_nothing_away(reopen, monkeypatch):
 def test_python_is_the_base_interpreter(sandbox, python):
     if sandbox.name != "local":
         pytest.skip("other sandboxes may bring their own Python")
-    result = sandbox.run(f"{python} -c 'import sys; print(sys.prefix)'", timeout=20)
+    result = sandbox.run(f"{python} -c 'import sys; print(sys.base_prefix)'", timeout=20)
     assert os.path.samefile(result.output.strip(), sys.base_prefix)
+    assert sandbox.run(f"{python} -c 'import pip'", timeout=20).exit_code == 1, "it sees no packages"
 
 
 def test_no_descriptor_is_inherited(sandbox):

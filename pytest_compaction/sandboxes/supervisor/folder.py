@@ -31,6 +31,11 @@ class Folder:
                 os.mkdir(f"{self.root}/{name}")
             for name in ("python", "python3"):
                 os.symlink(sys.executable, f"{self.root}/python/{name}")
+            # A bare virtual environment: the user's own packages neither shape a trial nor slow its start.
+            with open(self.root + "/pyvenv.cfg", "w") as file:
+                file.write(
+                    f"home = {os.path.dirname(sys.executable)}\ninclude-system-site-packages = false\n"
+                )
         except OSError:
             remove(self.root)
             raise
