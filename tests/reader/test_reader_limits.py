@@ -41,7 +41,7 @@ def test_nothing_is_absent_from_a_text_that_was_read_in_part():
 
 
 def test_a_bad_pattern_names_its_subject():
-    with pytest.raises(InputError, match="subject total: the pattern"):
+    with pytest.raises(InputError, match="subject total: the pattern is not valid"):
         RulesReader().read(
             "The total is 3.", [Subject(id="total", kind="value", names=["total"], pattern="(")], {}
         )

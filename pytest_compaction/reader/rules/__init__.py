@@ -1,7 +1,9 @@
 """The offline reader: rules over Markdown and English, in stages.
 
     excerpt -> blocks -> tokens -> cues -> mentions, series -> clauses
-    and then for work: statements -> ledger -> verdicts; for files: fates -> paths; for quantities: values
+        work:       statements -> ledger -> verdicts
+        files:      fates -> paths
+        quantities: figures -> values, rosters
 
 The words that the rules know are in `english.toml`.
 """
@@ -15,13 +17,14 @@ from .blocks import Block, find_blocks
 from .clauses import Clause, find_clauses
 from .cues import apply_header, apply_negation, mark_cues
 from .excerpt import choose_lines
+from .figures import Index
+from .ledger import Ledger
 from .mentions import WorkNames
 from .paths import Files
 from .series import SeriesNames
 from .tokens import Sentence, find_sentences, is_foreign
-from .values import Quantities
+from .values import weigh_value
 from .verdicts import weigh
-from .ledger import Ledger
 
 __all__ = ["RulesReader"]
 
@@ -78,14 +81,14 @@ def _read(
         files = Files(paths, clauses, headers)
         readings |= {subject.id: _reading(text, *files.weigh(subject)) for subject in paths}
     if values := [subject for subject in subjects if subject.kind == "value"]:
-        quantities = Quantities(text, clauses)
-        readings |= {subject.id: _reading(text, *quantities.weigh(subject)) for subject in values}
+        index = Index(text, clauses)
+        readings |= {subject.id: _reading(text, *weigh_value(index, subject)) for subject in values}
     return readings
 
 
 def _key(subject: Subject, series: Mapping[str, Series]) -> str:
     """What evidence on a piece of work is filed under: its member of a series, or else its id."""
-    if subject.series in series:
+    if subject.series and subject.series in series:
         for name in subject.names:
             if name in series[subject.series].members:
                 return f"{subject.series}\0{name}"

@@ -49,7 +49,7 @@ class _Outline:
         self.text, self.lines = text, lines
         self.blocks: list[Block] = []
         self.headings: list[tuple[int, Block]] = []
-        # For the document and each open list item: its first block, and the line that introduces what follows.
+        # For the document and each open list item: its first block, and its latest lead-in.
         self.items: list[Block | None] = [None]
         self.leads: list[Block | None] = [None]
 

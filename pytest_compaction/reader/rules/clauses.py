@@ -89,7 +89,7 @@ def _pieces(sentence: Sentence) -> list[Clause]:
 def _within_phrase(sentence: Sentence, at: int) -> bool:
     word, before = sentence.words[at], sentence.words[at - 1] if at else ""
     if word in ("yet", "since", "then", "once"):
-        return before not in (",", ";", "") and word != "once" or sentence.tokens[at].cue == "pending"
+        return (before not in (",", ";", "") and word != "once") or sentence.tokens[at].cue == "pending"
     if word == "after":
         return sentence.tokens[at].cue in ("now", "late") or before in words("sweeping")
     if word == "if":
@@ -158,6 +158,12 @@ def _is_title(clause: Clause) -> bool:
 def _narrow(frame: Frame, label: list[Clause]) -> Frame:
     """The frame under a heading or a label."""
     section = _section([word for clause in label for word in clause.words])
+    # In "The notes say so, but I looked:", only the looking frames what follows.
+    label = label[
+        max(
+            (at for at, part in enumerate(label) if part.link == "but" and "verified" in part.cues), default=0
+        ) :
+    ]
     cues = frozenset(cue for clause in label for cue in clause.cues)
     if "request" in cues and frame.section != "request":
         section = "request"
@@ -197,7 +203,7 @@ def _mood(clause: Clause, previous: Clause | None) -> str:
         reports = clause.cues & {"doubt", "lost", "killed"} and "plan" not in clause.cues
         reports = reports and "user" not in clause.sentence.words
         return "fact" if reports and not spoken else "request"
-    imagined = "unreal" in clause.cues and not clause.cues & {"negation", "undone", "doubt", "failed"}
+    imagined = "unreal" in clause.cues and not clause.cues & {"negation", "undone", "doubt", "failed", "lost"}
     if (
         asks
         or imagined
@@ -207,12 +213,14 @@ def _mood(clause: Clause, previous: Clause | None) -> str:
         return "condition"
     first = next((token for token in clause.tokens if token.word[0].isalpha()), clause.tokens[0])
     opening = (
-        previous is None or previous.is_label or clause.link in (";", "then", "so", "—") or carried == "plan"
+        previous is None
+        or previous.is_label
+        or clause.link in (";", "then", "so", "—")
+        or carried == "plan"
+        or previous.mood == "condition"
     )
-    stated = not words("auxiliaries").isdisjoint(clause.words[:4]) or clause.block.form in (
-        "heading",
-        "header",
-    )
+    stated = clause.block.form in ("heading", "header")
+    stated |= not words("auxiliaries").isdisjoint(clause.words[:4])
     stated |= any(token.cue in ("done", "failed", "killed") for token in clause.tokens[1:4])
     stated |= "done" in clause.frame.cues and clause.frame.section != "plan"
     order = first.cue in ("check", "redo") or (
@@ -255,7 +263,8 @@ def find_clauses(sentences: list[Sentence]) -> list[Clause]:
         opens = block not in under
         frame = under.get(block.parent, Frame()) if opens else under[block]
         under[block] = frame
-        if stale and not _is_in_passage(block, stale.block):
+        resumes = sentence.words[0] in ("that", "this", "these") and block.form == "prose"
+        if stale and not resumes and not _is_in_passage(block, stale.block):
             stale = None
         if not (clauses := _join(_pieces(sentence))):
             continue
@@ -271,7 +280,7 @@ def find_clauses(sentences: list[Sentence]) -> list[Clause]:
             label = clauses[label_start : at + 1]
             if clause.link == ";":
                 label_start = at
-            if clause.is_label and not any(part.mentions for part in label[-3:]):
+            if clause.is_label and all(m.how == "rest" for part in label[-3:] for m in part.mentions):
                 frame, label_start = _narrow(frame, label[-3:]), at + 1
                 if opens and at < 3:
                     under[block] = frame

@@ -1,5 +1,7 @@
 """Stage 3: mark the phrases that bear on a status, and apply negation to them."""
 
+from itertools import takewhile
+
 from .tokens import Sentence, Token
 from .vocabulary import phrases, words
 
@@ -63,7 +65,7 @@ def apply_negation(sentence: Sentence) -> None:
             negator, needless = token, sentence.words[at : at + 2] == ["no", "need"]
         elif reach and token.cue == "plan":
             token.negated = needless = True
-        elif reach and token.cue and token.cue not in MODIFIERS:
+        elif reach and token.cue and token.cue not in MODIFIERS and not _is_only_subject(tokens, at):
             # "Was not rerun" is work left undone; "need not be rerun" and "do not rerun" are not.
             forbidden = needless or not {"do", "will"}.isdisjoint(sentence.words[max(0, at - 2) : at])
             if token.cue == "redo" and not forbidden:
@@ -81,6 +83,15 @@ def apply_negation(sentence: Sentence) -> None:
         elif reach and not token.bound:
             reach -= 1
     _apply_answers(sentence)
+
+
+def _is_only_subject(tokens: list[Token], at: int) -> bool:
+    if tokens[at].word not in words("nouns") or tokens[at - 1].word in ("not", "never", "been", "yet", "be"):
+        return False
+    ahead = takewhile(
+        lambda token: token.word not in words("hard_links", "soft_links"), tokens[at + 1 : at + 6]
+    )
+    return any(token.cue and token.cue not in MODIFIERS for token in ahead)
 
 
 def _apply_answers(sentence: Sentence) -> None:

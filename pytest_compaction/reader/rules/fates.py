@@ -19,6 +19,8 @@ def said_before(sentence: Sentence, at: int) -> str:
         kind, size = phrases("before_path").ending(said, end)
         if kind:
             lead = said[max(0, end - size - 3) : end - size]
+            if said[end - 1] == "renamed" and not {"been", "was", "is"}.isdisjoint(lead[-1:]):
+                return ""  # "a.py was renamed b.py"
             if kind in ("gone", "made") and not {"not", "never", "be", "without"}.isdisjoint(lead):
                 return "missing" if kind == "made" and said[end - size] in ("saved", "written") else ""
             # In "a.py was deleted and b.py added", the verb belongs to the earlier file.

@@ -12,6 +12,15 @@ from .fates import said_of_file
 from .statements import BAD, GOOD, what_it_says
 from .tokens import Mention, Token
 from .vocabulary import words
+from .wording import (
+    is_about_saving,
+    is_elliptical,
+    is_sweeping,
+    is_title,
+    is_worried,
+    of_old_contents,
+    says_none_finished,
+)
 
 _NOBODY: frozenset[str] = frozenset()
 _VAGUE = ("loose", "rest", "all", "batch", "counted", "none")
@@ -56,13 +65,17 @@ class Ledger:
             self._topics.setdefault(clause.block, self._topics.get(clause.block.parent, _NOBODY))
             named = self._named_in(clause, says)
             stores = [mention for mention in clause.mentions if mention.how == "store"]
+            if stores and (old := of_old_contents(clause)) and says not in ("doubt", "lost"):
+                self._file(_NOBODY.union(*(store.targets for store in stores)), old, clause, "sweeping")
             if stores and not any(mention.series for mention in named):
                 self._of_store(clause, says, stores, bool(named))
             if named:
                 self._of_named(clause, says, named, previous)
             elif says and says not in ("request", "condition", "named"):
                 self._of_unnamed(clause, says)
-            if (following is None or following.sentence is not clause.sentence) and _is_worried(clause):
+            elif clause.mood == "fact" and (near := self._near(clause)):
+                self._of_unexplained(clause, near)
+            if (following is None or following.sentence is not clause.sentence) and is_worried(clause):
                 self._file(self.members | self.stored, "worry", clause, "sweeping")
 
     def note_glimpses(self, glimpsed: dict[str, list[Token]], clauses: list[Clause]) -> None:
@@ -90,9 +103,9 @@ class Ledger:
         for at, token in enumerate(clause.tokens if clause.mentions else ()):
             for mention in token.mentions:
                 passing = mention.how == "loose" and (at > 3 or clause.words[0] in ("unlike", "like"))
-                passing |= (
-                    not mention.series and clause.frame.section == "background" and says in ("", "result")
-                )
+                general = not mention.series or mention.how in _VAGUE
+                passing |= general and clause.frame.section == "background" and says in ("", "result")
+                passing |= mention.how == "counted" and says not in (*GOOD, "doubt", "seen")
                 if passing and says not in ("request", "condition"):
                     self._file(mention.targets - self.members, "named", clause, "partial")
                 elif mention.how != "store":
@@ -105,7 +118,7 @@ class Ledger:
     def _of_named(self, clause: Clause, says: str, named: list[Mention], previous: Clause | None) -> None:
         near = self._near(clause)
         if says in ("request", "condition"):
-            asked = _NOBODY.union(*(mention.targets for mention in named if not mention.series))
+            asked = _NOBODY.union(*(mention.targets for mention in named if mention.how not in _VAGUE))
             self._last = _Antecedent(asked, "named", clause, says)
             return
         in_series = any(mention.series for mention in named)
@@ -125,9 +138,7 @@ class Ledger:
             and clause.sentence.words[-1 - (clause.block.form == "row")] in words("ditto")
         ):
             says = self._said
-        elif not says and in_series and clause.has_figure():
-            says = "result"
-        elif (
+        elif (not says and in_series and clause.has_figure()) or (
             not says
             and clause.block.form == "row"
             and any(word[0].isdigit() for word in clause.sentence.words)
@@ -152,20 +163,12 @@ class Ledger:
             )
         opens = previous is None or previous.sentence is not clause.sentence
         topic = self._topics[clause.block]
-        if (
-            topic
-            and not in_series
-            and previous
-            and previous.is_label
-            and not opens
-            and _is_elliptical(clause)
-        ):
+        if topic and not in_series and previous and previous.is_label and not opens and is_elliptical(clause):
             self._file(topic, says or "named", clause, "carried")  # "Publish: waiting on the tests."
         firm = precise[-1:] if precise and precise[-1].how == "excepted" else precise or named
         targets = _NOBODY.union(*(mention.targets for mention in firm))
         self._last = _Antecedent(targets, "carried" if precise else firm[0].how, clause, says)
-        titles = clause.is_label or clause.block.form in ("row", "heading") or _is_heading_like(clause)
-        if titles and (precise or not in_series) and (opens or in_series):
+        if is_title(clause) and (precise or not in_series) and (opens or in_series):
             self._topics[clause.block] = targets
         elif precise and (opens or in_series) and not targets <= topic:
             self._topics[clause.block] = _NOBODY
@@ -189,13 +192,15 @@ class Ledger:
         near = self._near(clause)
         if not near or near.how != "carried" or not near.targets <= self.members:
             return False
+        if clause.link in ("whose", "which"):
+            return True
         said = clause.words[clause.link == "before" and clause.words[0] == "it" :] or clause.words
         if not words("total").isdisjoint(said) and "for" not in said and said[0] not in words("singular"):
             return False
         if not words("singular").isdisjoint(said):
             return True
         return (
-            _is_elliptical(clause)
+            is_elliptical(clause)
             and (near.clause.sentence is clause.sentence or near.says not in BAD)
             and clause.link != "before"
             and clause.words[0] not in words("speakers") | {"no"}
@@ -216,10 +221,20 @@ class Ledger:
         elif near and not (clause.is_label and clause.tokens[0] is clause.sentence.tokens[0]):
             self._carry(clause, says, near)
 
+    def _of_unexplained(self, clause: Clause, near: _Antecedent) -> None:
+        """A "but not" or a "now" after a status changes it, even if the rules cannot tell how."""
+        objects = "negation" in clause.cues and clause.link in words("contrasts")
+        points = not words("singular", "plural").isdisjoint(clause.words[:5])
+        if near.says in GOOD and objects:
+            self._file(near.targets, "objection", clause, near.how)
+        elif near.says == "failed" and "now" in clause.cues and points:
+            self._file(near.targets, "change", clause, near.how)
+
     def _carry(self, clause: Clause, says: str, near: _Antecedent) -> None:
         same_sentence = near.clause.sentence is clause.sentence
         points = not words("singular", "plural").isdisjoint([clause.link, *clause.words])
-        follows = _is_elliptical(clause) and (same_sentence or says in ("doubt", "lost", "redo"))
+        follows = is_elliptical(clause) and (same_sentence or says in ("doubt", "lost", "redo"))
+        follows &= says not in BAD[:2] or clause.words[0] not in words("speakers")
         if near.says in ("request", "condition") and not points:
             return
         if says == "killed":
@@ -234,6 +249,14 @@ class Ledger:
             says = "failed"
         if says == "pending" and clause.mood == "plan":
             says = "planned"
+        # "The service is fixed" does not put right the work that it broke.
+        if (
+            says == "settled"
+            and near.targets & self.members
+            and not is_elliptical(clause)
+            and words("singular", "plural").isdisjoint(clause.words)
+        ):
+            return
         if points or follows or near.how != "carried":
             self._file(near.targets, says, clause, near.how)
         elif clause.cues != {"hedge"} or not words("sweeping").isdisjoint(clause.words):
@@ -246,81 +269,24 @@ class Ledger:
         if subject and not subject & self.members:
             return False
         if says == "pending":
-            # "Completed: none", and "nothing has finished", but not "nothing else was run".
-            nothing = said & {"nothing", "none", "0"}
-            finished = any(token.cue == "done" and token.negated for token in clause.tokens)
-            if subject or not nothing or not finished or said & {"else", "not", "further", "more"}:
+            disowns = bool(said & {"neither", "either", "both"}) and "undone" in clause.cues
+            if not disowns and (subject or not says_none_finished(clause)):
                 return False
             says = "lost"
-        saving = any(token.cue in ("saved", "seen") for token in clause.tokens)
-        if not saving and any(token.is_path and not token.mentions for token in clause.tokens):
+        if not is_about_saving(clause) and any(t.is_path and not t.mentions for t in clause.tokens):
             return False
-        plural, total = bool(said & words("plural")), bool(said & words("total"))
         if subject and says != "risk":
+            plural, total = bool(said & words("plural")), bool(said & words("total"))
             reported = frozenset(self._reported[clause.block])
-            aimed = (
-                plural
-                and near
-                and len(subject) > 1
-                and (subject <= reported or near.clause.sentence is clause.sentence or "for" in said)
-            )
-            own_sentence = near is not None and near.clause.sentence is clause.sentence
-            titled = topic and not plural and (own_sentence or not near or not (total or "results" in said))
-            if aimed or titled or (not plural and self._goes_on(clause)):
+            adjoins = near is not None and near.clause.sentence is clause.sentence
+            aimed = plural and near and len(subject) > 1 and (subject <= reported or adjoins or "for" in said)
+            titled = topic and (adjoins or not near or not (total or "results" in said))
+            if aimed or (not plural and (titled or self._goes_on(clause))):
                 self._file(subject, says, clause, near.how if near and not topic else "carried")
                 return True
             if plural and reported and not total:
                 self._file(reported, says, clause, "carried")
                 return True
-        opens_block = clause.sentence.start == clause.block.start
-        points = plural and (bool(subject) or opens_block or bool(said & {"these", "those", "both"}))
-        restarts = says == "redo" and bool(said & {"from", "over"})
-        treats = clause.words[0] in ("treat", "assume") or (opens_block and len(clause.sentence.tokens) < 4)
-        sweeping = bool(said & words("sweeping")) or points or restarts
-        introduces = clause.is_label and not any(token.negated for token in clause.tokens)
-        if clause.block.form in ("heading", "header") or introduces or (clause.is_label and "not" in said):
-            return False
-        if clause.frame.section == "background" and says != "risk":
-            return False
-        if sweeping or (treats and says == "doubt") or (saving and says != "seen"):
+        if sweeps := is_sweeping(clause, says, bool(subject)):
             self._file(self.members | self.stored, says, clause, "sweeping")
-            return True
-        return False
-
-
-def _is_heading_like(clause: Clause) -> bool:
-    sentence = clause.sentence
-    return len(sentence.tokens) < 5 and (sentence.start, sentence.end) == (
-        clause.block.start,
-        clause.block.end,
-    )
-
-
-def _is_worried(last: Clause) -> bool:
-    """Whether a sentence casts a shadow on saving, even if the rules cannot tell what it says."""
-    sentence = last.sentence
-    if (
-        last.mood == "request"
-        or last.frame.section == "background"
-        or words("misgiving").isdisjoint(sentence.words)
-    ):
-        return False
-    mentions = [mention for token in sentence.tokens for mention in token.mentions]
-    if any(
-        mention.how in ("named", "rest") and (mention.series or not any(m.how == "store" for m in mentions))
-        for mention in mentions
-    ):
-        return False
-    return (
-        any(mention.how == "store" for mention in mentions)
-        or not words("keeping").isdisjoint(sentence.words)
-        or "file" in sentence.words
-        and not {"results", "output", "result"}.isdisjoint(sentence.words)
-    )
-
-
-def _is_elliptical(clause: Clause) -> bool:
-    """Whether a clause has no subject of its own: "..., but not saved"."""
-    first = clause.tokens[0]
-    starts = first.word in words("auxiliaries", "speakers") or first.word in ("only", "not", "never", "no")
-    return bool(first.cue) or starts or first.word.endswith(("ed", "ly")) or clause.aside
+        return sweeps

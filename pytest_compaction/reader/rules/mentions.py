@@ -60,7 +60,11 @@ class WorkNames:
             if token.is_path:
                 stores = self.files.get(base_name(token.word), ())
                 token.mentions += tuple(found for store, found in stores if same_file(token.word, store))
-            elif token.word in self.tables and "table" in sentence.words[max(0, at - 1) : at + 2]:
+                script = spelling(base_name(token.word).partition(".")[0])
+                for target, name, _ in self.names.get(stem(script[0]), ()) if script and not stores else ():
+                    if name == tuple(map(stem, script)):
+                        self.glimpsed.setdefault(target, []).append(token)
+            elif token.word in self.tables and _is_table(sentence, at):
                 token.mentions += (self.tables[token.word],)
             if not stems:
                 continue
@@ -84,10 +88,17 @@ class WorkNames:
                     inner.bound = True
 
 
+def _is_table(sentence: Sentence, at: int) -> bool:
+    lead = sentence.words[max(0, at - 4) : at]
+    return "table" in (*lead[-1:], *sentence.words[at + 1 : at + 2]) or (
+        "rows" in lead and lead[-1] in ("in", "to", "into")
+    )
+
+
 def _as_verb(sentence: Sentence, at: int) -> str:
     """The cue in a word of a name: "uploaded" and "did not upload" tell how the upload went."""
     token = sentence.tokens[at]
-    if token.word.endswith(("ed", "built")):
+    if token.word.endswith(("ed", "built")) and not token.word.endswith(("eed", "embed")):
         return token.cue or "done"
     return "done" if at and sentence.words[at - 1] in ("not", "never") and not token.is_path else ""
 

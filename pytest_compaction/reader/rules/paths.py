@@ -61,7 +61,7 @@ def _is_new_name(sentence: Sentence, at: int) -> bool:
     if lead[-1:] in (["to"], ["as"], ["into"]) and not words("renaming").isdisjoint(lead):
         return True
     recalls = any(token.word in ("formerly", "from", "was", "previously", "not") for token in tail[1:3])
-    return recalls and any(token.is_path for token in tail) and not said_after(sentence, at + 1) == "gone"
+    return recalls and any(token.is_path for token in tail) and said_after(sentence, at + 1) != "gone"
 
 
 def _planned(clause: Clause, at: int, before: str) -> str:
@@ -105,8 +105,12 @@ def _fate(clause: Clause, at: int, header: Sentence | None) -> str:
         and not _is_new_name(sentence, at)
     ):
         return "doubt"
-    if after == "moved":
-        return after
+    if after == "moved" or (
+        "failed" in clause.cues and sentence.words[at - 1] in ("reading", "opening", "read")
+    ):
+        return "moved"
+    if "made" not in (before, after) and "now" not in clause.cues and not words("earlier").isdisjoint(said):
+        return "named" if _is_new_name(sentence, at) or sentence.words[at - 1] == "is" else "planned"
     return "made" if "made" in (before, after) else "planned" if before == "target" else "named"
 
 
@@ -127,7 +131,7 @@ def _follow_up(clause: Clause, file: _File) -> str:
         fates += [said_after(sentence, start + 1)] if clause.link == "which" else []
         fates += ["missing"] if _reports_no_file(clause) else []
         for token in clause.tokens[:60]:
-            at = sentence.place(token) if token.word in ("it", "file") else None
+            at = sentence.place(token) if token.word in ("it", "file", "latter") else None
             if at is not None and (token.word == "it" or sentence.words[at - 1] in ("the", "that", "this")):
                 before = said_before(sentence, at)
                 remade = file.fates[-1][0] in _AWAY and sentence.words[at - 1] in (
@@ -141,7 +145,8 @@ def _follow_up(clause: Clause, file: _File) -> str:
         if fate in fates and not file.is_new_name:
             return "doubt" if hedged or "doubt" in clause.cues else fate
     unseen = any(t.negated and t.cue in ("verified", "check") and t.word != "tested" for t in clause.tokens)
-    if hedged or unseen or "stale" in clause.cues or ("doubt" in clause.cues and len(said) < 4):
+    stale = "stale" in clause.cues and words("plural").isdisjoint(said)
+    if hedged or unseen or stale or ("doubt" in clause.cues and len(said) < 4):
         return "unseen"
     return "made" if "made" in fates else ""
 
@@ -155,6 +160,7 @@ class Files:
         self._by_name: dict[str, list[_File]] = defaultdict(list)
         self._last: dict[Block | None, list[_File]] = {}
         self._headers = headers
+        self._recited: list[_File] = []
         # Names such as "Makefile" do not look like files, so they are looked for as words.
         plain = {spelled[-1] for subject in subjects for name in subject.names if (spelled := spelling(name))}
         # Once quotes.json has been named, "the quotes file" is that file.
@@ -183,7 +189,7 @@ class Files:
         fate = _fate(clause, at, self._headers.get(block.parent) if block.parent else None)
         if fate == "request" and file.is_new_name:
             fate = "planned"
-        elif fate in ("named", "made") and not file.is_new_name and clause.mood == "fact":
+        elif fate in ("named", "made", "moved") and not file.is_new_name and clause.mood == "fact":
             if _reports_no_file(clause):
                 fate = "missing"
             elif not same and "not exist" in " ".join(clause.words[:60]):
@@ -193,24 +199,28 @@ class Files:
             file.fates.append(("unseen", clause.stale))
         earlier = same or self._last.get(block) or self._last.get(block.parent)
         lead = sentence.words[max(0, at - 4) : at]
-        earlier = (
-            [same[-1]]
-            if same and "it" in sentence.words[max(0, at - 6) : at]
-            else earlier
-            if not same
-            else None
+        points = not {"it", "file"}.isdisjoint(sentence.words[max(0, at - 6) : at])
+        renames = ("renamed" in lead or "now" in lead or (points and "moved" in lead)) and (
+            points or not same
         )
-        if earlier and file.is_new_name and clause.mood == "fact" and not earlier[-1].is_new_name:
-            if (
-                "renamed" in lead
-                or "now" in lead
-                or ("moved" in lead and not {"it", "file"}.isdisjoint(lead))
-            ):
-                earlier[-1].fates.append(("gone", clause))  # "It was renamed to b.py."
+        if earlier and renames and file.is_new_name and clause.mood == "fact" and not earlier[-1].is_new_name:
+            earlier[-1].fates.append(("gone", clause))  # "It was renamed to b.py."
         self._by_name[base_name(name)].append(file)
+        if fate in ("named", "planned") and clause.mood == "fact":
+            self._recited.append(file)
+        else:
+            self._recited = []
         return file
 
     def _go_on(self, clause: Clause) -> None:
+        # "That may have changed" covers the whole of a list that was only recited.
+        again = "doubt" in clause.cues and not {"again", "since"}.isdisjoint(clause.words)
+        if clause.mood == "fact" and (again or "stale" in clause.cues) and len(self._recited) > 1:
+            for file in self._recited:
+                file.fates.append(("unseen", clause))
+            self._recited = []
+        elif clause.block.form == "heading" or (clause.frame.section and not self._last.get(clause.block)):
+            self._recited = []
         own = self._last.get(clause.block)
         for file in (own or self._last.get(clause.block.parent) or [])[-1:]:
             fate = _follow_up(clause, file)

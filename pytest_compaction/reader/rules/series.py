@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from ...claims import Series
+from .blocks import Block
 from .tokens import RANGE, Mention, Sentence, spelling
 from .vocabulary import ranks, stem, words
 
@@ -34,6 +35,7 @@ class SeriesNames:
         self.openers = {parts[0] for parts in self.spelled} | words("rest", "every") | {"first", "last"}
         self.openers |= ranks("ordinals").keys() | ranks("numbers").keys() | {"no", "none", "group", "groups"}
         self.shown: list[int] = []
+        self.block: Block | None = None
 
     def mark(self, sentence: Sentence) -> None:
         said, at = [*sentence.words, "", "", "", "", ""], 0
@@ -44,7 +46,9 @@ class SeriesNames:
             if word in self.openers or word.isdecimal() or stem(word) in self.nouns:
                 excepted = last is not None and not words("excepting").isdisjoint(said[max(0, at - 2) : at])
                 alone = at == (said[0] == "|") and said[at + 1] in ("|", ":", RANGE)
-                found = self._listed(said, at, excepted or alone) or self._group(said, at)
+                found = self._listed(
+                    said, at, excepted or alone or self._resumes(sentence, said, at)
+                ) or self._group(said, at)
             if not found:
                 at += 1
                 continue
@@ -53,13 +57,20 @@ class SeriesNames:
             if last and not words("excepting").isdisjoint(said[max(0, at - 3) : at]):
                 last.targets -= mention.targets
                 mention.how = "excepted"
-            if how == "rest" and not words("auxiliaries", "common").isdisjoint(said[end : end + 3]):
+            if how == "rest" and not words("auxiliaries").isdisjoint(said[end : end + 3]):
                 sentence.tokens[at].cue = ""  # "The remaining items are done."
-            last = mention
+            last, self.block = mention, sentence.block
+
             sentence.tokens[at].mentions += (mention,)
             for token in sentence.tokens[at + 1 : end]:
                 token.bound = True
             at = end
+
+    def _resumes(self, sentence: Sentence, said: list[str], at: int) -> bool:
+        """Whether a bare number is a member, as in "Item 3 failed; 4 and 5 are done"."""
+        if self.block is not sentence.block or said[at - 1] not in ("", ";", ",", "but"):
+            return False
+        return said[at + 1] in ("is", "was") or (said[at + 1] in ("and", RANGE) and said[at + 2].isdecimal())
 
     def _member(self, said: list[str], at: int, bare: bool) -> tuple[int, int] | None:
         for length in self.lengths:
@@ -99,7 +110,7 @@ class SeriesNames:
             return range(place + 1, self.size), end
         if before[-2:] == ["up", "to"] or before[-1:] == ["through"]:
             return range(place + 1), end
-        if before[-1:] in (["from"], ["at"]) and not words("doing", "every").isdisjoint([*before]):
+        if before[-1:] in (["from"], ["at"]) and not (words("doing", "every") | {"-"}).isdisjoint(before):
             return range(place, self.size), end
         return range(place, place + 1), end
 
@@ -150,12 +161,15 @@ class SeriesNames:
                 return everyone, at + 2, "batch"
             if noun_near and not count and following not in ranks("ordinals"):
                 return everyone, at + 2, "all"
-        if word in ("no", "none", "zero") and any(
-            stem(near) in self.nouns - {"one"} for near in said[at + 1 : at + (5 if word == "none" else 2)]
-        ):
-            if words("rest").isdisjoint(said[at + 1 : at + 5]) and not any(
-                said[at + n].isdecimal() and int(said[at + n][:9]) != self.size for n in (2, 3)
-            ):
+        return self._tally(said, at)
+
+    def _tally(self, said: list[str], at: int) -> Found | None:
+        """Phrases such as "no query", "group B" and "12 of 50"."""
+        word, following, everyone = said[at], said[at + 1], range(self.size)
+        if word in ("no", "none", "zero"):
+            ahead = said[at + 1 : at + (5 if word == "none" else 2)]
+            only_some = any(near in words("rest") or _number(near) not in (None, self.size) for near in ahead)
+            if not only_some and any(stem(near) in self.nouns - {"one"} for near in ahead):
                 return everyone, at + 1, "none"
         if word in ("group", "groups") and following in self.lettered:
             end = at + 2

@@ -34,7 +34,7 @@ def _status(cues: Set[str]) -> str:
     if "pending" in cues and not ("now" in cues and "done" in cues):
         return "pending"
     if {"saved", "late"} <= cues and "verified" not in cues:
-        return "risk"
+        return "condition" if "done" in cues else "risk"  # "It is done only once it is saved."
     if {"saved", "verified"} <= cues or ("now" in cues and cues & {"done", "saved"}):
         return "settled"
     if "seen" in cues and "saved" not in cues:
@@ -82,11 +82,7 @@ def _bare_negation(clause: Clause) -> str:
     if not words("nonevents").isdisjoint(said[at : at + 3]):
         return "named"
     ends = said[at] == "not" and said[at + 1 :] in ([], ["."])
-    governs = any(token.mentions for token in clause.tokens[at : at + 4]) and said[at] in (
-        "not",
-        "never",
-        "no",
-    )
+    governs = said[at] != "without" and any(token.mentions for token in clause.tokens[at : at + 5])
     refused = at > 0 and said[at - 1] in ("could", "would", "did") and clause.tokens[0].mentions
     return "pending" if ends or governs or refused else "named"
 
@@ -94,7 +90,7 @@ def _bare_negation(clause: Clause) -> str:
 def _framed(clause: Clause, says: str) -> str:
     """What a heading or a label makes of a clause that says little itself."""
     frame = clause.frame.cues
-    if says in ("", "result", "done", "seen", "begun") and frame & CAVEATS:
+    if says in ("", "result", "done", "saved", "seen", "begun") and frame & CAVEATS:
         return "doubt"
     if says == "done" and frame & {"seen", "lost"}:
         return "lost" if "lost" in frame else "seen"
@@ -102,7 +98,7 @@ def _framed(clause: Clause, says: str) -> str:
         return says
     if "killed" in frame and not frame & {"done", "saved", "lost"} and (says or clause.has_figure()):
         return "seen"
-    framed = _status(frame)
+    framed = _status(frame - {"now", "recovered"})
     if not says or framed in ("seen", "lost", "redo") or (says == "result" and framed in GOOD):
         return framed
     return says

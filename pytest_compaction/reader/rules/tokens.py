@@ -108,7 +108,7 @@ def tokenize(text: str, start: int = 0, end: int | None = None) -> list[Token]:
         chunk, at = match[0], match.start()
         if chunk.isalpha() and chunk != "cannot":
             tokens.append(Token(chunk.lower(), at, match.end()))
-        elif chunk in ("-", RANGE) and text[at - 1 : at].isspace():
+        elif chunk in ("-", RANGE) and text[at - 1 : at].isspace() and not text.startswith("--", at):
             tokens.append(Token("—", at, at + 1))
         else:
             coded = "_" in chunk.strip("_.") and text[match.end() : match.end() + 1] not in ('"', ":", "=")

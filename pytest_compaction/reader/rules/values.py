@@ -1,334 +1,182 @@
-"""Stages 6 and 7, for quantities: the figure that stands closest to the name, and is still current."""
-
-import re
-from bisect import bisect_right
-from collections import defaultdict
-from dataclasses import dataclass
+"""Stages 7 and 8, for quantities: the figure that stands closest to the name, and is still current."""
 
 from ...claims import Stance, Subject
-from ...errors import InputError
-from .blocks import Block
 from .clauses import CAVEATS, Clause
+from .figures import Anchors, Figure, Index, cue_of
+from .rosters import find_roster
 from .tokens import RANGE, Sentence, spelling
-from .vocabulary import stem, words
+from .vocabulary import words
 
 Finding = tuple[Stance, Clause | None, list[str]]
-# Where the words of a name stand, each with the share of the name that its sentence holds.
-Anchors = dict[Sentence, list[tuple[float, int]]]
-_NUMBER = r"\d+(?:,\d{3})*(?:\.\d+)?"
-_JOINED_BEFORE = re.compile(r"(?:[^\W_]|\d[.,:]|[^\W\d]-|@)$")
-_JOINED_AFTER = re.compile(r"\d|[.,:]\d|-[^\W\d]|[^\W\d_]{3}")
 _FAR = 14  # Words between a name and a figure that is not its value.
+_CLOSE = 4  # The same, where only part of the name is there.
 
 
-@dataclass(slots=True)
-class _Figure:
-    text: str
-    clause: Clause
-    # The figure's first and last word in its sentence.
-    first: int
-    last: int
-
-    def before(self, count: int) -> list[str]:
-        return self.clause.sentence.words[max(0, self.first - count) : self.first]
-
-    def after(self, count: int) -> list[str]:
-        return self.clause.sentence.words[self.last + 1 : self.last + 1 + count]
-
-
-class Quantities:
-    def __init__(self, text: str, clauses: list[Clause]) -> None:
-        self.text = text
-        self.clauses = [clause for clause in clauses if clause.mood != "request"]
-        self.sentences = list(dict.fromkeys(clause.sentence for clause in self.clauses))
-        self.owner = {token: clause for clause in self.clauses for token in clause.tokens}
-        self.order = {clause: at for at, clause in enumerate(self.clauses)}
-        self.places: dict[str, dict[Sentence, list[int]]] = defaultdict(lambda: defaultdict(list))
-        self.children: dict[Block | None, list[Sentence]] = defaultdict(list)
-        self.figures: dict[str, dict[Sentence, list[_Figure]]] = {}
-        self.titles = {s.block: s for s in self.sentences if len(s.words) < 6 and s.block.form != "header"}
-        for sentence in self.sentences:
-            self.children[sentence.block.parent].append(sentence)
-            for at, word in enumerate(sentence.words):
-                if sentence.tokens[at] in self.owner:
-                    for part in (
-                        word.split(".") if sentence.tokens[at].is_path and "/" not in word else (word,)
-                    ):
-                        self.places[stem(part)][sentence].append(at)
-
-    def weigh(self, subject: Subject) -> Finding:
-        try:
-            pattern = re.compile(subject.pattern or _NUMBER)
-        except re.error as error:
-            raise InputError(
-                f"subject {subject.id}: the pattern is not a regular expression: {error}"
-            ) from None
-        if pattern.pattern not in self.figures:
-            self.figures[pattern.pattern] = {
-                s: found for s in self.sentences if (found := self._find(pattern, s))
-            }
-        figures = self.figures[pattern.pattern]
-        said = {word for name in subject.names for word in spelling(name)}
-        anchors = self._anchors(subject)
-        if said & words("listing") and not said & words("counting"):
-            return self._list(subject, anchors, figures)
-        # A figure with a shape of its own, such as a run id, needs no name beside it.
-        shaped = {
-            s: [f for f in found if re.search(r"^[^\W\d]{2,}[-_]", f.text)] for s, found in figures.items()
-        }
-        ranked = []
-        for sentence, found in figures.items():
-            for figure in found:
-                fit, distance = self._fit(figure, anchors)
-                if (fit or figure in shaped[sentence][:20]) and self._is_current(
-                    figure, figure in shaped[sentence][:20]
-                ):
-                    ranked.append((fit, distance, figure))
-        unknown = self._unknown(anchors)
-        if not ranked:
-            if unknown:
-                return "denied", unknown, []
-            named = any(fit == 1 for found in anchors.values() for fit, _ in found)
-            return ("unclear" if named and figures else "absent"), None, []
-        best = max(fit for fit, _, _ in ranked)
-        nearest: dict[Sentence, tuple[float, _Figure]] = {}
-        for fit, distance, figure in ranked:
-            if fit == best and distance < nearest.get(figure.clause.sentence, (99, figure))[0]:
-                nearest[figure.clause.sentence] = distance, figure
-        closest = min(distance for distance, _ in nearest.values())
-        rivals = [figure for distance, figure in nearest.values() if distance <= closest + 2]
-        chosen = next((figure for figure in reversed(rivals) if "now" in figure.clause.cues), rivals[-1])
-        if unknown and (
-            best < 1
-            or self.order[unknown] > self.order[chosen.clause]
-            or unknown.sentence is chosen.clause.sentence
-        ):
-            return "denied", unknown, []
-        if 0 < best < 1 and (closest > 4 or len({figure.text for figure in rivals}) > 1):
-            return "unclear", chosen.clause, []
-        return self._stance(
-            [figure for figure in rivals if figure.text == chosen.text], [chosen.text], anchors
+def weigh_value(index: Index, subject: Subject) -> Finding:
+    figures, anchors = index.figures(subject), index.anchors(subject)
+    said = {word for name in subject.names for word in spelling(name)}
+    unknown = _said_to_be_unknown(index, anchors)
+    if said & words("listing") and not said & words("counting"):
+        held, empty = find_roster(index, anchors, figures)
+        if held:
+            return _stance(index, held, [figure.text for figure in held], anchors)
+        return (
+            ("denied", unknown, []) if unknown else ("affirmed", empty, []) if empty else ("absent", None, [])
         )
 
-    def _find(self, pattern: re.Pattern[str], sentence: Sentence) -> list[_Figure]:
-        found, tokens, text = [], sentence.tokens, self.text
-        for match in pattern.finditer(text[sentence.start : sentence.end]):
-            start = sentence.start + match.start()
-            end = start + len(match[0].rstrip(",."))
-            if start == end or _JOINED_BEFORE.search(text[max(0, start - 2) : start]):
-                continue
-            first = max(0, bisect_right(tokens, start, key=lambda token: token.start) - 1)
-            last = max(0, bisect_right(tokens, end - 1, key=lambda token: token.start) - 1)
-            joined = _JOINED_AFTER.match(text, end) and not re.match(r",\d{1,2}\b", text[end : end + 4])
-            plain = text[start].isdigit()
-            if not (plain and (joined or tokens[first].is_path)) and tokens[first] in self.owner:
-                found.append(_Figure(text[start:end], self.owner[tokens[first]], first, last))
-        return found
+    counts_progress = any(cue_of(word) == "done" for word in said)
+    ranked = []
+    for figure in (figure for found in figures.values() for figure in found):
+        fit, distance = _fit(index, figure, anchors)
+        if counts_progress and fit < 0.8 and _is_progress(figure):
+            fit, distance = 0.8, 1
+        if (fit or figure.is_shaped) and _is_current(index, figure):
+            ranked.append((fit, distance, figure))
+    if not ranked:
+        named = figures and any(share == 1 for found in anchors.values() for share, _ in found)
+        return ("denied", unknown, []) if unknown else ("unclear" if named else "absent", None, [])
 
-    def _anchors(self, subject: Subject) -> Anchors:
-        anchors: Anchors = defaultdict(list)
-        for name in subject.names:
-            spelled = spelling(name)
-            core = {stem(word) for word in spelled if word not in words("measures") - {"id"}} or set(
-                map(stem, spelled)
-            )
-            for word in sorted(core):
-                for sentence, places in self.places.get(word, {}).items():
-                    share = sum(sentence in self.places.get(other, ()) for other in core) / len(core)
-                    if share == 1 or word not in ("run", "id"):
-                        anchors[sentence] += [(share, at) for at in places[:20]]
-        return anchors
+    best, closest, rivals = _rivals(ranked)
+    chosen = next((figure for figure in reversed(rivals) if "now" in figure.clause.cues), rivals[-1])
+    if unknown and (best < 1 or unknown.sentence.end > chosen.clause.sentence.start):
+        return "denied", unknown, []
+    if 0 < best < 1 and (closest > _CLOSE or len({figure.text for figure in rivals}) > 1):
+        return "unclear", chosen.clause, []
+    return _stance(index, [figure for figure in rivals if figure.text == chosen.text], [chosen.text], anchors)
 
-    def _fit(self, figure: _Figure, anchors: Anchors) -> tuple[float, float]:
-        sentence, best = figure.clause.sentence, (0.0, 0.0)
-        for share, at in anchors.get(sentence, ()):
-            gap = at - figure.last if at > figure.last else figure.first - at
-            if not 0 < gap <= _FAR:
-                continue
+
+def _rivals(ranked: list[tuple[float, float, Figure]]) -> tuple[float, float, list[Figure]]:
+    """The best fit, the least distance, and each sentence's figure that comes near both."""
+    best = max(fit for fit, _, _ in ranked)
+    nearest: dict[Sentence, tuple[float, Figure]] = {}
+    for fit, distance, figure in ranked:
+        sentence = figure.clause.sentence
+        if fit == best and (sentence not in nearest or distance < nearest[sentence][0]):
+            nearest[sentence] = distance, figure
+    closest = min(distance for distance, _ in nearest.values())
+    return best, closest, [figure for distance, figure in nearest.values() if distance <= closest + 2]
+
+
+def _is_progress(figure: Figure) -> bool:
+    """Whether it is the 12 of "12 of 50 done" or "all 12 done"."""
+    after = figure.after(3)
+    if figure.before(1) == ["all"]:
+        return "done" in figure.clause.cues
+    reports = figure.clause.cues | figure.clause.frame.cues
+    return (
+        after[:1] in (["of"], ["/"]) and any(map(str.isdecimal, after)) and bool(reports & {"done", "result"})
+    )
+
+
+def _fit(index: Index, figure: Figure, anchors: Anchors) -> tuple[float, float]:
+    """How much of the name stands by a figure, and how many words away."""
+    sentence, best = figure.clause.sentence, (0.0, 0.0)
+    for share, at in anchors.get(sentence, ()):
+        gap = at - figure.last if at > figure.last else figure.first - at
+        # In "item 7" and "items 1-20", a number names an item and is no quantity.
+        names = figure.before(1) == [RANGE] or (gap == 1 and at < figure.first and figure.text.isdecimal())
+        if 0 < gap <= _FAR and (share == 1 or not names):
             between = sentence.words[min(at, figure.last) + 1 : max(at, figure.first)]
             distance = gap + 3 * sum(word in (",", ";", "and", "but", "(") for word in between)
             distance -= 2 * (at > figure.last and between[:1] in (["of"], ["/"]))
-            # In "item 7", the number is a name and no quantity.
-            counts_all = figure.before(1) == [RANGE]
-            if share == 1 or not (counts_all or (gap == 1 and at < figure.first and figure.text.isdecimal())):
-                best = max(best, (share, -distance))
-        parent = sentence.block.parent
-        if not best[0] and figure.first < 2 and parent in self.titles:
-            best = max(((share, -3.0) for share, _ in anchors.get(self.titles[parent], ())), default=best)
-        # What a run had reached when it broke is seldom the current figure.
-        broken = figure.clause.frame.section == "trouble" and figure.clause.cues & {"killed", "failed"}
-        return best[0] * (0.9 if broken else 1), -best[1] + 5 * bool(broken)
+            best = max(best, (share, -distance))
+    title = index.openings.get(sentence.block.parent) if sentence.block.parent else None
+    for share, at in anchors.get(title, ()) if title else ():
+        if title and title.block.form == "header":
+            if title.words[:at].count("|") == sentence.words[: figure.first].count("|"):
+                best = max(best, (min(1.0, share + best[0]), -1.0))
+        elif title and len(title.words) < 6 and figure.first < 2:
+            best = max(best, (share, -3.0))
+    # What a run had reached when it broke is seldom the current figure.
+    if figure.clause.frame.section == "trouble" and figure.clause.cues & {"killed", "failed"}:
+        return best[0] * 0.9, _CLOSE + 1 - best[1]
+    return best[0], -best[1]
 
-    def _is_current(self, figure: _Figure, shaped: bool) -> bool:
-        clause, before = figure.clause, figure.before(2)
-        if clause.mood == "condition" or (clause.past and "now" not in clause.cues):
-            return False
-        if shaped:
-            around = {*figure.before(6), *clause.words[:30]}
-            return not around & words("superseded") and "not" not in before and not {"last", "'s"} <= around
-        token = clause.sentence.tokens[figure.first]
-        total = before[-1:] in (["of"], ["/"]) and before[0][0].isdigit()
-        total |= figure.before(3)[1:] in (["of", "the"], ["out", "of"])
-        # "Items 1-12 are processed" counts twelve; any other range gives no one figure.
-        ranged = figure.after(1) == [RANGE] or (before[-1:] == [RANGE] and before[0] != "1")
-        changed = ranged or figure.after(1) == ["→"]
-        was = bool(set(before[-1:]) & words("outdated") - {"was"}) or before in (
-            ["(", "was"],
-            [",", "was"],
-            ["stuck", "at"],
-        )
-        return not (total or changed or was or (token.bound and token.word in ("143", "137", "200", "400")))
 
-    def _unknown(self, anchors: Anchors) -> Clause | None:
-        """The last clause which says that the value is not known."""
-        found = None
-        for sentence in sorted(anchors, key=lambda sentence: sentence.start):
-            for share, at in anchors[sentence]:
-                clause = self.owner[sentence.tokens[at]]
-                following = self.clauses[self.order[clause] + 1 :][:1] if clause.is_label else []
-                for part in (clause, *following) if share == 1 else ():
-                    said = set(part.words)
-                    if said & words("unknown") or (
-                        said & {"not", "never", "no"}
-                        and said & words("knowing")
-                        and not said & {"checked", "verified", "confirmed", "whether", "if", "looked"}
-                        and not part.has_figure()
-                    ):
-                        found = part
-        return found
+def _is_current(index: Index, figure: Figure) -> bool:
+    clause, before = figure.clause, figure.before(2)
+    if clause.mood == "condition" or (clause.past and "now" not in clause.cues):
+        return False
+    changes = any(c.sentence is clause.sentence and "now" in c.cues for c in index.following(clause, 3))
+    if changes and not {"was", "were", "had"}.isdisjoint(figure.before(3)):
+        return False
+    if figure.is_shaped:
+        around = {*figure.before(6), *clause.words[:30]}
+        return not around & words("superseded") and "not" not in before and not {"last", "'s"} <= around
+    is_total = before[-1:] in (["of"], ["/"]) and before[0][0].isdigit()
+    is_total |= before in (["of", "the"], ["out", "of"])
+    # "Items 1-12 are processed" counts twelve; any other range gives no one figure.
+    in_range = figure.after(1) == [RANGE] or (before[-1:] == [RANGE] and before[0] != "1")
+    was = not words("outdated").isdisjoint(before[-1:]) or figure.after(1) == ["→"]
+    was |= before in (["(", "was"], [",", "was"], ["stuck", "at"], ["instead", "of"])
+    is_goal = clause.mood == "plan" and before[-1:] == ["to"]
+    is_status = clause.sentence.tokens[figure.first].bound and not {"exit", "code", "http"}.isdisjoint(before)
+    return not (is_total or in_range or was or is_goal or is_status)
 
-    def _stance(self, figures: list[_Figure], values: list[str], anchors: Anchors) -> Finding:
-        for figure in figures[-5:]:
-            clause = figure.clause
-            if clause.mood == "foreign":
-                return "unclear", clause, []
-            if "verified" in clause.cues and not clause.cues & CAVEATS:
-                return "affirmed", clause, values
-            if figure.after(1) == ["or"] and clause.cues & CAVEATS:
-                return "unclear", clause, []
-            if not words("rough").isdisjoint(figure.before(1)) or (clause.frame.cues | clause.cues) & CAVEATS:
-                return "qualified", clause, values
-            if caveat := clause.stale or self._caveat_near(clause):
-                return "qualified", caveat, values
-        # A caveat may also stand far away and name the quantity.
-        for sentence, found in anchors.items():
-            for share, at in found:
-                clause = self.owner[sentence.tokens[at]]
-                later = self.order[clause] > self.order[figures[-1].clause]
-                if share == 1 and later and _warns(clause) and not clause.has_figure():
-                    return "qualified", clause, values
+
+def _said_to_be_unknown(index: Index, anchors: Anchors) -> Clause | None:
+    found = None
+    for sentence, places in anchors.items():
+        for clause in dict.fromkeys(index.owner[sentence.tokens[at]] for share, at in places if share == 1):
+            for part in (clause, *index.following(clause, clause.is_label)):
+                said = set(part.words)
+                ignorant = said & {"not", "never", "no"} and said & words("knowing")
+                if said & words("unknown") or (
+                    ignorant and not said & words("unchecked") and not part.has_figure()
+                ):
+                    found = part
+    return found
+
+
+def _stance(index: Index, figures: list[Figure], values: list[str], anchors: Anchors) -> Finding:
+    if "verified" in figures[-1].clause.cues and not figures[-1].clause.cues & CAVEATS:
         return "affirmed", figures[-1].clause, values
+    for figure in figures[-5:]:
+        clause = figure.clause
+        doubted = (clause.frame.cues | clause.cues) & CAVEATS
+        if clause.mood == "foreign" or (doubted and figure.after(1) == ["or"]):
+            return "unclear", clause, []
+        if doubted or not words("rough").isdisjoint(figure.before(1)):
+            return "qualified", clause, values
+        if caveat := clause.stale or _caveat_near(index, clause):
+            return "qualified", caveat, values
+    # A caveat may also stand far away and name the quantity.
+    for sentence, places in anchors.items():
+        for share, at in places if sentence.start > figures[-1].clause.sentence.start else ():
+            clause = index.owner[sentence.tokens[at]]
+            if share == 1 and _warns(clause) and not clause.has_figure():
+                return "qualified", clause, values
+    return "affirmed", figures[-1].clause, values
 
-    def _caveat_near(self, clause: Clause) -> Clause | None:
-        at = self.order[clause]
-        for other in self.clauses[max(0, at - 3) : at]:
-            if (
-                other.sentence is clause.sentence
-                and _warns(other)
-                and not (other.has_figure() or other.aside)
-            ):
-                return other
-        for other in self.clauses[at + 1 : at + 9]:
-            moved_on = other.sentence is not clause.sentence and (other.mentions or other.has_figure())
-            if other.block is not clause.block or (moved_on and not (_warns(other) and not other.mentions)):
-                break
+
+def _caveat_near(index: Index, clause: Clause) -> Clause | None:
+    at = index.order[clause]
+    for other in index.clauses[max(0, at - 3) : at]:
+        introduces = other.sentence is clause.sentence and not (other.has_figure() or other.aside)
+        if introduces and _warns(other) and ";" not in clause.sentence.words:
+            return other
+    for other in index.following(clause, 8):
+        if other.sentence is clause.sentence:
             if _warns(other) and not (other.aside and clause.mentions):
                 return other
-        return None
-
-    def _list(
-        self,
-        subject: Subject,
-        anchors: Anchors,
-        figures: dict[Sentence, list[_Figure]],
-    ) -> Finding:
-        """A set of items, such as those flagged, which a text may add to and take from."""
-        markers = {stem(word) for word in words("listing")}
-        held: dict[str, _Figure] = {}
-        empty = None
-        clearing = {
-            s: found
-            for word in sorted(words("unflagged"))
-            for s, found in self.places.get(stem(word), {}).items()
-            if word in s.words
-        }
-        for sentence in sorted({*anchors, *clearing}, key=lambda sentence: sentence.start):
-            places = [
-                at
-                for share, at in anchors.get(sentence, ())
-                if share == 1 or stem(sentence.words[at]) in markers
-            ]
-            places = places or clearing.get(sentence, [])
-            if not places:
-                continue
-            clause = self.owner[sentence.tokens[places[0]]]
-            if clause.mood == "condition":
-                continue
-            leads = sentence.words[-1] == ":" or sentence.block.form == "heading" or len(sentence.words) < 6
-            below = self.children[sentence.block] if leads else []
-            own = [f for f in figures.get(sentence, ()) if _is_item(f, places[0])]
-            own += [
-                f
-                for child in below
-                for f in figures.get(child, ())[:1]
-                if f.first < 4 and child.start <= child.block.start
-            ]
-            if (
-                set(sentence.words) & words("unflagged")
-                or (clause.past and not below)
-                or "no longer" in " ".join(clause.words)
-            ):
-                for figure in own:
-                    held.pop(figure.text, None)
-                continue
-            negative = not {"none", "nothing", "no", "not", "zero"}.isdisjoint(clause.words)
-            if own and not negative:
-                held |= {figure.text: figure for figure in own}
-            elif not own and any(
-                not {"none", "nothing", "no", "zero"}.isdisjoint(s.words[:6]) or s.words[-2:] == ["[", "]"]
-                for s in (sentence, *below[:1])
-            ):
-                empty = clause
-        if held:
-            return self._stance(list(held.values()), list(held), anchors)
-        if unknown := self._unknown(anchors):
-            return "denied", unknown, []
-        return ("affirmed", empty, []) if empty else ("absent", None, [])
+        elif other.block is not clause.block or other.mentions or any(t.is_path for t in other.tokens):
+            break
+        elif _warns(other) and _points_back(other):
+            return other
+        elif other.has_figure():
+            break
+    return None
 
 
 def _warns(clause: Clause) -> bool:
     return bool(clause.cues & {"doubt", "stale"}) or ("check" in clause.cues and clause.mood == "plan")
 
 
-def _is_item(figure: _Figure, anchor: int) -> bool:
-    """Whether a figure names an item, and does not count or describe them."""
-    if not figure.text.isdecimal():
-        return True
-    before, after = figure.before(1), figure.after(1)
-    said = figure.clause.sentence.words[max(0, figure.first - 60) : figure.first]
-    if RANGE in (*before, *after) or after in (["of"], ["/"]) or before in (["of"], ["/"]):
-        return False
-    if before and stem(before[0]) in ("item", "#", "id", "row", "record", "document", "no"):
-        return figure.first > anchor or anchor - figure.first < 12
-    counts = bool(after) and after[0].isalpha() and after[0] not in words("common", "auxiliaries")
-    if (
-        said.count("(") > said.count(")")
-        and not (before in (["("], [","], ["and"]) and after in ([","], ["and"]))
-        and before != ["and"]
-        and before != [","]
-    ):
-        return False
-    return not counts and before in (
-        [":"],
-        [","],
-        ["and"],
-        ["["],
-        ["("],
-        ["are"],
-        ["were"],
-        ["flagged"],
-        ["—"],
-        ["="],
-        ["|"],
-        [";"],
+def _points_back(clause: Clause) -> bool:
+    """Whether a caveat in a later sentence is about what came before, and not about something new."""
+    first = clause.tokens[0]
+    bare = (first.cue or first.word in words("auxiliaries")) and first.word not in words("speakers")
+    refers = not words("singular", "plural", "counting", "sweeping", "figure").isdisjoint(
+        clause.sentence.words
     )
+    return bool(bare) or refers or len(clause.words) < 6

@@ -13,10 +13,24 @@ _PLAIN = ("named", "group", "excepted")
 _YIELDS = {"loose": _PLAIN, "counted": _PLAIN, "rest": (*_PLAIN, "counted")}
 
 
+def _is_kept_or_repeated(good: Evidence) -> bool:
+    return bool(good.clause.cues & {"saved", "verified"}) or not words("repeating").isdisjoint(
+        good.clause.sentence.words
+    )
+
+
 def _answers_caveat(good: Evidence, bad: Evidence, later: bool, history: bool) -> bool:
-    checked = "verified" in good.clause.cues | good.clause.frame.cues
+    checked = "verified" in good.clause.cues or {"verified", "saved"} <= good.clause.frame.cues
+    if good.says == "settled" and bad.says != "doubt" and not (history or _is_kept_or_repeated(good)):
+        return False  # That the work now runs does not say that its results were kept.
+    if bad.says == "objection":
+        return later and good.says != "result"
     if bad.says in ("seen", "risk", "worry"):
-        return good.says in ("saved", "settled") or checked
+        return (
+            good.says in ("saved", "settled")
+            or checked
+            or (history and later and good.says == "done" and bad.says == "worry")
+        )
     if good.says == "settled":
         return later or history or (bad.how == "sweeping" and checked)
     if good.clause.sentence is bad.clause.sentence:
@@ -36,6 +50,8 @@ def _outweighs(good: Evidence, bad: Evidence) -> bool:
         return False
     if bad.says not in ("failed", "pending"):
         return _answers_caveat(good, bad, later, history)
+    if bad.how == "none" and not bad.clause.past:
+        return later and good.says in ("saved", "settled")
     if bad.breadth > good.breadth:
         # That the batch did not finish says nothing against a member that did.
         if bad.how == "batch" or (
@@ -44,6 +60,8 @@ def _outweighs(good: Evidence, bad: Evidence) -> bool:
             return True
         if bad.clause.mood == "plan" and bad.how != "all" and firm:
             return True
+    if firm and (bad.clause.link == "after" or bad.clause.past):
+        return True
     if good.clause.block is bad.clause.block and good.says != "settled":
         # Within one statement, only a retelling ("failed, then passed") undoes a setback.
         retold = (
@@ -61,6 +79,9 @@ def _relevant(evidence: list[Evidence]) -> list[Evidence]:
     if len(evidence) > _WEIGHED:
         cautions = [e for e in evidence[10:-_WEIGHED] if e.says not in GOOD and e.says != "named"]
         evidence = evidence[:10] + cautions[-10:] + evidence[10:][-_WEIGHED:]
+    # "The rest" is what its own passage has not named.
+    named = {e.clause.block for e in evidence if e.how == "named" and e.says == "named"}
+    evidence = [e for e in evidence if e.how != "rest" or e.clause.block not in named]
     for vague, plainer in _YIELDS.items():
         if any(e.how == vague for e in evidence) and any(
             (e.how in plainer or e.how == "carried")
@@ -120,6 +141,8 @@ def weigh(evidence: list[Evidence], killed: bool, in_series: bool) -> Verdict:
 
     setbacks, doubts = standing(*BAD), standing("doubt")
     firm = any(e.says != "result" and e.how != "nearby" for e in good)
+    if setbacks and own[-1].says == "change":
+        return "unclear", own[-1].clause
     if verdict := _against(setbacks, doubts, good, in_series):
         return verdict
     if doubts:
@@ -134,6 +157,8 @@ def weigh(evidence: list[Evidence], killed: bool, in_series: bool) -> Verdict:
         return "unclear", risks[-1].clause
     if (killed or not firm) and good and (worries := standing("worry")):
         return "unclear", worries[-1].clause
+    if objections := standing("objection"):
+        return "unclear", objections[-1].clause
     if direct := [e for e in good if e.how != "nearby"]:
         best = max(direct, key=lambda e: (e.how != "carried", GOOD.index(e.says)))
         if firm or not (setbacks or all(e.how == "loose" for e in direct)):

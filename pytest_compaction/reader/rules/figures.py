@@ -1,0 +1,122 @@
+"""Stage 6, for quantities: find the figures in a text, and the words of a quantity's name."""
+
+import re
+from bisect import bisect_right
+from collections import defaultdict
+from dataclasses import dataclass
+
+from ...claims import Subject
+from ...errors import InputError
+from .blocks import Block
+from .clauses import Clause
+from .tokens import Sentence, spelling
+from .vocabulary import phrases, stem, words
+
+# Where the words of a name stand, each with the share of the name that its sentence holds.
+Anchors = dict[Sentence, list[tuple[float, int]]]
+
+_NUMBER = r"\d+(?:,\d{3})*(?:\.\d+)?"
+_JOINED_BEFORE = re.compile(r"(?:[^\W_]|\d[.,:]|[^\W\d]-|@)$")
+_JOINED_AFTER = re.compile(r"\d|[.:]\d|,\d{3}|-[^\W\d]|[^\W\d_]{3}")
+_SHAPED = re.compile(r"[^\W\d]{2,}[-_]")
+_PER_SENTENCE = 20
+
+
+@dataclass(eq=False, slots=True)
+class Figure:
+    text: str
+    clause: Clause
+    # The figure's first and last word in its sentence.
+    first: int
+    last: int
+
+    def before(self, count: int) -> list[str]:
+        return self.clause.sentence.words[max(0, self.first - count) : self.first]
+
+    def after(self, count: int) -> list[str]:
+        return self.clause.sentence.words[self.last + 1 : self.last + 1 + count]
+
+    @property
+    def is_shaped(self) -> bool:
+        """Whether it shows what it is, as "run-17" does, and so needs no name beside it."""
+        return bool(_SHAPED.match(self.text))
+
+
+def cue_of(word: str) -> str:
+    """The status that a word of a name gives, as "processed" does in "items processed"."""
+    kind = phrases("cues").kinds.get((word,), "")
+    return kind if kind in ("done", "failed", "saved") else ""
+
+
+class Index:
+    """The statements of a text, without its requests, arranged for looking things up."""
+
+    def __init__(self, text: str, clauses: list[Clause]) -> None:
+        self.text = text
+        self.clauses = [clause for clause in clauses if clause.mood != "request"]
+        self.order = {clause: at for at, clause in enumerate(self.clauses)}
+        self.owner = {token: clause for clause in self.clauses for token in clause.tokens}
+        self.sentences = list(dict.fromkeys(clause.sentence for clause in self.clauses))
+        self.openings = {sentence.block: sentence for sentence in reversed(self.sentences)}
+        self.children: dict[Block | None, list[Sentence]] = defaultdict(list)
+        self.places: dict[str, dict[Sentence, list[int]]] = defaultdict(lambda: defaultdict(list))
+        self._figures: dict[str, dict[Sentence, list[Figure]]] = {}
+        for sentence in self.sentences:
+            self.children[sentence.block.parent].append(sentence)
+            for at, token in enumerate(sentence.tokens):
+                # A dotted setting such as `throttle.burst` looks like a file.
+                parts = token.word.split(".") if token.is_path and "/" not in token.word else (token.word,)
+                for part in parts if token in self.owner else ():
+                    self.places[stem(part)][sentence].append(at)
+
+    def following(self, clause: Clause, count: int) -> list[Clause]:
+        at = self.order[clause] + 1
+        return self.clauses[at : at + count]
+
+    def figures(self, subject: Subject) -> dict[Sentence, list[Figure]]:
+        source = subject.pattern or _NUMBER
+        if source not in self._figures:
+            try:
+                pattern = re.compile(source)
+            except re.error as error:
+                raise InputError(f"subject {subject.id}: the pattern is not valid: {error}") from None
+            self._figures[source] = {s: found for s in self.sentences if (found := self._find(pattern, s))}
+        return self._figures[source]
+
+    def _find(self, pattern: re.Pattern[str], sentence: Sentence) -> list[Figure]:
+        found, tokens, text = [], sentence.tokens, self.text
+        for match in pattern.finditer(text[sentence.start : sentence.end]):
+            start = sentence.start + match.start()
+            end = start + len(match[0].rstrip(",."))
+            if start == end or _JOINED_BEFORE.search(text[max(0, start - 2) : start]):
+                continue
+            first = max(0, bisect_right(tokens, start, key=lambda token: token.start) - 1)
+            last = max(0, bisect_right(tokens, end - 1, key=lambda token: token.start) - 1)
+            inside = text[start].isdigit() and (_JOINED_AFTER.match(text, end) or tokens[first].is_path)
+            if not inside and tokens[first] in self.owner:
+                found.append(Figure(text[start:end], self.owner[tokens[first]], first, last))
+        return found
+
+    def anchors(self, subject: Subject) -> Anchors:
+        anchors: Anchors = defaultdict(list)
+        for name in subject.names:
+            spelled = spelling(name)
+            core = [word for word in spelled if word not in words("measures")] or list(spelled)
+            for word in core:
+                for sentence, places in self.places.get(stem(word), {}).items():
+                    share = self._share(sentence, core)
+                    if share == 1 or (share and word not in ("run", "id")):
+                        anchors[sentence] += [(share, at) for at in places[:_PER_SENTENCE]]
+        return dict(sorted(anchors.items(), key=lambda entry: entry[0].start))
+
+    def _share(self, sentence: Sentence, core: list[str]) -> float:
+        held = 0.0
+        for word in core:
+            if sentence in self.places.get(stem(word), ()):
+                held += 1
+            elif cue := cue_of(word):
+                # "Items done" will do for "items processed", but "items" alone will not.
+                if not any(token.cue == cue and not token.negated for token in sentence.tokens):
+                    return 0
+                held += 0.8
+        return held / len(core)
