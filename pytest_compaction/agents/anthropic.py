@@ -25,6 +25,9 @@ class _Anthropic:
             anthropic_options.api_key(spec)
             anthropic_options.base_url(spec)
 
+    def program(self, spec: AgentSpec) -> None:
+        return None
+
     def gateway(self, spec: AgentSpec, log: Log, script: Model, fake: Model | None) -> Gateway:
         wire, vocabulary = Messages(), AnthropicVocabulary()
         model: Backend

@@ -9,7 +9,7 @@ from pytest_compaction.spec import AgentSpec
 
 if TYPE_CHECKING:
     from pytest_compaction.gateway import Gateway
-    from pytest_compaction.sandboxes.base import Sandbox
+    from pytest_compaction.sandboxes.base import Program, Sandbox
 
 
 class Log(Protocol):
@@ -23,6 +23,9 @@ class Log(Protocol):
 
     def exchange(self, exchange: Exchange) -> None:
         """The gateway adds each model call."""
+
+    def transcript(self, name: str, text: str) -> None:
+        """Keep the client's own transcript of a session, for a bug report."""
 
     def version(self, component: str, version: str) -> None:
         """Note the version of the client."""
@@ -67,6 +70,9 @@ class Adapter(Protocol):
 
     def check(self, spec: AgentSpec) -> None:
         """Raise `InputError` if the spec cannot run, as with a missing key. It must be quick."""
+
+    def program(self, spec: AgentSpec) -> "Program | None":
+        """The binary that the sandbox must be able to run, if there is one."""
 
     def gateway(self, spec: AgentSpec, log: Log, script: Model, fake: Model | None) -> "Gateway":
         """Make the gateway for one session: it answers from `fake`, or else forwards to the API."""

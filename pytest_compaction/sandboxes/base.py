@@ -1,5 +1,6 @@
 """What the runner and the agents ask of a sandbox."""
 
+import socket
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -43,6 +44,34 @@ Backstage = Callable[[BackstageCall], str]
 block, and may use the sandbox."""
 
 
+class Child(Protocol):
+    """A long-lived process in the sandbox, with pipes: an agent's binary."""
+
+    def write(self, data: bytes) -> None:
+        """Write to its input. Raises `HarnessError` if it has ended."""
+
+    def read_line(self, timeout: float | None = None) -> bytes:
+        """The next line of its output, or nothing at its end. Raises `TimeoutError` after `timeout`."""
+
+    def last_words(self) -> str:
+        """The end of what it wrote to standard error, and its exit status if it has ended."""
+
+    def close(self) -> None:
+        """Close its input, give it a moment to end, then kill it. Safe to call twice."""
+
+
+@dataclass(frozen=True)
+class Program:
+    """An agent's binary, which a sandbox must be able to run."""
+
+    name: str
+    """`claude` or `codex`. An image that carries its own copy has it under this name."""
+    path: Path | None
+    """The executable on the host, or None if only an image can have it."""
+    folder: Path | None = None
+    """A folder around `path` that it needs whole. By default it needs only the one file."""
+
+
 class Sandbox(Protocol):
     """One trial's workspace and processes. Every method may be called from any thread."""
 
@@ -68,6 +97,19 @@ class Sandbox(Protocol):
 
         It returns when the shell exits, even if a background job lives on and holds the output open.
         At the timeout the command's process group gets SIGTERM, and soon after SIGKILL.
+        """
+
+    def locate(self, program: Program) -> str:
+        """The path inside the sandbox of a program that it was opened with."""
+
+    def spawn(self, argv: Sequence[str], env: Mapping[str, str]) -> Child:
+        """Start a process in the workspace, with the environment of `run` and then `env`."""
+
+    def listen(self, serve: Callable[[socket.socket], None]) -> int:
+        """Open a port on the sandbox's own loopback, and return its number.
+
+        For each connection, `serve` is called on a thread of its own with a socket that stands for it.
+        This relay is the only way out of a confining sandbox, and the host opens no port for it.
         """
 
     def processes(self) -> list[Process]:
