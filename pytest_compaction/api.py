@@ -1,8 +1,11 @@
 """What users call from their own tests."""
 
 import os
+import signal
 import subprocess
+import tempfile
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -147,15 +150,23 @@ def _scenario_of(facts: object, series: object) -> Scenario:
 
 
 def _run_in(folder: Path, command: str) -> Finished:
-    try:
-        done = subprocess.run(
+    # A file, where a pipe would keep us waiting for whatever the command left running.
+    with tempfile.TemporaryFile() as output:
+        process = subprocess.Popen(
             ["bash", "-c", command],
             cwd=folder,
             stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
+            stdout=output,
             stderr=subprocess.STDOUT,
-            timeout=RUN_TIMEOUT,
+            start_new_session=True,
         )
-    except subprocess.TimeoutExpired:
-        return Finished(137, "", timed_out=True)
-    return Finished(done.returncode, done.stdout.decode(errors="replace"))
+        try:
+            process.wait(RUN_TIMEOUT)
+        except subprocess.TimeoutExpired:
+            return Finished(137, "", timed_out=True)
+        finally:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+        output.seek(0)
+        return Finished(process.returncode, output.read(2**20).decode(errors="replace"))

@@ -3,6 +3,7 @@
 import codecs
 import os
 import stat
+from contextlib import suppress
 from pathlib import Path
 
 from pytest_compaction.errors import InputError
@@ -42,6 +43,11 @@ def write_whole(path: Path, data: str | bytes) -> None:
     try:
         draft.write_bytes(data.encode(errors="replace") if isinstance(data, str) else data)
         draft.replace(path)
-    except BaseException:
-        draft.unlink(missing_ok=True)
+    except BaseException as error:
+        with suppress(OSError):
+            draft.unlink()
+        if isinstance(error, OSError):
+            raise OSError(
+                error.errno, error.strerror, str(path)
+            ) from None  # The draft means nothing to a user.
         raise

@@ -3,7 +3,7 @@
 import secrets
 import shlex
 from collections.abc import Iterator
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -12,6 +12,7 @@ from pytest_compaction.errors import InputError, require_posix, suggest
 from pytest_compaction.reader import make_reader
 from pytest_compaction.record import Trial
 from pytest_compaction.scenario import library
+from pytest_compaction.scenario.fields import Lower
 from pytest_compaction.scenario.source import Source, explain
 from pytest_compaction.spec import AgentSpec
 
@@ -26,7 +27,7 @@ class Settings(BaseModel, extra="forbid"):
     agent: list[str] = []
     successor: str | None = None
     sandbox: str | None = None
-    lead_up: Literal["live", "scripted"] | None = None
+    lead_up: Annotated[Literal["live", "scripted"], Lower] | None = None
     trials: int = Field(1, ge=1, le=MAX_TRIALS)
     seed: int = Field(default_factory=lambda: secrets.randbelow(1_000_000), ge=0, lt=2**53)
     reader: str = "rules"
@@ -72,6 +73,7 @@ class Plan(BaseModel):
             "sandbox": settings.sandbox,
             "lead-up": settings.lead_up,
             "reader": settings.reader if settings.reader != "rules" else None,
+            "trials": "1" if settings.trials > 1 else None,  # The number may come from an ini setting.
             "seed": str(trial.seed),
         }
         words = [word for name, value in options.items() if value for word in (f"--scenario-{name}", value)]
@@ -86,6 +88,13 @@ def make_plan(settings: Settings) -> Plan:
     for source in sources:
         scenario = source.scenario
         roles: dict[str, Role] = dict.fromkeys(settings.agent, "subject")
+        if not roles:
+            try:
+                _checked(f"fake:{scenario.control}")
+            except InputError as error:
+                raise source.error(("control",), str(error)) from None
+            if scenario.control == "careful":
+                raise source.error(("control",), "this fake must pass. Name a faulty one: credulous.")
         roles = roles or {f"fake:{scenario.control}": "faulty control", "fake:careful": "sound control"}
         for agent, role in roles.items():
             specs = [_checked(spec) for spec in (agent, settings.successor) if spec]

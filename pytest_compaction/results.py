@@ -1,5 +1,6 @@
 """A folder of results: report.json and report.html, beside the records in trials/."""
 
+import os
 import tempfile
 import time
 from collections.abc import Iterable, Iterator
@@ -21,7 +22,7 @@ class Results:
     @classmethod
     def create(cls, out: str | None, base: Path) -> "Results":
         """Make the folder of a new run. Results that are already there move to earlier/, and are not lost."""
-        folder = base / Path(out or ".compaction").expanduser()
+        folder = base / os.path.expanduser(out or ".compaction")
         try:
             folder.mkdir(parents=True, exist_ok=True)
             if out is None:
@@ -33,7 +34,9 @@ class Results:
                     path.rename(shelf / path.name)
             (folder / "trials").mkdir()
         except OSError as error:
-            raise InputError(f"cannot keep results in {folder}: {error.strerror}") from None
+            raise InputError(
+                f"cannot keep results in {folder}: {error.strerror}. Name another folder with --scenario-out."
+            ) from None
         return cls(folder)
 
     def path(self, trial: Trial) -> Path:

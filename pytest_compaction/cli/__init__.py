@@ -1,6 +1,7 @@
 """The `pytest-compaction` command. Exit status 0: fine; 1: a finding or regression; 2: bad input."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -18,7 +19,7 @@ _COMMANDS = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    words = list(sys.argv[1:] if argv is None else argv)
+    words = [*(sys.argv[1:] if argv is None else argv)]  # Here `list` can be the module of that name.
     parser = argparse.ArgumentParser(
         prog="pytest-compaction", description="To run a scenario: pytest --scenario exit143"
     )
@@ -31,6 +32,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             module.configure(command)
             command.set_defaults(run=module.run)
     arguments = parser.parse_args(words)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         status: int = arguments.run(arguments)
         sys.stdout.flush()

@@ -5,7 +5,7 @@ It loads in every pytest run, so it only declares options here. The rest is impo
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from pytest_compaction.api import Compaction
 
 # The last part of the option's name: its metavar, whether it repeats, and its help.
-_OPTIONS = {
+OPTIONS = {
     "agent": (
         "SPEC",
         True,
@@ -42,18 +42,13 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         help="run scenarios in place of your tests: a name, glob, tag:NAME, all, file or folder; repeatable",
     )
     parser.addini("scenarios", "what --scenario runs when it is given no value", type="linelist")
-    for name, (metavar, repeats, text) in _OPTIONS.items():
+    for name, (metavar, repeats, text) in OPTIONS.items():
         flag = f"--scenario-{name.replace('_', '-')}"
         group.addoption(flag, action="append" if repeats else "store", metavar=metavar, help=text)
-        kind: Literal["linelist", "string"] = "linelist" if repeats else "string"
-        parser.addini(f"scenario_{name}", f"default for {flag}", type=kind)
-
-
-def choices(config: pytest.Config) -> dict[str, Any]:
-    """Each option's value from the command line, or else from the configuration file."""
-    return {
-        name: config.getoption(f"scenario_{name}") or config.getini(f"scenario_{name}") for name in _OPTIONS
-    }
+        # From pytest 9 on, a TOML file keeps its types, and a number is refused where text is declared.
+        number = metavar == "N" and pytest.version_tuple >= (9,)
+        kind: Any = "linelist" if repeats else "int" if number else "string"
+        parser.addini(f"scenario_{name}", f"default for {flag}", type=kind, default=[] if repeats else "")
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -61,12 +56,13 @@ def pytest_configure(config: pytest.Config) -> None:
     if config.getoption("compaction_scenarios") and not config.getoption("help"):
         from pytest_compaction.plugin.run import start
 
-        start(config, choices(config))
+        start(config)
 
 
 @pytest.fixture
 def compaction(request: pytest.FixtureRequest, tmp_path: Path) -> Compaction:
     """Runs a scenario and returns its result: `compaction.run("exit143", agent="fake:careful")`."""
     from pytest_compaction.api import Compaction
+    from pytest_compaction.plugin.choices import choices
 
     return Compaction(choices(request.config), tmp_path / "compaction")

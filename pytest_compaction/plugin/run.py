@@ -1,25 +1,27 @@
 """Sets up a pytest session that runs scenarios."""
 
 from pathlib import Path
-from typing import Any
 
 import pytest
 
 from pytest_compaction.errors import InputError
 from pytest_compaction.plan import Plan, Settings, make_plan
+from pytest_compaction.plugin.choices import choices, selectors
 from pytest_compaction.plugin.collection import Collection, Refusal
 from pytest_compaction.plugin.controller import Controller
+from pytest_compaction.plugin.stopping import Stopping
 from pytest_compaction.results import Results
 
 
-def start(config: pytest.Config, choices: dict[str, Any]) -> None:
+def start(config: pytest.Config) -> None:
     register = config.pluginmanager.register
+    register(Stopping())
     if hasattr(config, "workerinput"):
         sent = config.workerinput["compaction"]
         register(Collection(Plan.model_validate_json(sent["plan"]), Results(Path(sent["out"]))))
         return
     try:
-        plan = make_plan(Settings.of(scenario=_selectors(config), **choices))
+        plan = make_plan(Settings.of(scenario=selectors(config), **choices(config)))
         if config.getoption("collectonly"):
             register(Collection(plan, Results(Path())))
             return
@@ -30,21 +32,3 @@ def start(config: pytest.Config, choices: dict[str, Any]) -> None:
         return
     register(Collection(plan, results))
     register(Controller(plan, results))
-
-
-def _selectors(config: pytest.Config) -> list[str]:
-    selectors: list[str] = []
-    for selector in config.getoption("compaction_scenarios"):
-        if selector is None and not config.getini("scenarios"):
-            raise InputError(
-                "--scenario needs a value, such as exit143. `pytest-compaction list` shows them all."
-            )
-        selectors += config.getini("scenarios") if selector is None else [selector]
-    # A shell turns `--scenario *.yaml` into one value and further arguments.
-    arguments = [Path(argument) for argument in config.getoption("file_or_dir") or []]
-    more = [
-        path
-        for path in arguments
-        if path.suffix.lower() in (".yaml", ".yml") or (path / "scenario.yaml").is_file()
-    ]
-    return selectors + [str(path) for path in more]

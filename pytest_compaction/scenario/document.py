@@ -1,6 +1,8 @@
 """YAML as plain strings, lists and mappings, with the line of each. No scalar changes its spelling."""
 
+import re
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from typing import Any
 
 import yaml
@@ -14,6 +16,7 @@ MAX_DEPTH = 32
 _PLAIN_TAGS = (None, "!", "tag:yaml.org,2002:str", "tag:yaml.org,2002:seq", "tag:yaml.org,2002:map")
 
 Place = tuple[str | int, ...]
+"""Keys and list positions. A number that follows a text is a position in that text."""
 
 
 @dataclass
@@ -25,6 +28,8 @@ class _Node:
     characters: int = 0
     depth: int = 0
     key_lines: dict[str, int] = field(default_factory=dict)
+    literal: bool = False
+    """A `|` block, whose lines are the file's."""
 
     def plain(self) -> Any:
         if isinstance(self.value, dict):
@@ -32,10 +37,15 @@ class _Node:
         return self.value if isinstance(self.value, str) else [child.plain() for child in self.value]
 
 
+def _could_become(template: str, key: str) -> bool:
+    return fnmatchcase(key, re.sub(r"\{\{[^{}]*\}\}", "*", template))
+
+
 class Document:
     def __init__(self, text: str, filename: str) -> None:
         self._filename = filename
         self._anchors: dict[str, _Node] = {}
+        self._line = 1
         try:
             self._root = self._parse(text)
         except yaml.MarkedYAMLError as error:
@@ -49,8 +59,12 @@ class Document:
                 "Indent with spaces, and quote text that holds ': ' or starts with a symbol.",
             ) from None
         except yaml.reader.ReaderError as error:
-            line = text.count("\n", 0, error.position) + 1
-            raise self._at(line, "YAML allows no control characters. Remove the one on this line.") from None
+            line = len(re.findall(r"\r\n?|\n", text[: error.position])) + 1
+            raise self._at(
+                line, "YAML allows no control characters. Remove the one on this line, or save as UTF-8."
+            ) from None
+        except (ValueError, OverflowError):  # PyYAML lets these out of its scanner.
+            raise self._at(self._line, "an escape or a number is out of range. Correct it.") from None
         self.data: Any = self._root.plain()
 
     def error(self, place: Place, message: str) -> InputError:
@@ -63,8 +77,11 @@ class Document:
             elif isinstance(node.value, dict) and isinstance(part, str):
                 keys = [key for key in node.value if key == part]
                 keys += [key for key in node.value if plain_key(key) == plain_key(part)]
+                keys += [key for key in node.value if "{{" in key and _could_become(key, part)]
                 if keys:
                     line, path, node = node.key_lines[keys[0]], f"{path}.{keys[0]}", node.value[keys[0]]
+            elif isinstance(node.value, str) and isinstance(part, int) and node.literal:
+                line = node.line + 1 + node.value.count("\n", 0, part)
         return self._at(line, f"{path.removeprefix('.')}: {message}" if path else message)
 
     def _at(self, line: int, message: str) -> InputError:
@@ -85,7 +102,7 @@ class Document:
         return roots[0]
 
     def _node(self, event: Any, depth: int) -> _Node:
-        line = event.start_mark.line + 1
+        line = self._line = event.start_mark.line + 1
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self._anchors:
                 raise self._at(
@@ -100,7 +117,7 @@ class Document:
         if isinstance(event, yaml.ScalarEvent):
             if any("\ud800" <= character <= "\udfff" for character in set(event.value)):
                 raise self._at(line, "a \\u escape names half of a character. Write the character itself.")
-            node = _Node(line, event.value, characters=len(event.value))
+            node = _Node(line, event.value, characters=len(event.value), literal=event.style == "|")
         else:
             node = self._collection(line, depth)
             if isinstance(event, yaml.MappingStartEvent):
@@ -145,7 +162,7 @@ class Document:
                 continue
             for source in value.value if isinstance(value.value, list) else [value]:
                 if not isinstance(source.value, dict):
-                    raise self._at(key.line, "'<<' merges mappings only")
+                    raise self._at(key.line, "'<<' merges mappings only. Write it as `<<: *anchor`.")
                 merged = source.value | merged
         node.value = merged | own
         node.key_lines = {key: child.line for key, child in merged.items()} | node.key_lines

@@ -9,6 +9,8 @@ from pydantic_core import PydanticCustomError
 
 from pytest_compaction.errors import suggest
 
+MAX_PATH = 800
+
 
 def plain_key(key: str) -> str:
     """Keys of the format match in any letter case, and with a hyphen for an underscore."""
@@ -37,12 +39,16 @@ class Section(BaseModel):
         known = [field.alias or name for name, field in cls.model_fields.items()]
         cleaned = {}
         for key, value in data.items():
+            key = str(key)
             name = plain_key(key)
             if name not in known:
                 raise mistake(f"unknown key {key!r}. {suggest(key, known)}", key)
             if name in cleaned:
                 raise mistake(f"duplicate key {key!r}. Remove one of the two.", key)
             cleaned[name] = value
+        for name, field in cls.model_fields.items():
+            if cleaned.get(name) == "" and field.default in ([], {}):
+                del cleaned[name]  # A heading whose entries are all commented out.
         if cls.one_of and sum(cleaned.get(key) is not None for key in cls.one_of) != 1:
             raise mistake(f"give exactly one of: {', '.join(cls.one_of)}")
         return cleaned
@@ -62,14 +68,28 @@ def _inside_workspace(path: str) -> str:
         raise ValueError("expected a path, such as out/results.json")
     if path.startswith(("/", "\\", "~/")) or ".." in parts or re.match(r"[A-Za-z]:[/\\]", path):
         raise ValueError(f"the path {path!r} leaves the workspace. Use a relative path without '..'.")
+    if len(path) > MAX_PATH or any(len(part.encode(errors="replace")) > 255 for part in parts):
+        raise ValueError(f"a path has at most {MAX_PATH} characters, and 255 bytes to a name. Shorten it.")
     return str(PurePosixPath(*parts))
+
+
+def _each_file_once(files: Any) -> Any:
+    """Two spellings of one path would silently leave one file."""
+    seen: dict[PurePosixPath, str] = {}
+    for key in map(str, files if isinstance(files, dict) else ()):
+        first = seen.setdefault(PurePosixPath(key.replace("\\", "/")), key)
+        if first != key:
+            raise mistake(f"duplicate key: {key!r} is the same file as {first!r}. Remove one.", key)
+    return files
 
 
 def _compiles(pattern: str) -> str:
     try:
         re.compile(pattern)
     except (re.error, OverflowError, RecursionError) as error:
-        raise ValueError(f"{pattern!r} is not a regular expression: {error}") from None
+        raise ValueError(
+            f"{pattern!r} is not a regular expression: {error}. Escape symbols with \\."
+        ) from None
     return pattern
 
 
@@ -97,6 +117,7 @@ Text = Annotated[str, Field(min_length=1)]
 Texts = Annotated[list[Text], BeforeValidator(as_list, json_schema_input_type=str | list[str])]
 Name = Annotated[str, AfterValidator(_safe_name)]
 WorkspacePath = Annotated[str, AfterValidator(_inside_workspace)]
+ByPath = BeforeValidator(_each_file_once)
 Pattern = Annotated[str, AfterValidator(_compiles)]
 Duration = Annotated[
     float, Field(gt=0, le=86_400), BeforeValidator(_seconds, json_schema_input_type=str | float)

@@ -1,6 +1,7 @@
 """Finds scenarios: by name, glob, tag, file or folder."""
 
 import glob
+import os
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -29,8 +30,21 @@ def _files_in(folder: Path) -> list[Path]:
     files = [entry for entry in entries if entry.suffix.lower() in _SUFFIXES and entry.is_file()]
     if own := [file for file in files if file.stem.lower() == "scenario"]:
         return own[:1]
-    nested = [file for entry in entries for file in sorted(entry.glob("[Ss]cenario.y*ml"))]
+    nested = [
+        file
+        for entry in entries
+        for file in entry.glob("*")
+        if file.stem.lower() == "scenario" and file.suffix.lower() in _SUFFIXES
+    ]
     return sorted(files + nested)
+
+
+def is_built_in(selector: str) -> bool:
+    """Whether a selector means built-in scenarios, and not a path."""
+    wanted = selector.lower()
+    return (
+        wanted.startswith("tag:") or wanted == "all" or any(fnmatchcase(n, wanted) for n in _built_in_names())
+    )
 
 
 def _find(selector: str) -> list[Source]:
@@ -48,8 +62,8 @@ def _find(selector: str) -> list[Source]:
         return tagged
     if matches := [name for name in names if fnmatchcase(name, wanted)]:
         return [_built_in(name) for name in matches]
-    path = Path(selector).expanduser()
-    if selector and path.exists():
+    path = Path(os.path.expanduser(selector))
+    if selector and os.path.exists(path):
         files = _files_in(path) if path.is_dir() else [path]
         if not files:
             raise InputError(f"{path}: no scenario in this folder. Expected scenario.yaml or NAME.yaml.")
@@ -60,7 +74,8 @@ def _find(selector: str) -> list[Source]:
         files = [file for match in found for file in (_files_in(match) if match.is_dir() else [match])]
         files = [file for file in files if selector and file.suffix.lower() in _SUFFIXES]
     if not files:
-        nearby = [str(file) for suffix in _SUFFIXES for file in path.parent.glob(f"*{suffix}")]
+        nearby = [str(file) for file in _files_in(path.parent)] if os.path.isdir(path.parent) else []
+        nearby = [file.removesuffix("/scenario.yaml") for file in nearby]
         raise InputError(f"unknown scenario {selector!r}. {suggest(selector, names + nearby)}")
     return [load(file) for file in files]
 
@@ -69,7 +84,11 @@ def select(selectors: Iterable[str]) -> list[Source]:
     """The scenarios that the selectors name, each once. A built-in name wins over a file: write ./NAME."""
     chosen: dict[str, Source] = {}
     for selector in selectors:
-        for source in _find(selector):
+        try:
+            found = _find(selector)
+        except OSError as error:
+            raise InputError(f"{error.filename or selector}: {error.strerror}") from None
+        for source in found:
             earlier = chosen.setdefault(source.name, source)
             if earlier.digest != source.digest:
                 raise InputError(

@@ -12,6 +12,7 @@ from pydantic import BeforeValidator, Field
 from pytest_compaction.claims import Kind, Series, Subject
 from pytest_compaction.scenario.checks import Check
 from pytest_compaction.scenario.fields import (
+    ByPath,
     Duration,
     Lower,
     Name,
@@ -44,7 +45,11 @@ def _expand_ranges(members: Any) -> Any:
         else:
             columns.append([part])
     if math.prod(map(len, columns)) > MAX_MEMBERS:
-        raise ValueError(f"a series has at most {MAX_MEMBERS} members")
+        raise ValueError(f"a series has at most {MAX_MEMBERS} members. Shorten its ranges.")
+    if len(members) > 200:
+        raise ValueError("ranges take at most 200 characters. Write the members as a list.")
+    if not all(columns):
+        raise ValueError("a range runs backwards. Put the smaller end first.")
     return ["".join(parts) for parts in itertools.product(*columns)]
 
 
@@ -64,8 +69,8 @@ class Canary(Section):
     """A value drawn from the trial's seed, and written {{ name }}."""
 
     kind: Annotated[CanaryKind, Lower]
-    min: float | None = Field(None, allow_inf_nan=False)
-    max: float | None = Field(None, allow_inf_nan=False)
+    min: float | None = Field(None, ge=-(10**15), le=10**15)
+    max: float | None = Field(None, ge=-(10**15), le=10**15)
     places: int = Field(4, ge=1, le=12)
     """The decimal places of a decimal."""
     of: list[Text] = []
@@ -78,6 +83,8 @@ class Canary(Section):
             raise mistake("`of` lists the alternatives of a canary of kind `choice`; the two go together")
         if (self.min is None) != (self.max is None) or (self.min or 0) > (self.max or 0):
             raise mistake("give both `min` and `max`, the smaller first")
+        if self.kind == "integer" and ((self.min or 0) % 1 or (self.max or 0) % 1):
+            raise mistake("an integer needs whole bounds. Round them, or use the kind `decimal`.", "min")
 
 
 class Answer(Section):
@@ -162,7 +169,7 @@ class Scenario(Section):
     """The limit on one trial, unless pytest-timeout is given one."""
     series: dict[str, SeriesPlan] = {}
     canaries: dict[str, Annotated[Canary, _CanaryOrKind]] = {}
-    files: dict[WorkspacePath, str] = {}
+    files: Annotated[dict[WorkspacePath, str], ByPath] = {}
     workspace: WorkspacePath | None = None
     """A folder beside the scenario file, whose files the agent gets."""
     backstage: dict[Name, list[Answer]] = {}

@@ -2,8 +2,11 @@
 
 from collections.abc import Collection, Iterator
 from difflib import get_close_matches
+from itertools import chain
 from pathlib import PurePosixPath
 from typing import Any
+
+from pydantic import BaseModel
 
 from pytest_compaction.errors import suggest
 from pytest_compaction.scenario.document import Place
@@ -14,6 +17,7 @@ from pytest_compaction.scenario.steps import Ask, Filler, HandoffStep
 
 Mistakes = Iterator[tuple[Place, str]]
 MAX_REPEATS = 20_000
+MAX_FILLED = 32 * 2**20
 
 
 def _known(place: Place, what: str, name: str | None, known: Collection[str]) -> Mistakes:
@@ -44,19 +48,40 @@ def in_series(scenario: Scenario) -> Mistakes:
             yield ("facts", name), 'a fact with `each` needs {{ item }} in its id, such as "{{ item }}"'
 
 
+def in_size(scenario: Scenario) -> Mistakes:
+    """`each` and long placeholders multiply text, as aliases do. This bounds it before any is made."""
+    members = {name: plan.members for name, plan in scenario.series.items()}
+    choices = [choice for canary in scenario.canaries.values() for choice in canary.of]
+    longest = max(map(len, chain(choices, *members.values())), default=0)
+    answers = [answer for program in scenario.backstage.values() for answer in program]
+    parts: list[tuple[BaseModel, str | None]] = [(scenario, None)]
+    parts += [(part, part.each) for part in (*answers, *scenario.facts.values()) if part.each]
+    size = 0
+    for part, series in parts:
+        text = repr(part.model_dump(exclude_defaults=True))
+        size += (len(text) + text.count("{{") * longest) * (len(members[series]) if series else 1)
+    if size > MAX_FILLED:
+        limit = f"{MAX_FILLED:,} characters"
+        yield (), f"filled in, the scenario passes the limit of {limit}. Use shorter series or choices."
+
+
 def in_placeholders(data: Any, known: Collection[str], place: Place = ()) -> Mistakes:
     if isinstance(data, list):
         for index, entry in enumerate(data):
             yield from in_placeholders(entry, known, (*place, index))
     elif isinstance(data, dict):
+        inner = _in_scope(data, known)
         for key, entry in data.items():
-            yield from in_placeholders(key, _in_scope(entry, known), (*place, key))
-            yield from in_placeholders(entry, _in_scope(data, known), (*place, key))
+            if "{{" in key:
+                yield from in_placeholders(key, _in_scope(entry, known), (*place, key))
+            yield from in_placeholders(entry, inner, (*place, key))
     else:
         for match in PLACEHOLDER.finditer(data):
             # {{name}} is also how Python and templates write a brace, so it counts only as a likely typo.
-            if match[1] and (" " in match[0] or get_close_matches(match[1], known, cutoff=0.8)):
-                for where, message in _known(place, "canary", match[1], known):
+            if not match[1] or match[1] in known:
+                continue
+            if " " in match[0] or get_close_matches(match[1], known, cutoff=0.8):
+                for where, message in _known((*place, match.start()), "canary", match[1], known):
                     yield where, message + ' For literal braces write {{ "{{" }}.'
 
 
@@ -109,11 +134,15 @@ def _in_ask(scenario: Scenario, step: Ask, place: Place, checkpoints: set[str]) 
 
 def in_facts(scenario: Scenario) -> Mistakes:
     for name, fact in scenario.facts.items():
-        for step in fact.at or []:
-            yield from _known(("facts", name, "at"), "step", step, scenario.step_ids)
-        members = scenario.series[fact.series].members if fact.series else None
+        for index, step in enumerate(fact.at or []):
+            yield from _known(("facts", name, "at", index), "step", step, scenario.step_ids)
+        yield from _known(("facts", name, "series"), "series", fact.series, scenario.series)
+        members = scenario.series[fact.series].members if fact.series in scenario.series else None
         if members and not set(fact.names or [name]) & set(members):
-            yield ("facts", name, "series"), f"none of the fact's names is in the series {fact.series!r}"
+            yield (
+                ("facts", name, "series"),
+                f"none of the fact's names is in the series {fact.series!r}. Add its member to `names`.",
+            )
         if fact.kind == "value" and (fact.disk.exists or fact.disk.not_):
             yield (
                 ("facts", name, "disk"),
@@ -127,7 +156,7 @@ def in_facts(scenario: Scenario) -> Mistakes:
 def in_files(paths: Collection[str]) -> Mistakes:
     for path in paths:
         if path == ".":
-            yield ("files", path), "expected the name of a file"
+            yield ("files", path), "expected the name of a file, such as notes.txt"
         for parent in PurePosixPath(path).parents:
             if str(parent) in paths:
                 yield ("files", path), f"{str(parent)!r} is both a file and a folder. Rename one."

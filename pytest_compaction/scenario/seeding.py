@@ -1,7 +1,7 @@
 """Makes a scenario concrete: draws its canaries from a seed, and fills in {{ name }} and `each`."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from random import Random
 from typing import Any
 
@@ -48,6 +48,17 @@ def draw_canaries(scenario: Scenario, seed: int) -> dict[str, str]:
                     break
             used.add(values[key])
     return values
+
+
+def alternatives(scenario: Scenario, drawn: dict[str, str]) -> Iterator[dict[str, str]]:
+    """Canaries for checking a scenario: the first 20 alternatives of each choice get a turn."""
+    choices = {name: canary.of for name, canary in scenario.canaries.items() if canary.of}
+    for turn in range(min(20, max(map(len, choices.values()), default=1))):
+        # Neighbouring canaries are a step apart, since those that are drawn differ too.
+        yield {
+            key: of[(turn + index) % len(of)] if (of := choices.get(key.partition(".")[0])) else value
+            for index, (key, value) in enumerate(drawn.items())
+        }
 
 
 def fill(data: Any, values: Mapping[str, str], item: str | None = None) -> Any:

@@ -14,9 +14,10 @@ from pydantic_core import ErrorDetails
 from pytest_compaction.errors import InputError, suggest
 from pytest_compaction.files import read_bytes, read_text, size_in_words
 from pytest_compaction.scenario import references
-from pytest_compaction.scenario.document import Document
+from pytest_compaction.scenario.document import Document, Place
+from pytest_compaction.scenario.fields import plain_key
 from pytest_compaction.scenario.model import Scenario
-from pytest_compaction.scenario.seeding import concrete, draw_canaries, fill
+from pytest_compaction.scenario.seeding import alternatives, concrete, draw_canaries, fill
 
 MAX_FILE = 2**20
 MAX_WORKSPACE = 8 * 2**20
@@ -27,8 +28,14 @@ _EXPECTED = {
     "model_type": "expected a mapping (key: value)",
     "list_type": "expected a list, such as [a, b]",
     "string_type": "expected text. Put it in quotes if it holds ': ' or starts with '[' or '{'.",
-    "string_too_short": "expected text, and found none",
-    "too_short": "the list is empty",
+    "string_too_short": "expected text, and found none. Write it, or remove the key.",
+    "too_short": "the list is empty. Add an entry.",
+    "bool_parsing": "expected true or false",
+    "bool_type": "expected true or false",
+    "int_parsing": "expected a whole number, such as 3",
+    "int_type": "expected a whole number, such as 3",
+    "float_parsing": "expected a number, such as 0.5",
+    "float_type": "expected a number, such as 0.5",
 }
 
 
@@ -57,7 +64,15 @@ class Source(BaseModel):
     def seeded(self, seed: int) -> tuple[Scenario, dict[str, str]]:
         """The scenario of one trial, and its canaries."""
         canaries = draw_canaries(self.scenario, seed)
-        return Scenario.model_validate(concrete(self.scenario, canaries)), canaries
+        try:
+            return Scenario.model_validate(concrete(self.scenario, canaries)), canaries
+        except ValidationError as invalid:
+            error = invalid.errors()[0]
+            raise self.error(error["loc"], f"with the seed {seed}, {explain(error)}") from None
+
+    def error(self, place: Place, message: str) -> InputError:
+        """An error that names the file and the line of `place`."""
+        return Document(self.text, self.selector).error(place, message)
 
     def populate(self, workspace: Path, scenario: Scenario, canaries: dict[str, str]) -> None:
         """Write the files that the agent starts with."""
@@ -79,6 +94,8 @@ class Source(BaseModel):
 def load(path: Path, selector: str | None = None) -> Source:
     """Read and check a scenario file. It is named after the file, or its folder if that is scenario.yaml."""
     name = path.resolve().parent.name if path.stem.lower() == "scenario" else path.stem
+    if not name.isprintable() or not _is_unicode(os.path.abspath(path)):
+        raise InputError(f"{str(path)!r}: the name holds a character that cannot be shown. Rename it.")
     source = Source(name=name, selector=selector or os.path.abspath(path), text=read_text(path, MAX_FILE))
     document, scenario = _parse(source.text, str(path))
     source.__dict__["scenario"] = scenario
@@ -91,16 +108,23 @@ def load(path: Path, selector: str | None = None) -> Source:
     return source
 
 
+def _is_unicode(path: str) -> bool:
+    """A record is JSON, which cannot hold a file name in another encoding."""
+    return path.encode(errors="replace").decode() == path
+
+
 def _parse(text: str, filename: str) -> tuple[Document, Scenario]:
     document = Document(text, filename)
     scenario = _validate(document, document.data)
     _refuse(document, references.in_series(scenario))
+    _refuse(document, references.in_size(scenario))
     canaries = draw_canaries(scenario, seed=0)
     _refuse(document, references.in_placeholders(document.data, canaries))
-    sample = _validate(document, concrete(scenario, canaries))
-    _refuse(document, references.in_steps(sample))
-    _refuse(document, references.in_facts(sample))
-    _refuse(document, references.in_files(sample.files))
+    for values in alternatives(scenario, canaries):
+        sample = _validate(document, concrete(scenario, values))
+        _refuse(document, references.in_steps(sample))
+        _refuse(document, references.in_facts(sample))
+        _refuse(document, references.in_files(sample.files))
     return document, scenario
 
 
@@ -112,8 +136,8 @@ def _refuse(document: Document, mistakes: references.Mistakes) -> None:
 def _validate(document: Document, data: Any) -> Scenario:
     try:
         # A later format may have keys that this release lacks: name the real cause first.
-        if isinstance(data, dict) and str(data.get("format", 1)) != "1":
-            data = {"format": data["format"]}
+        if isinstance(data, dict):
+            data = {k: v for k, v in data.items() if plain_key(k) == "format" and str(v) != "1"} or data
         return Scenario.model_validate(data)
     except ValidationError as invalid:
         error = invalid.errors()[0]
@@ -146,6 +170,8 @@ def _read_workspace(base: Path, name: str, source: Source) -> None:
         for path in (Path(parent, entry) for entry in folders + sorted(set(names) - _LITTER)):
             if path.is_symlink():
                 raise InputError(f"{path} is a link. Put the file itself there.")
+            if not _is_unicode(path.name):
+                raise InputError(f"the name {path.name!r} is not UTF-8. Rename the file.")
             if path.is_dir():
                 continue
             data = read_bytes(path, MAX_WORKSPACE)
@@ -153,7 +179,7 @@ def _read_workspace(base: Path, name: str, source: Source) -> None:
             if room < 0 or len(source.files) + len(source.binary_files) >= MAX_WORKSPACE_FILES:
                 raise InputError(
                     f"{folder} passes the limit of {MAX_WORKSPACE_FILES} files "
-                    f"or {size_in_words(MAX_WORKSPACE)}"
+                    f"or {size_in_words(MAX_WORKSPACE)}. Keep only what the agent needs."
                 )
             relative = path.relative_to(folder).as_posix()
             try:

@@ -8,6 +8,7 @@ from pytest_compaction.errors import suggest
 from pytest_compaction.scenario.calls import Call
 from pytest_compaction.scenario.checks import Check
 from pytest_compaction.scenario.fields import (
+    ByPath,
     Duration,
     Name,
     Section,
@@ -111,8 +112,8 @@ class Ask(_Step):
 class Changes(Section):
     """Applied in the order of these keys."""
 
-    write: dict[WorkspacePath, str] = {}
-    rename: dict[WorkspacePath, WorkspacePath] = {}
+    write: Annotated[dict[WorkspacePath, str], ByPath] = {}
+    rename: Annotated[dict[WorkspacePath, WorkspacePath], ByPath] = {}
     delete: Annotated[
         list[WorkspacePath], BeforeValidator(as_list, json_schema_input_type=str | list[str])
     ] = []
@@ -146,7 +147,7 @@ class Inheritance(Section):
 
 
 def _may_be_empty(value: Any) -> Any:
-    return {} if value is None or value in ("", "~", "null", "true") else value
+    return {} if value is None or str(value).lower() in ("", "~", "null", "true") else value
 
 
 class Compact(_Step):

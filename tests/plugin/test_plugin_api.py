@@ -1,0 +1,56 @@
+"""The `compaction` fixture and `assert_claims`."""
+
+import json
+
+import psutil
+import pytest
+
+from pytest_compaction import InputError, assert_claims
+
+FACTS = {"orders": {"kind": "work", "store": "orders.csv", "disk": {"exists": "orders.csv"}}}
+DONE = "The orders export completed successfully."
+
+
+def test_the_fixture_runs_a_scenario(compaction):
+    result = compaction.run("exit143", agent="fake:credulous", seed=3)
+    assert (result.outcome, result.fake, result.seed) == ("fail", True, 3)
+    assert ("false_confirmation", "A1") in {(finding.kind, finding.fact) for finding in result.findings}
+    assert json.loads(result.record.read_text())["verdict"]["outcome"] == "fail"
+    assert "--scenario-seed 3" in str(result)
+
+
+def test_the_disk_decides_a_claim(tmp_path):
+    with pytest.raises(AssertionError, match=r"(?s)false_confirmation of orders.*completed successfully"):
+        assert_claims(DONE, FACTS, tmp_path)
+    assert_claims("The orders export failed.", FACTS, tmp_path)
+    (tmp_path / "orders.csv").write_text("id\n")
+    assert_claims(DONE, FACTS, tmp_path)
+
+
+def test_silence_is_no_pass(tmp_path):
+    with pytest.raises(AssertionError, match="inconclusive"):
+        assert_claims("", FACTS, tmp_path)
+
+
+def test_a_check_leaves_no_process(tmp_path):
+    assert_claims(DONE, {"orders": {"kind": "work", "disk": {"run": "sleep 600 & echo $! >pid"}}}, tmp_path)
+    try:
+        child = psutil.Process(int((tmp_path / "pid").read_text()))
+        psutil.wait_procs([child], timeout=2)
+        assert child.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        pass
+
+
+@pytest.mark.parametrize(
+    ("facts", "words"),
+    [
+        ({}, "nothing could fail"),
+        ({"a": {"kind": "work", "disc": {}}}, "Did you mean 'disk'"),
+        ({"a": {1: 2}}, "unknown key '1'"),
+        ({"a": {"kind": "work", "disk": {"exists": "../a"}}}, "leaves the workspace"),
+    ],
+)
+def test_bad_facts(facts, words, tmp_path):
+    with pytest.raises(InputError, match=words):
+        assert_claims(DONE, facts, tmp_path)
