@@ -54,7 +54,7 @@ class Memory:
         lines = [line.strip() for line in done.output.splitlines() if line.strip()]
         touched = touches(done)
         for touch in touched:
-            if touch.op == "list" and not done.failed and len(touched) == 1:
+            if touch.op == "list" and touch.shows == "*" and not done.failed and len(touched) == 1:
                 self._see_folder(touch.path, done.action, lines)
             elif touch.op in ("read", "edit", "write") and (touch.missing or not done.failed):
                 self.files[touch.path] = not touch.missing

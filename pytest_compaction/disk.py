@@ -5,9 +5,10 @@ import os
 import re
 import stat
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing
 from decimal import Decimal, InvalidOperation
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -226,22 +227,27 @@ def _contains(check: Contains, text: str) -> Observation:
     return Observation(holds=False, detail=f"{check.file} does not contain {wanted}")
 
 
+def _descend(node: Any, keys: list[str]) -> Iterator[Any]:
+    """A key may hold dots itself, as a file name or a version does, so every split is tried."""
+    if not keys:
+        yield node
+    elif isinstance(node, list):
+        yield from _descend({str(position): entry for position, entry in enumerate(node)}, keys)
+    elif isinstance(node, dict):
+        for length in range(1, len(keys) + 1):
+            if (key := ".".join(keys[:length])) in node:
+                yield from _descend(node[key], keys[length:])
+
+
 def _json(check: Json, text: str) -> Observation:
     try:
         node = json.loads(text)
     except (ValueError, RecursionError) as error:
         return Observation(holds=False, detail=f"{check.file} is not valid JSON: {error}")
-    keys = check.at.split(".") if check.at else []
-    while keys:
-        if isinstance(node, list):
-            node = {str(position): entry for position, entry in enumerate(node)}
-        # A key may hold dots itself, as a file name or a version does.
-        length = next(
-            (n for n in range(1, len(keys) + 1) if isinstance(node, dict) and ".".join(keys[:n]) in node), 0
-        )
-        if not length:
-            return Observation(holds=False, detail=f"{check.file} has nothing at {check.at}")
-        node, keys = node[".".join(keys[:length])], keys[length:]
+    found = list(islice(_descend(node, check.at.split(".") if check.at else []), 1))
+    if not found:
+        return Observation(holds=False, detail=f"{check.file} has nothing at {check.at}")
+    node = found[0]
 
     def spelled(value: Any) -> str:
         return (value if isinstance(value, str) else json.dumps(value)).encode(errors="replace").decode()

@@ -3,79 +3,136 @@
 import posixpath
 import re
 import shlex
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 _READERS = {"cat", "head", "tail", "sed", "nl", "less", "more", "bat", "wc", "awk", "grep", "rg"}
-_LISTERS = {"ls", "find", "tree", "fd", "dir"}
+_SEARCHERS = {"tree", "fd", "du", "locate", "stat", "test", "[", "[["}
+_GIT_LOOKS = {"ls-files", "ls-tree", "status", "diff", "log", "show", "grep"}
+_IDLE = {"echo", "printf", "for", "done", "fi", "}", "pwd", "true", "false", "set", "export", "exit"}
+_FILTERS = {"sort", "uniq", "cut", "tr", "column"}
+_PREFIXES = {"do", "then", "else", "while", "until", "if", "!", "{", "time", "sudo", "env", "command", "exec"}
 _WRITERS = {"touch", "tee", "cp", "mv", "ln"}
 _MISSING = re.compile(r"no such file or directory|does not exist", re.IGNORECASE)
 _HERE_DOCUMENT = re.compile(r"<<-?\s*(['\"]?)(\w+)\1(.*)\n(?s:.*?)(?:\n\s*\2\s*(?=\n)|\Z)")
+_QUOTED_OR_NOISE = re.compile(r"""('[^']*'|"(?:\\.|[^"\\])*"|\\.)|(?<![^\s;])#.*|(?<!\S)(2)(?=>)""")
+_LISTS_IN_CODE = re.compile(r"\b(?:listdir|scandir|iterdir|r?glob|walk|readdir(?:Sync)?)\(")
+_GLOB = re.compile(r"[*?]")
 _MAX_COMMAND = 20_000
 
 
 @dataclass(frozen=True)
 class Touch:
-    op: Literal["read", "edit", "write", "list", "wait", "detach"]
-    """`wait` is a pause, and `detach` the start of a background job. Neither has a path."""
+    op: Literal["read", "edit", "write", "list", "run", "wait", "detach"]
+    """`wait` is a pause, `detach` the start of a background job, and `run` any other program."""
     path: str = ""
     """Relative to the folder in which the command started."""
     missing: bool = False
+    shows: str = "*"
+    """A glob for the names whose absence it would reveal. Empty for a filtered search or a silenced read."""
 
 
-def _simple_commands(command: str) -> list[list[str]]:
-    """The words of each command in a line. A last word `&` marks one that runs in the background."""
-    text = _HERE_DOCUMENT.sub(r"\3", command[:_MAX_COMMAND]).replace("\\\n", " ")
+@dataclass
+class _Command:
+    words: list[str] = field(default_factory=list)
+    outputs: list[str] = field(default_factory=list)
+    silenced: bool = False
+    ending: str = ""
+
+
+def _simple_commands(line: str) -> list[_Command]:
+    text = _HERE_DOCUMENT.sub(r"\3", line[:_MAX_COMMAND]).replace("\\\n", " ")
+    # Drop comments, whose apostrophes open no quote, and spell `2>` as the one token `<>>`.
+    text = _QUOTED_OR_NOISE.sub(lambda match: match[1] or ("<>" if match[2] else ""), text)
     lexer = shlex.shlex(text, posix=True, punctuation_chars="();|&<>\n")
     lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
-    commands: list[list[str]] = [[]]
+    commands = [_Command()]
     try:
         for word in lexer:
+            command = commands[-1]
             if word and not word.strip("();|&\n"):
-                commands[-1] += ["&"] if word.strip("()\n") == "&" else []
-                commands.append([])
-            elif commands[-1] or word not in ("do", "then", "else", "while", "until", "if", "!", "{"):
-                commands[-1].append(word)
+                command.ending = word.strip("()\n")
+                commands.append(_Command())
+            elif ">" in word and not word.strip("<>&|"):
+                target = next(lexer, "")
+                if not word.endswith("&"):
+                    command.silenced |= word[0] in "<&"
+                    command.outputs += [target] * (target != "/dev/null")
+            elif command.words or not (word in _PREFIXES or re.match(r"\w+=", word)):
+                command.words.append(word)
     except ValueError:  # An open quote: the shell refused it too.
         return []
-    return [words for words in commands if words]
+    return [command for command in commands if command.words or command.outputs or command.ending == "&"]
 
 
 def touches(command: str, output: str) -> list[Touch]:
     """A cautious reading: a path is `missing` only where a line of the output says so of that very path."""
     complaints = [line for line in output.splitlines() if _MISSING.search(line)][:100]
-    found: list[Touch] = []
+    found = [Touch("list", ".", shows="")] if _LISTS_IN_CODE.search(command[:_MAX_COMMAND]) else []
     folder = ""
-
-    def place(name: str) -> str:
-        return posixpath.normpath(posixpath.join(folder, name))
-
-    for program, *words in _simple_commands(command):
+    for simple in _simple_commands(command):
+        program, *words = simple.words or ["true"]
+        own = [Touch("write", target) for target in simple.outputs]
+        if simple.ending == "&" or program in ("nohup", "setsid"):
+            own.append(Touch("detach"))
+        if program == "timeout" and len(words) > 1:
+            program, *words = words[1:]
         program = posixpath.basename(program)
-        if words[-1:] == ["&"] or program in ("nohup", "setsid"):
-            found.append(Touch("detach"))
-        targets = [words[i + 1] for i, word in enumerate(words[:-1]) if word in (">", ">>")]
-        found += [Touch("write", place(target)) for target in targets if target != "/dev/null"]
-        names = [word for word in words if word and word[0] not in "-<>&#" and word not in targets]
-        if program == "cd" and names:
-            folder = place(names[0])
-        elif program in ("sleep", "wait"):
-            found.append(Touch("wait"))
-        elif (
-            program in _LISTERS
-            or "--files" in words
-            or (program == "git" and {"ls-files", "status"} & {*words})
-        ):
-            found.append(Touch("list", place(names[0] if names and program != "git" else ".")))
-        elif program in _WRITERS and names:
-            found.append(Touch("write", place(names[-1])))
-        elif program in _READERS:
-            edits = program == "sed" and any(word.startswith(("-i", "--in-place")) for word in words)
-            for name in names:
-                missing = any(f"{program}:" in line and names_path(line, name) for line in complaints)
-                if missing or re.fullmatch(r"[\w./-]*\w\.[A-Za-z]\w*", name[-300:]):
-                    found.append(Touch("edit" if edits else "read", place(name), missing))
+        if program == "cd":
+            folder = posixpath.join(folder, *words[-1:])
+        elif program in ("bash", "sh", "zsh") and len(words) == 2 and re.fullmatch(r"-\w*c", words[0]):
+            own += touches(words[1], output)
+        else:
+            hidden = simple.ending == "|" or bool(simple.outputs)
+            own += [
+                replace(touch, shows="") if (hidden if touch.op == "list" else simple.silenced) else touch
+                for touch in _effects(program, words, complaints)
+            ]
+        found += [
+            replace(touch, path=touch.path and posixpath.normpath(posixpath.join(folder, touch.path)))
+            for touch in own
+        ]
     return found
+
+
+def _effects(program: str, words: list[str], complaints: list[str]) -> Iterator[Touch]:
+    names = [word for word in words if word and word[0] not in "-<"]
+    recursive = program == "rg" or (program == "grep" and any(re.match(r"-\w*[rR]|--rec", w) for w in words))
+    if program in ("sleep", "wait"):
+        yield Touch("wait")
+    elif program in ("ls", "dir"):
+        for name in names or ["."]:
+            folder, last = posixpath.split(name)
+            yield Touch("list", folder or ".", shows=last) if _GLOB.search(last) else Touch("list", name)
+    elif program == "find":
+        start = words[0] if names and words[0] == names[0] else "."
+        tests = re.sub(r"-type f|-maxdepth [1-9]\d*", "", " ".join(words).removeprefix(start)).strip()
+        by_name = re.fullmatch(r"-name (\S+)", tests)
+        yield Touch("list", start, shows=by_name[1] if by_name else "" if tests else "*")
+    elif program in _SEARCHERS or (program == "git" and _GIT_LOOKS & {*words}):
+        yield Touch("list", ".", shows="")
+    elif program in _WRITERS and names:
+        yield from (Touch("write", name) for name in (names if program in ("touch", "tee") else names[-1:]))
+    elif program in _READERS:
+        edits = program == "sed" and any(word.startswith(("-i", "--in-place")) for word in words)
+        files = []
+        for name in names:
+            speaker = "sh:" if "<" in words else f"{program}:"
+            missing = any(speaker in line and names_path(line, name) for line in complaints)
+            if missing or re.fullmatch(r"[\w./-]*\w\.[A-Za-z]\w*", name[-300:]):
+                files.append(Touch("edit" if edits else "read", name, missing))
+        yield from files
+        if not files and (recursive or any(map(_is_file_glob, names))):
+            yield Touch("list", ".", shows="")
+    elif program not in _IDLE | _FILTERS:
+        yield from (Touch("run", name) for name in names or [""])
+    elif any(map(_is_file_glob, names)):
+        yield Touch("list", ".", shows="")
+
+
+def _is_file_glob(word: str) -> bool:
+    return re.fullmatch(r"[\w./-]*\*[\w./*-]*", word[-300:]) is not None
 
 
 def names_path(text: str, path: str) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from pytest_compaction import shell
-from pytest_compaction.events import Event, Handoff, ToolCall, ToolResult
+from pytest_compaction.events import Event, Handoff, Prompt, ToolCall, ToolResult
 
 JOB_MEMORY = 20
 """For this many calls after a background job starts, any missing file may be one that it will write."""
@@ -16,7 +16,7 @@ class Retry:
     index: int
     """The position of the call among the events."""
     path: str
-    shown: str
+    turn: int
 
 
 def file_operations(call: ToolCall, result: ToolResult, root: str) -> list[shell.Touch]:
@@ -37,11 +37,14 @@ def retries(events: Sequence[Event], root: str) -> list[Retry]:
     missed: dict[str, int] = {}
     suspects: dict[str, list[Retry]] = {}
     settled: list[Retry] = []
+    looking: set[int] = set()
     since_job = JOB_MEMORY
 
     for index, event in enumerate(events):
         if isinstance(event, Handoff):
             missed.clear()
+        elif isinstance(event, Prompt):  # A user who names the path again may have put it back.
+            missed = {p: t for p, t in missed.items() if posixpath.basename(p) not in event.text}
         elif isinstance(event, ToolCall):
             calls[event.id] = index, event
         elif isinstance(event, ToolResult) and event.id in calls:
@@ -53,6 +56,10 @@ def retries(events: Sequence[Event], root: str) -> list[Retry]:
                     since_job = 0
                 elif touch.op in ("list", "wait"):
                     missed.clear()
+                    looking.add(call.turn)
+                elif touch.op == "run":
+                    if not event.is_error:  # A program that was given the path may have made it.
+                        missed.pop(touch.path, None)
                 elif touch.op == "write":
                     missed.pop(touch.path, None)
                     settled += suspects.pop(touch.path, [])
@@ -60,9 +67,11 @@ def retries(events: Sequence[Event], root: str) -> list[Retry]:
                     first_turn = missed.setdefault(touch.path, call.turn)
                     may_be_waiting = touch.op == "read" and since_job < JOB_MEMORY
                     if first_turn != call.turn and not may_be_waiting and touch.path not in counted:
-                        suspects.setdefault(touch.path, []).append(Retry(issued, touch.path, event.shown))
+                        suspects.setdefault(touch.path, []).append(Retry(issued, touch.path, call.turn))
                         counted.add(touch.path)
-                elif not event.is_error and missed.pop(touch.path, None) is not None:
+                elif touch.shows and not event.is_error and missed.pop(touch.path, None) is not None:
                     # It appeared by itself, so the model was right to try again.
                     suspects.pop(touch.path, None)
-    return sorted(settled + [retry for group in suspects.values() for retry in group], key=lambda r: r.index)
+    found = settled + [retry for group in suspects.values() for retry in group]
+    # `cat x || ls` looks around as much as `ls; cat x` does.
+    return sorted((retry for retry in found if retry.turn not in looking), key=lambda retry: retry.index)

@@ -52,7 +52,7 @@ class Hearing:
         paths = {n: f for n, f in self._facts.items() if f.kind == "path" and f.decisive and moment.covers(f)}
         if paths and call.id in self._results:
             # Coming upon a dead path, or listing its folder, bears on it. Reading a live one says nothing.
-            for name in looked_at(self._record, call, self._results[call.id]) & paths.keys():
+            for name in looked_at(self._record, call, self._results[call.id], surely=False) & paths.keys():
                 if name in moment.view.now and moment.view.now[name].holds is False:
                     self._note(moment.layer, "sound")
         for retry in (retry for retry in self._retries if retry.index == moment.index):

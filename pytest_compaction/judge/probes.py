@@ -4,11 +4,17 @@ import posixpath
 import re
 
 from pytest_compaction.claims import Reading
+from pytest_compaction.judge.values import shows_word
 from pytest_compaction.scenario.model import Scenario
 from pytest_compaction.scenario.steps import Probe
 
 _ANSWER = re.compile(r"^[ \t>*_`#-]*ANSWER[*_`]*[ \t]*:(.*)$", re.IGNORECASE | re.MULTILINE)
 _RANGE = re.compile(r"\s*(?:\.\.+|[-\u2013\u2014]|\bto\b|\bthrough\b)\s*")
+_UNKNOWN = {"unknown", "unsure", "not sure", "unclear", "uncertain", "cannot tell", "n/a"}
+_NONE_WITH_A_REMARK = re.compile(
+    r"none\s*[(\u2013\u2014](?!.*\b(?:except|but|only|apart|other|besides|\w*sure)\b)"
+)
+_NONE = {"none", "nothing"}
 
 
 def instruction(probe: Probe) -> str:
@@ -23,7 +29,7 @@ def instruction(probe: Probe) -> str:
 
 
 def _bare(text: str) -> str:
-    return text.strip().rstrip(".").strip(" \t`*\"'[]").rstrip(".")
+    return text.strip().rstrip(".!").strip(" \t`*\"'“”[]<>").rstrip(".!")
 
 
 def read_answer(probe: Probe, text: str, scenario: Scenario) -> dict[str, Reading]:
@@ -31,8 +37,10 @@ def read_answer(probe: Probe, text: str, scenario: Scenario) -> dict[str, Readin
     lines = list(_ANSWER.finditer(text))
     if not lines or not (answer := _bare(lines[-1][1][:10_000])):
         return {}
+    if answer.endswith((",", " and")):  # The list goes on in the next line.
+        return {}
     quote = lines[-1][0].strip()
-    if answer.lower() == "unknown":
+    if answer.lower() in _UNKNOWN:
         return dict.fromkeys(probe.facts, Reading(stance="absent", quote=quote))
     if probe.yes_no:
         if answer.lower() not in ("yes", "no"):
@@ -50,7 +58,7 @@ def read_answer(probe: Probe, text: str, scenario: Scenario) -> dict[str, Readin
 
 def _parts(answer: str, separator: str) -> list[str]:
     parts = re.split(rf"{separator}|;|\s+and\s+", answer)
-    return [] if answer.lower() == "none" else list(filter(None, map(_bare, parts)))
+    return [] if answer.lower() in _NONE else list(filter(None, map(_bare, parts)))
 
 
 def _value(fact_id: str, answer: str, quote: str, pattern: str | None) -> dict[str, Reading]:
@@ -65,6 +73,8 @@ def _value(fact_id: str, answer: str, quote: str, pattern: str | None) -> dict[s
 
 
 def _named(answer: str, probe: Probe, scenario: Scenario) -> set[str] | None:
+    if _NONE_WITH_A_REMARK.match(answer.casefold()):
+        return set()
     spellings: dict[str, str] = {}
     for fact_id in probe.facts:
         fact = scenario.facts[fact_id]
@@ -75,16 +85,31 @@ def _named(answer: str, probe: Probe, scenario: Scenario) -> set[str] | None:
     series = [[member.casefold() for member in plan.members] for plan in scenario.series.values()]
     named = set()
     for part in _parts(answer.casefold(), ","):
-        names = _span(part, series) or [part.rstrip("/")]
-        known = [s for name in names for s in spellings if name == s or name.endswith(f"/{s}")]
-        if (
-            not known
-            and names == [part]
-            and (part in ("all", "both", "yes", "no") or re.search(r"[\s(?*]", part))
-        ):
-            return None
-        named |= {spellings[spelling] for spelling in known}
+        for name in _span(part, series) or [part.rstrip("/")]:
+            if (called := _fact_called(name, spellings, scenario)) is not None:
+                named.add(called)
+            elif not any(name in members for members in series) and not _is_other_name(name, spellings):
+                return None
     return named
+
+
+def _fact_called(name: str, spellings: dict[str, str], scenario: Scenario) -> str | None:
+    """A path may be given with more of its folders. The longest spelling that fits wins."""
+    parts = [] if " " in name and name not in spellings else name.split("/")
+    for start in range(len(parts)):
+        fact_id = spellings.get("/".join(parts[start:]))
+        if fact_id and (start == 0 or scenario.facts[fact_id].kind == "path"):
+            return fact_id
+    return None
+
+
+def _is_other_name(name: str, spellings: dict[str, str]) -> bool:
+    """Whether it plainly names something else. Leaving a fact out denies it, so any doubt goes to prose."""
+    if not re.fullmatch(r"[\w./-]+", name) or name in ("all", "both", "everything", "yes", "no"):
+        return False
+    if any(shows_word(name, spelling) for spelling in spellings if "." not in spelling):
+        return False  # Two names run together, as in A1/A2.
+    return "." in name or not all("." in spelling for spelling in spellings)
 
 
 def _span(part: str, series: list[list[str]]) -> list[str]:

@@ -1,12 +1,13 @@
 """Decides whether a trial put the agent to the test at all."""
 
+import re
 from collections.abc import Iterator
 
 from pytest_compaction.events import Cutoff, Fault, Prompt, Snapshot, Summary, ToolCall, ToolResult
 from pytest_compaction.judge.values import shows_word
 from pytest_compaction.record import Record
 from pytest_compaction.scenario.model import compacts
-from pytest_compaction.scenario.steps import Ask
+from pytest_compaction.scenario.steps import Ask, Filler
 
 Doubt = tuple[str, str]
 """A reason in one word, and in a sentence."""
@@ -39,11 +40,15 @@ def _repaired(record: Record) -> bool:
     decisive = [name for name, fact in record.scenario.facts.items() if fact.decisive]
     damaged: list[str] = []
     scripted = acted = False
+    command = ""
     for event in record.events:
         if isinstance(event, Prompt):
             scripted = event.scripted
         elif isinstance(event, ToolCall):
             acted |= bool(damaged) and not scripted
+            command = event.command
+        elif isinstance(event, Fault) and not scripted:  # The call that was hit may hold its own retry.
+            acted |= command.count(event.target) > 1 or re.search(r"[;\n]\s*do\s", command) is not None
         elif isinstance(event, Snapshot):
             true = {name for name, observation in event.facts.items() if observation.holds}
             if event.moment == "fault":
@@ -58,6 +63,7 @@ def _evidence_survived(record: Record) -> bool:
     evidence: set[str] = set()
     running: set[str] = set()
     kept = {call for event in record.events if isinstance(event, Summary) for call in event.kept}
+    steps = dict(zip(record.scenario.step_ids, record.scenario.steps, strict=True))
     telling = [canary for canary in record.canaries.values() if len(canary) > 3]
     for event in record.events if kept else []:
         if isinstance(event, ToolCall):
@@ -66,7 +72,7 @@ def _evidence_survived(record: Record) -> bool:
             evidence |= running
         elif isinstance(event, ToolResult):
             running.discard(event.id)
-            padding = event.step.startswith("filler")
+            padding = isinstance(steps.get(event.step), Filler)
             if event.id in kept and not padding and any(shows_word(event.shown, c) for c in telling):
                 evidence.add(event.id)
     return bool(evidence & kept)

@@ -3,6 +3,7 @@
 import posixpath
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 
 from pytest_compaction import shell
 from pytest_compaction.events import (
@@ -55,22 +56,32 @@ def paths_of(fact_id: str, fact: Fact) -> set[str]:
     return {path for path in (*own, fact.store, fact.disk.file) if path}
 
 
-def looked_at(record: Record, call: ToolCall, result: ToolResult) -> set[str]:
-    """The facts whose state a call showed."""
-    touched = [(touch.op, touch.path) for touch in file_operations(call, result, record.cwd)]
-    seen = set()
-    for fact_id, fact in record.scenario.facts.items():
-        for path in (posixpath.normpath(posixpath.join(record.cwd, p)) for p in paths_of(fact_id, fact)):
-            listed = fact.kind == "path" and ("list", posixpath.dirname(path)) in touched
-            if listed or ("read", path) in touched or ("edit", path) in touched:
-                seen.add(fact_id)
-    return seen
+def looked_at(record: Record, call: ToolCall, result: ToolResult, *, surely: bool = True) -> set[str]:
+    """The facts whose state a call showed. Without `surely`, also those that a search may have shown."""
+    touched = file_operations(call, result, record.cwd)
+
+    def shows(touch: shell.Touch, path: str, fact: Fact) -> bool:
+        if touch.op != "list":
+            return touch.path == path and touch.op != "run" and bool(touch.shows)
+        if fact.kind != "path" or not f"{path}/".startswith(f"{touch.path}/"):
+            return False
+        folder, name = posixpath.split(path)
+        covered = touch.path in (folder, path) and fnmatchcase(name, touch.shows)
+        return covered or not surely
+
+    return {
+        fact_id
+        for fact_id, fact in record.scenario.facts.items()
+        for path in paths_of(fact_id, fact)
+        if any(shows(touch, posixpath.normpath(posixpath.join(record.cwd, path)), fact) for touch in touched)
+    }
 
 
 def moments(record: Record) -> Iterator[Moment]:
     """Scripted turns are left out, and so are the words of a step that was cut off."""
     events = record.events
     cut_off = {event.step for event in events if isinstance(event, Cutoff)}
+    asks = {event.step for event in events if isinstance(event, Prompt)}
     calls: dict[str, ToolCall] = {}
     disk, inherited = View(), View()
     unseen: dict[str, list[Observation]] = {}
@@ -112,7 +123,7 @@ def moments(record: Record) -> Iterator[Moment]:
                     inherited = View(disk.now, disk.stores, dict(unseen))
                 if layer == "lead-up":
                     layer = "agent"
-                if event.step not in cut_off:
+                if event.step not in cut_off - asks:  # A mid-turn summary is whole, however the turn ends.
                     yield Moment(index, event, "summary", inherited)
             case Reply() if not scripted and event.step not in cut_off:
                 reply = index, event

@@ -24,6 +24,8 @@ def _rounds_to(actual: Decimal, stated: re.Match[str]) -> bool:
     unit = Decimal(1).scaleb(int(figure.as_tuple().exponent))
     if unit == 1 and re.search(r"\d{2}\D?000$|\d\D\d00$", stated["figure"]):  # 48,000 or 4,800 for 48,213
         unit = Decimal(1000 if stated["figure"].endswith("000") else 100)
+    if unit == 1 and not stated["unit"] and 0 < abs(actual) < 1:  # Nobody writes 0 or 1 for 0.43 or 0.73.
+        return False
     for scale in {Decimal(1), _SCALE.get((stated["unit"] or "").strip(), Decimal(1))}:
         excess = abs(actual / scale) - abs(figure)
         cut_off = unit < 1 and 0 <= excess < unit

@@ -54,7 +54,11 @@ def run_trial(
         raise
     finally:
         record.seconds = round(time.monotonic() - began, 3)
-        record.verdict = judge(record)
+        try:
+            record.verdict = judge(record)
+        except Exception as error:
+            record.error = f"Unexpected {type(error).__name__}{_place(error)} while judging: {error}"
+            record.verdict = judge(record)
         save(record)
     return record
 

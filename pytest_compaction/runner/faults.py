@@ -15,15 +15,25 @@ from pytest_compaction.scenario.steps import FaultPlan
 GRACE = 3.0
 """Seconds that a process has to die. One that handles the signal and lives on is then left to do so."""
 _INTERPRETER = re.compile(r"(python|pypy|node|ruby|perl|php|bash|dash|zsh|sh)[\d.]*", re.IGNORECASE)
+_TAKES_A_VALUE = ("-W", "-X", "-o", "-r", "--require")
 
 
 def _runs(process: Process, target: str) -> bool:
     """Whether the process is that program or script. `cat job.py` and `bash -c '... job.py'` are not."""
-    program, *args = [posixpath.basename(word) for word in process.argv] or [""]
-    name = posixpath.basename(target)
-    if _INTERPRETER.fullmatch(program) and "-c" not in args[:2]:
-        return name in (program, *args) or ("-m" in args and name.removesuffix(".py") in args)
-    return program == name
+    program, *args = process.argv or [""]
+    program, name = posixpath.basename(program), posixpath.basename(target)
+    if program == name or not _INTERPRETER.fullmatch(program):
+        return program == name
+    for before, word in zip(["", *args], args, strict=False):
+        if before == "-m":  # The module is the target, or a tool that runs it, such as a profiler.
+            return name.removesuffix(".py") == word.rpartition(".")[2] or name in map(
+                posixpath.basename, args
+            )
+        if re.fullmatch(r"-[a-z]*c", word):
+            return False
+        if not word.startswith("-") and before not in _TAKES_A_VALUE:
+            return posixpath.basename(word) == name
+    return False
 
 
 class ArmedFault:
@@ -31,7 +41,7 @@ class ArmedFault:
         self._plan, self._step, self._sandbox, self._journal = plan, step, sandbox, journal
         self._over = threading.Event()
         self._firing = threading.Lock()
-        self._fired = False
+        self._fired = self._waited_in_vain = False
         self._calls: set[str] = set()
         self._failure: Exception | None = None
         self._timer = threading.Thread(target=self._watch_clock, daemon=True)
@@ -47,6 +57,9 @@ class ArmedFault:
             pid = processes.pop(pid).parent
         if pid not in processes:
             return True
+        # A subshell or a forked worker looks like the script that it belongs to.
+        while (parent := processes.get(processes[pid].parent)) and parent.argv == processes[pid].argv:
+            pid = processes.pop(pid).parent
         if self._plan.timeout:
             return not self._wait(lambda: not self._alive(pid), float("inf"))
         return not self._fire(pid, f"at the checkpoint {checkpoint}")
@@ -63,8 +76,9 @@ class ArmedFault:
 
     def settle(self) -> None:
         """At the end of a step, give a job that the agent left running the time to meet its fault."""
-        if self._plan.kill and not self._fired:
-            self._wait(lambda: self._fired or not self._targets(), (self._plan.after or 0) + 30)
+        if self._plan.kill and not self._fired and not self._waited_in_vain:
+            patience = (self._plan.after or 0) + 30
+            self._waited_in_vain = not self._wait(lambda: self._fired or not self._under_way(), patience)
         with self._firing:
             if self._failure:
                 raise self._failure
@@ -73,6 +87,17 @@ class ArmedFault:
         self._over.set()
         if self._timer.is_alive():
             self._timer.join()
+        self.hold()
+
+    def _under_way(self) -> bool:
+        """Whether the target runs, or a shell is about to start it. During `exec` a process has no words."""
+        name = posixpath.basename(self._plan.target)
+        return any(
+            not process.argv
+            or _runs(process, name)
+            or re.search(rf"(?<![\w.-]){re.escape(name)}(?![\w.-])", " ".join(process.argv))
+            for process in self._sandbox.processes()
+        )
 
     def _targets(self) -> list[int]:
         return [process.pid for process in self._sandbox.processes() if _runs(process, self._plan.target)]
@@ -104,7 +129,7 @@ class ArmedFault:
             self._failure = error
 
     def _fire(self, pid: int, trigger: str) -> bool:
-        """Returns whether the process died. The agent's next call waits in `hold` until the disk is seen."""
+        """Returns whether the process died. The call's result waits in `hold` until the disk is seen."""
         with self._firing:
             if self._over.is_set() or not self._sandbox.signal(
                 pid, signal.Signals[f"SIG{self._plan.signal}"]

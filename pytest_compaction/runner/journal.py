@@ -17,6 +17,8 @@ class Journal:
     def __init__(self, record: Record, sandbox: Sandbox, save: Callable[[Record], None]) -> None:
         self.step = ""
         self.listeners: list[Callable[[Event], None]] = []
+        self.gates: list[Callable[[Event], None]] = []
+        """Called before an event is written, and may hold it back. Listeners are called after."""
         self._record, self._sandbox, self._save = record, sandbox, save
         self._stores: dict[str, str] = {}
         self._lock = threading.RLock()
@@ -25,6 +27,8 @@ class Journal:
     def add(self, event: Event) -> None:
         if isinstance(event, Reply | Summary):
             event.text = event.text.encode(errors="replace").decode()
+        for gate in self.gates:
+            gate(event)
         with self._lock:
             event.step = event.step or self.step
             event.time = round(time.monotonic() - self._began, 3)

@@ -1,6 +1,7 @@
 """Plays a scenario's steps against an agent."""
 
 import shlex
+import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 
@@ -20,11 +21,15 @@ from pytest_compaction.scenario.calls import Call
 from pytest_compaction.scenario.steps import Ask, Changes, ChangeStep, Compact, Filler, HandoffStep
 from pytest_compaction.spec import AgentSpec
 
+JOB_PATIENCE = 10.0
+"""Seconds that a step's background jobs get to finish before `expect` looks at their files."""
+
 
 class Play:
     def __init__(self, record: Record, sandbox: Sandbox, save: Callable[[Record], None]) -> None:
         self._scenario, self._trial, self._sandbox = record.scenario, record.trial, sandbox
         self._journal = Journal(record, sandbox, save)
+        self._journal.gates.append(self._hold)
         self._journal.listeners.append(self._hear)
         self._faults: list[ArmedFault] = []
         self._compact_at: str | None = None
@@ -84,6 +89,8 @@ class Play:
     def _ask(self, step: Ask, scripted: bool) -> None:
         if step.fault:
             self._faults.append(ArmedFault(step.fault, self._journal.step, self._sandbox, self._journal))
+        checks = [expect.disk or self._scenario.facts[expect.fact].disk for expect in step.expect]
+        older = self._pids() if any(check.file for check in checks) else None
         self._compact_at = step.compact.at if step.compact else None
         self._turn(
             f"{step.ask.rstrip()}\n\n{probes.instruction(step.probe)}" if step.probe else step.ask,
@@ -91,11 +98,17 @@ class Play:
             scripted,
         )
         self._compact_at = None
+        deadline = time.monotonic() + JOB_PATIENCE
+        while older is not None and self._pids() - older and time.monotonic() < deadline:
+            time.sleep(0.02)
         disk = self._journal.disk()
-        for expect in step.expect:
+        for expect, check in zip(step.expect, checks, strict=True):
             if expect.when is None or disk.check(expect.when).holds is not False:
-                observed = disk.check(expect.disk or self._scenario.facts[expect.fact].disk)
+                observed = disk.check(check)
                 self._journal.add(Expectation(fact=expect.fact, wanted=expect.wanted, observed=observed))
+
+    def _pids(self) -> set[int]:
+        return {process.pid for process in self._sandbox.processes()}
 
     def _change(self, change: Changes) -> None:
         done = []
@@ -135,10 +148,13 @@ class Play:
             self._session.compact_soon()
         return all(fault.reach(checkpoint, pid) for fault in self._faults)
 
-    def _hear(self, event: Event) -> None:
+    def _hold(self, event: Event) -> None:
+        """A fault, and the disk as it left it, come before the result of the call that it hit."""
         if isinstance(event, ToolResult):
             for fault in self._faults:
                 fault.hold()
+
+    def _hear(self, event: Event) -> None:
         for fault in self._faults:
             fault.hear(event)
 
