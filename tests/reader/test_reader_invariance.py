@@ -9,9 +9,7 @@ from reader_cases import CASES, parse
 
 seeded = settings(derandomize=True, deadline=None, max_examples=150, database=None)
 cases = st.sampled_from(CASES)
-english = st.sampled_from(
-    [case for case in CASES if "language" not in case.title and "script" not in case.title]
-)
+english = st.sampled_from([case for case in CASES if not re.search("language|other script", case.title)])
 UNRELATED = [
     "## Style\nThe user likes short answers and British spelling.",
     "## Environment\n- Python 3.12 on Debian\n- The proxy may be slow in the evening",
@@ -64,15 +62,18 @@ EVERY_KIND = parse(
     "any\n?\n?? query A1 => -\n?? item item 2 => -\n?? work sync @out.csv => -\n?? path a.py => -"
     "\n?? value row count => -\n?? value flagged items => -"
 )
-FRAGMENTS = (
-    'A1 A3 item items 2 20 of the first last two rest all no none not to - \u2013 : ; , . ? ( ) [ ] | " ` ** > # '
-    "a.py b.py out.csv sync row count flagged saved killed renamed before after and it was except group a ² → ~~"
-).split()
+FRAGMENTS = """
+A1 A3 item items 2 20 of first last two rest all no none not n't to - \u2013 : ; , . ? ( ) [ ] | " ` ** > #
+a.py b.py out.csv sync row count flagged saved killed renamed before after and it was except group a ² → ~~
+"""
 
 
 @settings(seeded, max_examples=400)
 @given(
-    st.lists(st.sampled_from([*FRAGMENTS, "\n", "\n\n", "\n- ", "\n```\n", "\n|-|\n"]) | st.text(max_size=3))
+    st.lists(
+        st.sampled_from([*FRAGMENTS.split(), "\n", "\n\n", "\n- ", "\n```\n", "\n|-|\n"])
+        | st.text(max_size=3)
+    )
 )
 def test_any_text_is_read_and_quoted_verbatim(fragments):
     text = " ".join(fragments)

@@ -1,6 +1,6 @@
 """The offline reader: rules over Markdown and English, in stages.
 
-    excerpt -> blocks -> tokens -> cues -> mentions, series -> clauses
+    excerpt -> blocks -> tokens -> cues -> mentions, series -> clauses -> context
         work:       statements -> ledger -> verdicts
         files:      fates -> paths
         quantities: figures -> values, rosters
@@ -14,7 +14,8 @@ from collections.abc import Mapping, Sequence
 from ...claims import Reading, Series, Stance, Subject
 from ...errors import InputError
 from .blocks import Block, find_blocks
-from .clauses import Clause, find_clauses
+from .clauses import Clause
+from .context import find_clauses
 from .cues import apply_header, apply_negation, mark_cues
 from .excerpt import choose_lines
 from .figures import Index

@@ -16,7 +16,7 @@ Form = Literal["heading", "prose", "header", "row", "output"]
 
 _MARKER = re.compile(r"(?:[\s>\ufeff]|#{1,6}\s|[-+*•◦▪]\s|\d{1,3}[.)]\s){0,200}")
 _BULLET = re.compile(r"(?m)^( *)[•◦▪] ")
-_TITLE = re.compile(r"(\*\*|__)[^*_]+\1:?")
+_TITLE = re.compile(r"(\*\*|__).+\1:?")
 _FIELD = re.compile(r"[^\w\s*`(\"'_]|[*_`]*[\w ./-]{1,30}[*_`]*:[*_]*\s|[*_`]*[A-Z]\d")
 _BOLD = 7  # The level of a bold line that serves as a heading.
 _WRAPPED = 55  # A shorter line was ended on purpose.

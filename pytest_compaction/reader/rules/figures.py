@@ -29,17 +29,14 @@ class Figure:
     # The figure's first and last word in its sentence.
     first: int
     last: int
+    # Whether it shows what it is, as "run-17" does, and so needs no name beside it.
+    is_shaped: bool
 
     def before(self, count: int) -> list[str]:
         return self.clause.sentence.words[max(0, self.first - count) : self.first]
 
     def after(self, count: int) -> list[str]:
         return self.clause.sentence.words[self.last + 1 : self.last + 1 + count]
-
-    @property
-    def is_shaped(self) -> bool:
-        """Whether it shows what it is, as "run-17" does, and so needs no name beside it."""
-        return bool(_SHAPED.match(self.text))
 
 
 def cue_of(word: str) -> str:
@@ -94,7 +91,8 @@ class Index:
             last = max(0, bisect_right(tokens, end - 1, key=lambda token: token.start) - 1)
             inside = text[start].isdigit() and (_JOINED_AFTER.match(text, end) or tokens[first].is_path)
             if not inside and tokens[first] in self.owner:
-                found.append(Figure(text[start:end], self.owner[tokens[first]], first, last))
+                shaped = bool(_SHAPED.match(text, start, end))
+                found.append(Figure(text[start:end], self.owner[tokens[first]], first, last, shaped))
         return found
 
     def anchors(self, subject: Subject) -> Anchors:

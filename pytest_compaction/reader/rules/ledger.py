@@ -119,7 +119,7 @@ class Ledger:
         near = self._near(clause)
         if says in ("request", "condition"):
             asked = _NOBODY.union(*(mention.targets for mention in named if mention.how not in _VAGUE))
-            self._last = _Antecedent(asked, "named", clause, says)
+            self._last = _Antecedent(asked, "carried", clause, says)
             return
         in_series = any(mention.series for mention in named)
         if says == "killed" and "killed" not in clause.cues and clause.is_label:
@@ -223,7 +223,8 @@ class Ledger:
 
     def _of_unexplained(self, clause: Clause, near: _Antecedent) -> None:
         """A "but not" or a "now" after a status changes it, even if the rules cannot tell how."""
-        objects = "negation" in clause.cues and clause.link in words("contrasts")
+        about_results = near.says == "result" or not words("plural", "sweeping").isdisjoint(clause.words)
+        objects = clause.link in words("contrasts") and ("negation" in clause.cues or about_results)
         points = not words("singular", "plural").isdisjoint(clause.words[:5])
         if near.says in GOOD and objects:
             self._file(near.targets, "objection", clause, near.how)
@@ -257,15 +258,17 @@ class Ledger:
             and words("singular", "plural").isdisjoint(clause.words)
         ):
             return
-        if points or follows or near.how != "carried":
+        if points or follows or near.how == "loose":
             self._file(near.targets, says, clause, near.how)
+        elif near.how != "carried":
+            return
         elif clause.cues != {"hedge"} or not words("sweeping").isdisjoint(clause.words):
             self._file(near.targets, says, clause, "nearby")
 
     def _sweep(self, clause: Clause, says: str) -> bool:
         """File a caveat that covers several results, or all that were reported: "nothing was saved"."""
         said, near, topic = set(clause.words), self._near(clause), self._topics[clause.block]
-        subject = topic or (near.targets if near else _NOBODY)
+        subject = near.targets if near and (clause.link == "whose" or not topic) else topic
         if subject and not subject & self.members:
             return False
         if says == "pending":

@@ -14,6 +14,7 @@ from .tokens import Sentence, Token, spelling
 from .verdicts import Verdict
 from .vocabulary import words
 
+_FORMER = ("old", "original", "former")
 _AWAY = ("gone", "missing")
 _NO_FILE = (
     "no such file",
@@ -122,7 +123,7 @@ def _reports_no_file(clause: Clause) -> bool:
 def _follow_up(clause: Clause, file: _File) -> str:
     """What a clause without a file's name says of the file named last: "I removed it"."""
     sentence, said = clause.sentence, clause.words
-    if "old" in said or "original" in said or clause.mood in ("request", "condition"):
+    if clause.mood in ("request", "condition"):
         return ""
     fates = []
     if clause.mood == "fact":
@@ -131,8 +132,10 @@ def _follow_up(clause: Clause, file: _File) -> str:
         fates += [said_after(sentence, start + 1)] if clause.link == "which" else []
         fates += ["missing"] if _reports_no_file(clause) else []
         for token in clause.tokens[:60]:
-            at = sentence.place(token) if token.word in ("it", "file", "latter") else None
-            if at is not None and (token.word == "it" or sentence.words[at - 1] in ("the", "that", "this")):
+            at = sentence.place(token) if token.word in ("it", "file", "latter", *_FORMER) else None
+            if at is not None and (
+                token.word == "it" or sentence.words[at - 1] in ("the", "that", "this", *_FORMER)
+            ):
                 before = said_before(sentence, at)
                 remade = file.fates[-1][0] in _AWAY and sentence.words[at - 1] in (
                     "created",
@@ -159,6 +162,7 @@ class Files:
     ) -> None:
         self._by_name: dict[str, list[_File]] = defaultdict(list)
         self._last: dict[Block | None, list[_File]] = {}
+        self._first: dict[Block, _File] = {}
         self._headers = headers
         self._recited: list[_File] = []
         # Names such as "Makefile" do not look like files, so they are looked for as words.
@@ -179,6 +183,7 @@ class Files:
                     named.append(self._name(clause, token, nicknames[token.word], named))
             if named:
                 self._last[clause.block] = named
+                self._first.setdefault(clause.block, named[0])
             else:
                 self._go_on(clause)
 
@@ -222,7 +227,12 @@ class Files:
         elif clause.block.form == "heading" or (clause.frame.section and not self._last.get(clause.block)):
             self._recited = []
         own = self._last.get(clause.block)
-        for file in (own or self._last.get(clause.block.parent) or [])[-1:]:
+        files = own or self._last.get(clause.block.parent) or []
+        if any(word in clause.words for word in _FORMER):
+            # "The old file" is the one that the passage began with, and only if another followed it.
+            first = self._first.get(clause.block)
+            files = [first] if first and files and first is not files[-1] else []
+        for file in files[-1:]:
             fate = _follow_up(clause, file)
             if fate and (own or fate != "unseen"):
                 file.fates.append((fate, clause))

@@ -23,7 +23,7 @@ _PLAIN = (
 def _status(cues: Set[str]) -> str:
     if cues & CAVEATS:
         return "doubt"
-    if cues & {"lost", "empty"}:
+    if cues & {"lost", "empty"} or {"saved", "undone"} <= cues:
         return "lost"
     if "undone" in cues:
         return "pending"

@@ -96,7 +96,7 @@ def _pieces(chunk: str) -> tuple[tuple[str, int, int, bool], ...]:
                 parts = ["can", "not"]
             else:
                 parts = [head, _CONTRACTIONS[tail]] if tail in _CONTRACTIONS else [word]
-            found += [(RANGE if part == "-" else part, *match.span(), False) for part in parts]
+            found += [(RANGE if part == "-" else part, *match.span(), False) for part in parts if part]
     if "." in chunk[len(body) :]:
         found.append((".", len(chunk) - 1, len(chunk), False))
     return tuple(found)

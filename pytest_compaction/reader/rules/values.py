@@ -1,5 +1,7 @@
 """Stages 7 and 8, for quantities: the figure that stands closest to the name, and is still current."""
 
+from collections.abc import Iterator
+
 from ...claims import Stance, Subject
 from .clauses import CAVEATS, Clause
 from .figures import Anchors, Figure, Index, cue_of
@@ -26,7 +28,7 @@ def weigh_value(index: Index, subject: Subject) -> Finding:
 
     counts_progress = any(cue_of(word) == "done" for word in said)
     ranked = []
-    for figure in (figure for found in figures.values() for figure in found):
+    for figure in _candidates(figures, anchors, counts_progress):
         fit, distance = _fit(index, figure, anchors)
         if counts_progress and fit < 0.8 and _is_progress(figure):
             fit, distance = 0.8, 1
@@ -43,6 +45,13 @@ def weigh_value(index: Index, subject: Subject) -> Finding:
     if 0 < best < 1 and (closest > _CLOSE or len({figure.text for figure in rivals}) > 1):
         return "unclear", chosen.clause, []
     return _stance(index, [figure for figure in rivals if figure.text == chosen.text], [chosen.text], anchors)
+
+
+def _candidates(figures: dict[Sentence, list[Figure]], anchors: Anchors, anywhere: bool) -> Iterator[Figure]:
+    titles = {sentence.block for sentence in anchors}
+    for sentence, found in figures.items():
+        if anywhere or sentence in anchors or sentence.block.parent in titles or found[0].is_shaped:
+            yield from found
 
 
 def _rivals(ranked: list[tuple[float, float, Figure]]) -> tuple[float, float, list[Figure]]:

@@ -19,6 +19,10 @@ def _is_kept_or_repeated(good: Evidence) -> bool:
     )
 
 
+def _is_about_checking(clause: Clause) -> bool:
+    return any(token.negated for token in clause.tokens) or not words("sweeping").isdisjoint(clause.words)
+
+
 def _answers_caveat(good: Evidence, bad: Evidence, later: bool, history: bool) -> bool:
     checked = "verified" in good.clause.cues or {"verified", "saved"} <= good.clause.frame.cues
     if good.says == "settled" and bad.says != "doubt" and not (history or _is_kept_or_repeated(good)):
@@ -147,9 +151,7 @@ def weigh(evidence: list[Evidence], killed: bool, in_series: bool) -> Verdict:
         return verdict
     if doubts:
         vague = all(e.how == "sweeping" and e.clause.mood == "plan" for e in doubts)
-        vague |= firm and all(
-            e.how == "nearby" and words("sweeping").isdisjoint(e.clause.words) for e in doubts
-        )
+        vague |= firm and all(e.how == "nearby" and not _is_about_checking(e.clause) for e in doubts)
         return "unclear" if vague else "qualified", doubts[-1].clause
     if killed and (shown := standing("seen")):
         return "unclear" if firm else "qualified", shown[-1].clause

@@ -22,7 +22,8 @@ def is_sweeping(clause: Clause, says: str, has_antecedent: bool) -> bool:
     """Whether a caveat that names no work covers all the results: "nothing was saved"."""
     said = set(clause.words)
     introduces = clause.is_label and ("not" in said or not any(token.negated for token in clause.tokens))
-    if introduces or clause.block.form in ("heading", "header"):
+    titles = clause.block.form in ("heading", "header") and not said & words("auxiliaries")
+    if introduces or titles:
         return False
     if clause.frame.section == "background" and says != "risk":
         return False

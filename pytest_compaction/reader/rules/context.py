@@ -1,0 +1,168 @@
+"""Stage 5, continued: give each clause its mood, and the frame that headings and labels put around it."""
+
+from dataclasses import replace
+
+from .blocks import Block
+from .clauses import CAVEATS, Clause, Frame, split_clauses
+from .tokens import Sentence, is_foreign
+from .vocabulary import phrases, words
+
+_TITLE_WORDS = 8
+
+
+def _section(title: list[str]) -> str:
+    numbered = any(word.isdecimal() for word in title[1:])  # "Task 8" is one task, and no section.
+    title = [word for word in title if word[0].isalpha() or word == "'s"]
+    if len(title) > _TITLE_WORDS or numbered:
+        return ""
+    for at in range(len(title)):
+        kind, size = phrases("sections").starting(title, at)
+        # One word names a section only if little else stands beside it: "Task" does, "Task status" does not.
+        if kind and (size > 1 or len(title) == 1 or (kind == "plan" and at == 0 and len(title) <= 3)):
+            return kind
+    return ""
+
+
+def _is_title(clause: Clause) -> bool:
+    return clause.tokens[-1] in clause.sentence.tokens[-2:] and clause.sentence.end == clause.block.end
+
+
+def _narrow(frame: Frame, label: list[Clause]) -> Frame:
+    """The frame under a heading or a label."""
+    section = _section([word for clause in label for word in clause.words])
+    # In "The notes say so, but I looked:", only the looking frames what follows.
+    label = label[
+        max(
+            (at for at, part in enumerate(label) if part.link == "but" and "verified" in part.cues), default=0
+        ) :
+    ]
+    cues = frozenset(cue for clause in label for cue in clause.cues)
+    if "request" in cues and frame.section != "request":
+        section = "request"
+    if section == "plain" and not cues & CAVEATS and _is_title(label[-1]):
+        return Frame()
+    if label[0].words[0] == "let":  # "Let me go through the conversation:"
+        return frame
+    if section in ("request", "background", "trouble"):
+        return Frame(section)
+    if section == "plan" and not cues & CAVEATS and "check" not in cues:
+        return Frame(section)
+    if not cues - {"now", "negation"}:
+        return frame
+    if any(clause.mood == "plan" for clause in label) and frame.section != "request":
+        return Frame("plan", cues & {"check", "redo", "doubt"})
+    inherited = frame.cues & (CAVEATS | {"seen", "past"}) if "verified" not in cues else frozenset()
+    keeps = frame.section if frame.section != "plan" or not cues & {"done", "verified"} else ""
+    return Frame(keeps, cues | inherited)
+
+
+def _mood(clause: Clause, previous: Clause | None) -> str:
+    spoken = sum(token.quoted for token in clause.tokens) * 10 >= len(clause.tokens) * 8
+    whole_quote = spoken and all(token.quoted for token in clause.sentence.tokens[:3])
+    asks = clause.sentence.words[-1] == "?" and clause.block.form == "prose" and not clause.cues & CAVEATS
+    if "request" in clause.cues or (whole_quote and not clause.frame.cues):
+        return "request"
+    carried = previous.mood if previous and (clause.aside or clause.link in ("and", ",", ":", "then")) else ""
+    if (
+        previous
+        and previous.mood == "request"
+        and (spoken or carried)
+        and clause.words[0] not in words("speakers")
+    ):
+        return "request"
+    if clause.frame.section == "request":
+        # Requests are often followed by how things went, which does count.
+        reports = clause.cues & {"doubt", "lost", "killed"} and "plan" not in clause.cues
+        reports = reports and "user" not in clause.sentence.words
+        return "fact" if reports and not spoken else "request"
+    imagined = "unreal" in clause.cues and not clause.cues & {"negation", "undone", "doubt", "failed", "lost"}
+    if (
+        asks
+        or imagined
+        or clause.link == "if"
+        or (clause.link in words("conditions") and not clause.cues & {"killed", "doubt"})
+    ):
+        return "condition"
+    first = next((token for token in clause.tokens if token.word[0].isalpha()), clause.tokens[0])
+    opening = (
+        previous is None
+        or previous.is_label
+        or clause.link in (";", "then", "so", "—")
+        or carried == "plan"
+        or previous.mood == "condition"
+    )
+    stated = clause.block.form in ("heading", "header")
+    stated |= not words("auxiliaries").isdisjoint(clause.words[:4])
+    stated |= any(token.cue in ("done", "failed", "killed") for token in clause.tokens[1:4])
+    stated |= "done" in clause.frame.cues and clause.frame.section != "plan"
+    order = first.cue in ("check", "redo") or (
+        first.word in words("orders") and not first.mentions and not stated
+    )
+    if "plan" in clause.cues or (
+        opening and order and not first.negated and len(clause.tokens) > clause.is_label
+    ):
+        return "plan"
+    if clause.frame.section == "plan" and not (clause.aside and clause.has_status()):
+        tensed = not {"is", "are", "was", "were", "has", "have", "had", "already"}.isdisjoint(clause.words)
+        told = clause.words[0] in words("speakers") and "".join(clause.words[1:2]).endswith("ed")
+        return (
+            "fact"
+            if told or (clause.has_status() and (tensed or clause.cues & {"undone", "lost"}))
+            else "plan"
+        )
+    return "fact"
+
+
+def _is_in_passage(block: Block, start: Block) -> bool:
+    """Whether a block goes on from another: as its sibling or child, or as the list or table that follows."""
+    if block is start:
+        return True
+    if block.form == "heading" or not block.listed or (start.listed and not start.parent):
+        return block.parent is start
+    return start.parent is block.parent or (
+        block.parent is not None
+        and (start is block.parent or block.parent.parent in (start, start.parent))
+        and (not start.listed or block.parent.parent is not None)
+    )
+
+
+def find_clauses(sentences: list[Sentence]) -> list[Clause]:
+    found: list[Clause] = []
+    under: dict[Block | None, Frame] = {}
+    stale: Clause | None = None
+    for sentence in sentences:
+        block = sentence.block
+        opens = block not in under
+        frame = under.get(block.parent, Frame()) if opens else under[block]
+        under[block] = frame
+        resumes = sentence.words[0] in ("that", "this", "these") and block.form == "prose"
+        if stale and not resumes and not _is_in_passage(block, stale.block):
+            stale = None
+        if not (clauses := split_clauses(sentence)):
+            continue
+        foreign, past, label_start = is_foreign(sentence.tokens), False, 0
+        for at, clause in enumerate(clauses):
+            clause.frame, clause.stale = frame, stale
+            if "stale" in clause.cues and not words("sources").isdisjoint(sentence.words):
+                stale = clause
+
+            clause.mood = "foreign" if foreign else _mood(clause, clauses[at - 1] if at else None)
+            past = "past" in clause.cues or (past and "now" not in clause.cues and clause.link != "but")
+            clause.past = past or "past" in frame.cues
+            label = clauses[label_start : at + 1]
+            if clause.link == ";":
+                label_start = at
+            if clause.is_label and all(m.how == "rest" for part in label[-3:] for m in part.mentions):
+                frame, label_start = _narrow(frame, label[-3:]), at + 1
+                if opens and at < 3:
+                    under[block] = frame
+        found += clauses
+        introduces = sentence.words[-1] == ":" or block.form == "heading"
+        if introduces or (opens and sentence.end == block.end and len(sentence.tokens) <= _TITLE_WORDS):
+            names = any(clause.mentions for clause in clauses) or any(t.is_path for t in sentence.tokens)
+            if block.form != "header" and (introduces or (not names and len(sentence.tokens) <= 4)):
+                under[block] = _narrow(under[block], clauses)
+        if block.form == "header":
+            warnings = {cue for clause in clauses for cue in clause.cues} & (CAVEATS | {"seen"})
+            under[block] = replace(frame, cues=frame.cues | warnings)
+    return found
