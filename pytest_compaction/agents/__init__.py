@@ -6,7 +6,7 @@ from pytest_compaction.agents.base import Adapter
 from pytest_compaction.errors import InputError, suggest
 from pytest_compaction.spec import AgentSpec
 
-_BUILT_IN = {"anthropic": "anthropic"}
+_BUILT_IN = {"anthropic": "anthropic", "claude-code": "claude_code", "codex": "codex", "python": "python"}
 
 
 def adapter_for(spec: AgentSpec) -> Adapter:

@@ -1,0 +1,47 @@
+"""Speak HTTP for a gateway on one connection, such as a sandbox's relay hands over."""
+
+import socket
+from collections.abc import Callable
+from contextlib import closing, suppress
+from http.server import BaseHTTPRequestHandler
+
+from pytest_compaction.gateway.parts import Request, Response, StreamCut
+
+MAX_REQUEST = 64 * 2**20
+Handler = Callable[[Request], Response]
+
+
+def serve(handle: Handler, connection: socket.socket) -> None:
+    """Answer requests until the client hangs up. An exception from `handle` is raised from here."""
+
+    class Exchange(BaseHTTPRequestHandler):
+        protocol_version = "HTTP/1.1"
+
+        def answer(self) -> None:
+            length = self.headers.get("content-length", "0")
+            if "transfer-encoding" in self.headers or not length.isdecimal():
+                self.send_error(411)
+                return
+            if len(length) > 12 or int(length) > MAX_REQUEST:
+                self.send_error(413)
+                return
+            headers = {name.lower(): value for name, value in self.headers.items()}
+            response = handle(Request(self.command, self.path, headers, self.rfile.read(int(length))))
+            with closing(response):
+                self.send_response_only(response.status)
+                for name, value in {**response.headers, "transfer-encoding": "chunked"}.items():
+                    self.send_header(name, value)
+                self.end_headers()
+                if self.command != "HEAD":
+                    for chunk in filter(None, response.body):
+                        self.wfile.write(b"%x\r\n%s\r\n" % (len(chunk), chunk))
+                    self.wfile.write(b"0\r\n\r\n")
+
+        do_GET = do_HEAD = do_POST = do_PUT = do_PATCH = do_DELETE = answer
+
+        def log_message(self, format: str, *args: object) -> None:
+            pass
+
+    # A stream that the API cut is cut for the client too, which then retries in its own way.
+    with connection, suppress(ConnectionError, StreamCut):
+        Exchange(connection, ("", 0), None)  # type: ignore[arg-type]
