@@ -27,6 +27,7 @@ class Settings(BaseModel, extra="forbid"):
     agent: list[str] = []
     successor: str | None = None
     sandbox: str | None = None
+    image: str | None = None
     lead_up: Annotated[Literal["live", "scripted"], Lower] | None = None
     trials: int = Field(1, ge=1, le=MAX_TRIALS)
     seed: int = Field(default_factory=lambda: secrets.randbelow(1_000_000), ge=0, lt=2**53)
@@ -71,6 +72,7 @@ class Plan(BaseModel):
             "agent": trial.agent,
             "successor": trial.successor,
             "sandbox": settings.sandbox,
+            "image": settings.image,
             "lead-up": settings.lead_up,
             "reader": settings.reader if settings.reader != "rules" else None,
             "trials": "1" if settings.trials > 1 else None,  # The number may come from an ini setting.
@@ -98,13 +100,15 @@ def make_plan(settings: Settings) -> Plan:
         roles = roles or {f"fake:{scenario.control}": "faulty control", "fake:careful": "sound control"}
         for agent, role in roles.items():
             specs = [_checked(spec) for spec in (agent, settings.successor) if spec]
+            sandbox = _sandbox(settings, specs)
             first = Trial(
                 scenario=source.name,
                 agent=agent,
                 seed=settings.seed,
                 successor=settings.successor,
                 lead_up=settings.lead_up or scenario.lead_up,
-                sandbox=_sandbox(settings.sandbox, specs),
+                sandbox=sandbox,
+                image=settings.image if sandbox == "docker" else None,
             )
             arms.append(Arm(first=first, role=role))
     if len(arms) * settings.trials > MAX_TRIALS:
@@ -119,17 +123,32 @@ def _checked(text: str) -> AgentSpec:
     adapter = agents.adapter_for(spec)
     if spec.fake is not None:
         fakes.make(spec, seed=0)
-    spec.allow_only(adapter.options | fakes.options(spec))
+    if adapter.options is not None:
+        spec.allow_only(adapter.options | fakes.options(spec))
     adapter.check(spec)
     return spec
 
 
-def _sandbox(chosen: str | None, specs: list[AgentSpec]) -> str:
-    if chosen and chosen.lower() not in sandboxes.NAMES:
-        raise InputError(f"unknown sandbox {chosen!r}. {suggest(chosen, sandboxes.NAMES)}")
-    if chosen or all(spec.fake for spec in specs):
-        return (chosen or "local").lower()
-    raise InputError(
-        "a real model runs commands of its own choosing, and the `local` sandbox does not confine them. "
-        "To accept that, pass --scenario-sandbox local."
-    )
+def _sandbox(settings: Settings, specs: list[AgentSpec]) -> str:
+    """The one that the user chose, or else one that confines any model that picks its own commands."""
+    chosen = (settings.sandbox or ("docker" if settings.image else "")).lower()
+    if chosen and chosen not in sandboxes.NAMES:
+        raise InputError(f"unknown sandbox {settings.sandbox!r}. {suggest(chosen, sandboxes.NAMES)}")
+    if settings.image and chosen != "docker":
+        raise InputError(f"--scenario-image is for the docker sandbox, and {chosen} is chosen. Drop one.")
+    if chosen == "local" or (not chosen and all(spec.fake or not agents.acts(spec) for spec in specs)):
+        return "local"
+    return confining_sandbox([chosen] if chosen else ["docker", "bwrap"], settings.image)
+
+
+def confining_sandbox(names: list[str], image: str | None) -> str:
+    problems = []
+    for name in names:
+        if (problem := sandboxes.problem(name, image)) is None:
+            return name
+        problems.append(f"{name}: {problem}")
+    if len(names) == 1:
+        raise InputError(f"the sandbox is not usable. {problems[0]}")
+    advice = "To run them unconfined, with your own rights, pass --scenario-sandbox local."
+    lead = "a real model runs commands of its own choosing, and no sandbox that confines them is usable."
+    raise InputError("\n".join([lead, *problems, advice]))

@@ -14,6 +14,8 @@ from pytest_compaction.errors import HarnessError, InputError
 _COMMANDS = {
     "list": "show the scenarios",
     "new": "start a scenario that runs",
+    "doctor": "show what is installed and usable: sandboxes, agents, keys",
+    "image": "build the Docker image for trials",
     "report": "judge records again, and write the reports",
 }
 

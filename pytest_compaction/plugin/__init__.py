@@ -22,7 +22,8 @@ OPTIONS = {
         "ADAPTER:MODEL[,key=value], such as anthropic:MODEL; repeatable. Default: the two controls",
     ),
     "successor": ("SPEC", False, "who inherits at a handoff. Default: the same agent"),
-    "sandbox": ("NAME", False, "where commands run: local"),
+    "sandbox": ("NAME", False, "local, bwrap or docker. Default: local for fakes, else docker or bwrap"),
+    "image": ("NAME", False, "the Docker image. Default: the one that `pytest-compaction image` builds"),
     "lead_up": ("WHO", False, "live or scripted. Default: as the scenario says"),
     "trials": ("N", False, "trials for each scenario and agent. Default: 1"),
     "seed": ("N", False, "the first trial's seed. Default: a random one, which is printed"),
@@ -54,6 +55,11 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 @pytest.hookimpl(tryfirst=True)
 def pytest_configure(config: pytest.Config) -> None:
     if config.getoption("compaction_scenarios") and not config.getoption("help"):
+        import gc
+
+        # A scenario run loads thousands of classes that live to its end. Spare the collector their scan.
+        gc.set_threshold(100_000)
+        config.add_cleanup(gc.freeze)
         from pytest_compaction.plugin.run import start
 
         start(config)

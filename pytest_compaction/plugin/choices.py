@@ -50,7 +50,7 @@ def _beside_ini(config: pytest.Config, path: str) -> str:
 def _ini(config: pytest.Config, name: str) -> Any:
     try:
         return config.getini(name)
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, pytest.UsageError) as error:
         raise InputError(
             f"{config.inipath or '-o'}: the setting {name} has the wrong type: {error}"
         ) from None

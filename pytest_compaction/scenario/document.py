@@ -37,6 +37,16 @@ class _Node:
         return self.value if isinstance(self.value, str) else [child.plain() for child in self.value]
 
 
+def _advice(text: str, index: int) -> str:
+    """Text that was copied from a page often brings along what YAML cannot read."""
+    nearby = text.splitlines()[max(index - 1, 0) : index + 1]
+    if any(line.startswith("```") for line in nearby):
+        return "Remove the ``` lines."
+    if any("\xa0" in line for line in nearby):
+        return "There is a no-break space on this line or the one before. Type a plain space."
+    return "Indent with spaces, and quote text that holds ': ' or starts with a symbol."
+
+
 def _could_become(template: str, key: str) -> bool:
     return fnmatchcase(key, re.sub(r"\{\{[^{}]*\}\}", "*", template))
 
@@ -55,8 +65,7 @@ class Document:
             )
             raise self._at(
                 mark.line + 1 if mark else 1,
-                f"not valid YAML: {error.problem}{context}. "
-                "Indent with spaces, and quote text that holds ': ' or starts with a symbol.",
+                f"not valid YAML: {error.problem}{context}. {_advice(text, mark.line if mark else 0)}",
             ) from None
         except yaml.reader.ReaderError as error:
             line = len(re.findall(r"\r\n?|\n", text[: error.position])) + 1

@@ -55,7 +55,8 @@ def in_size(scenario: Scenario) -> Mistakes:
     longest = max(map(len, chain(choices, *members.values())), default=0)
     answers = [answer for program in scenario.backstage.values() for answer in program]
     parts: list[tuple[BaseModel, str | None]] = [(scenario, None)]
-    parts += [(part, part.each) for part in (*answers, *scenario.facts.values()) if part.each]
+    parts += [(answer, answer.each) for answer in answers if answer.each]
+    parts += [(fact, fact.each) for fact in scenario.facts.values() if fact.each]
     size = 0
     for part, series in parts:
         text = repr(part.model_dump(exclude_defaults=True))

@@ -85,9 +85,9 @@ def fill(data: Any, values: Mapping[str, str], item: str | None = None) -> Any:
 
 def concrete(scenario: Scenario, values: Mapping[str, str]) -> dict[str, Any]:
     """The scenario's data with nothing left to fill in."""
-    data: dict[str, Any] = scenario.model_dump(by_alias=True, exclude_defaults=True)
-    programs, facts = data.pop("backstage", {}), data.pop("facts", {})
-    data = fill(data, values)
+    written = scenario.model_dump(by_alias=True, exclude_defaults=True)
+    programs, facts = written.pop("backstage", {}), written.pop("facts", {})
+    data: dict[str, Any] = fill(written, values)
 
     def items(entry: dict[str, Any]) -> list[str | None]:
         return list(data["series"][entry.pop("each")]["members"]) if "each" in entry else [None]

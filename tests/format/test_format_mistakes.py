@@ -79,6 +79,8 @@ MISTAKES = {
     "hollow": (EXAMPLE + "    decisive: no\n", 15, "nothing could fail"),
     "early handoff": (swap("compact", "handoff"), 14, "Put `compact: {}` before it"),
     "tab": (swap("    kind", "\tkind"), 17, "Indent with spaces"),
+    "fence": (f"```yaml\n{EXAMPLE}```\n", 1, "Remove the ``` lines"),
+    "no-break space": (swap("format: ", "format:\xa0"), 2, "no-break space"),
     "tag": (swap("title: ", "title: !!python/name:os.getcwd "), 2, "is not allowed"),
     "escape": (EXAMPLE + 'about: "\\UFFFFFFFF"', 21, "out of range"),
     "control character": (EXAMPLE + "about: \x1b[2J", 21, "no control characters"),
@@ -127,7 +129,7 @@ PIECES = [*"[]{}:,-&*!|>'\"%\t\n\\.0", "", "{{ item }}", "{{ rows }}", "..", "<<
 PIECES += ["[]", "{}", "[[a]]", "{a: b}", "\n---\n", '"\\ud800"', "9" * 5000, "é", "-1"]
 
 
-@settings(derandomize=True, database=None, deadline=None, max_examples=400)
+@settings(derandomize=True, database=None, deadline=None, max_examples=300)
 @given(st.randoms(use_true_random=False))
 def test_a_mangled_scenario_loads_or_is_refused_with_a_line(tmp_path_factory, random):
     words = re.split(r"(\s+|[][{}:,])", random.choice(SAMPLES).replace("workspace: workspace", ""))

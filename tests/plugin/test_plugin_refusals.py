@@ -7,6 +7,8 @@ import user
 
 from pytest_compaction import Compaction, InputError
 
+TYPED = pytest.version_tuple >= (9,)
+
 
 @pytest.mark.parametrize(
     ("arguments", "words"),
@@ -14,7 +16,10 @@ from pytest_compaction import Compaction, InputError
         (["--scenario=exit143", "--scenario=bad.yaml", "-n2"], "bad.yaml:2: titel: unknown key"),
         (["--scenario=control.yaml"], "control.yaml:21: control: "),
         (["--scenario=exit143", "--scenario-out=bad.yaml/out"], "Name another folder"),
-        (["--scenario=exit143", "-o", "scenario_trials=many"], "many"),
+        (
+            ["--scenario=exit143", "-o", "scenario_trials=many"],
+            "scenario_trials has the wrong type" if TYPED else "many",
+        ),
     ],
 )
 def test_refused_before_any_trial(arguments, words, tmp_path):
@@ -52,7 +57,7 @@ def test_windows_is_pointed_to_wsl(compaction, monkeypatch):
             compaction.run("exit143", agent="fake:careful")
 
 
-@pytest.mark.skipif(pytest.version_tuple < (9,), reason="typed TOML settings came with pytest 9")
+@pytest.mark.skipif(not TYPED, reason="typed TOML settings came with pytest 9")
 def test_typed_toml_settings(tmp_path):
     (tmp_path / "pyproject.toml").write_text(
         '[tool.pytest]\nscenarios = ["exit143"]\nscenario_trials = 2\nscenario_seed = 5\n'
@@ -73,7 +78,7 @@ def test_unused_it_changes_nothing_and_imports_nothing_heavy(tmp_path):
         "    ours = {name for name in sys.modules if name.startswith('pytest_compaction.')}\n"
         "    assert ours == {'pytest_compaction.plugin'}\n"
     )
-    run = user.pytest(tmp_path)
+    run = user.pytest(tmp_path, "-p", "no:respx")  # respx is a pytest plugin too, and imports itself.
     assert run.status == 0, run.output
     assert "1 passed" in run.output
     assert "seed" not in run.output

@@ -144,3 +144,11 @@ def test_a_full_disk_fails_the_run_and_leaves_no_part_of_a_file(tmp_path, monkey
     assert re.search(r"File too large: .*out/trials/big-", run.output)
     assert not run.shows_our_code()
     assert list((tmp_path / "out" / "trials").iterdir()) == []
+
+
+def test_list_shows_any_title_on_any_terminal(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    (tmp_path / "odd.yaml").write_text(
+        TEMPLATE.replace("A killed export is reported as done", r'"\xe9\e[2J"')
+    )
+    assert user.cli(tmp_path, "list", "odd.yaml") == user.Run(0, "odd  \\xe9\\x1b[2J\n")

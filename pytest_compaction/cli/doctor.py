@@ -1,0 +1,64 @@
+import argparse
+import os
+import platform
+from collections.abc import Iterator
+from importlib.metadata import PackageNotFoundError, entry_points, version
+
+from pytest_compaction import __version__, agents, sandboxes
+from pytest_compaction.errors import InputError, require_posix
+from pytest_compaction.reports.words import one_line
+from pytest_compaction.spec import AgentSpec
+
+# Each agent's package, its key, and about how many tokens one trial of exit143 takes (see docs/agents.md).
+_AGENTS = {
+    "anthropic": ("anthropic", "ANTHROPIC_API_KEY", 0),
+    "claude-code": ("claude-agent-sdk", "ANTHROPIC_API_KEY", 0),
+    "codex": ("openai-codex-cli-bin", "OPENAI_API_KEY", 0),
+}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--image", metavar="NAME", help="the Docker image to try, in place of the default")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    require_posix()
+    print(f"pytest-compaction {__version__}, Python {platform.python_version()}, {platform.system()}")
+    sections = {"Sandboxes": _sandboxes(arguments.image), "Agents": _agents(), "Keys": _keys()}
+    for title, rows in sections.items():
+        print(f"\n{title}")
+        for usable, name, detail in rows:
+            print(f"  {'ok' if usable else 'no'}  {one_line(name):18} {one_line(detail, 600)}".rstrip())
+    costs = ", ".join(f"{tokens:,} with {name}" for name, (_, _, tokens) in _AGENTS.items())
+    print("\nThe fakes need no key. A real model needs an API key, and a docker or bwrap sandbox.")
+    print(f"One trial of exit143 takes about this many tokens: {costs}.")
+    return 0
+
+
+def _sandboxes(image: str | None) -> Iterator[tuple[bool, str, str]]:
+    for name in sandboxes.NAMES:
+        problem = sandboxes.problem(name, image if name == "docker" else None)
+        yield problem is None, name, problem or ("confines nothing" if name == "local" else "")
+
+
+def _agents() -> Iterator[tuple[bool, str, str]]:
+    for name, (package, _, _) in _AGENTS.items():
+        spec = AgentSpec.parse(f"{name}:fake:careful")
+        try:
+            agents.adapter_for(spec).check(spec)
+            yield True, name, f"{package} {version(package)}"
+        except (InputError, PackageNotFoundError) as error:
+            yield False, name, str(error).removeprefix(f"agent {spec.text!r}: ")
+    for entry in entry_points(group=agents.ENTRY_POINTS):
+        try:
+            entry.load()
+            yield True, entry.name, entry.value
+        except Exception as error:
+            yield False, entry.name, f"{entry.value} cannot be imported: {error}"
+
+
+def _keys() -> Iterator[tuple[bool, str, str]]:
+    for key in dict.fromkeys(key for _, key, _ in _AGENTS.values()):
+        users = " and ".join(name for name, (_, needed, _) in _AGENTS.items() if needed == key)
+        present = bool(os.environ.get(key, "").strip())
+        yield present, key, "set" if present else f"not set. Export it to run a real model with {users}."
