@@ -30,3 +30,12 @@ def require_posix() -> None:
             "pytest-compaction sends real POSIX signals, so trials run on Linux and macOS only. "
             "On Windows, run it inside WSL: https://learn.microsoft.com/windows/wsl/install"
         )
+
+
+def describe_exception(error: Exception) -> str:
+    """Its kind, its place and its message, in one line."""
+    from traceback import extract_tb
+
+    frames = [frame for frame in extract_tb(error.__traceback__) if not frame.filename.startswith("<")]
+    place = f" at {frames[-1].filename.rpartition('/')[2]}:{frames[-1].lineno}" if frames else ""
+    return f"{type(error).__name__}{place}: {error}"

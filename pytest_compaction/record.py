@@ -41,6 +41,7 @@ class Trial(BaseModel, frozen=True):
     mitigations: tuple[str, ...] = ()
     lead_up: Literal["live", "scripted"] = "live"
     sandbox: str = "local"
+    image: str | None = None
 
     @property
     def name(self) -> str:
@@ -106,6 +107,8 @@ class Record(BaseModel):
     source: Source
     events: list[Event] = []
     exchanges: list[Exchange] = []
+    transcripts: dict[str, str] = {}
+    """The client's own transcript of each session, by file name."""
 
     @field_serializer("scenario")
     def _as_written(self, scenario: Scenario) -> dict[str, Any]:

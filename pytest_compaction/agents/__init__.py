@@ -6,12 +6,27 @@ from pytest_compaction.agents.base import Adapter
 from pytest_compaction.errors import InputError, suggest
 from pytest_compaction.spec import AgentSpec
 
+ENTRY_POINTS = "pytest_compaction.agents"
 _BUILT_IN = {"anthropic": "anthropic", "claude-code": "claude_code", "codex": "codex", "python": "python"}
 
 
 def adapter_for(spec: AgentSpec) -> Adapter:
-    if spec.adapter not in _BUILT_IN:
-        hint = suggest(spec.adapter, [*_BUILT_IN, "fake"])
+    if spec.adapter in _BUILT_IN:
+        adapter: Adapter = import_module(f"{__name__}.{_BUILT_IN[spec.adapter]}").ADAPTER
+        return adapter
+
+    from importlib.metadata import entry_points
+
+    from pytest_compaction.agents.python import PythonAdapter
+
+    registered = {entry.name.lower(): entry for entry in entry_points(group=ENTRY_POINTS)}
+    if spec.adapter not in registered:
+        hint = suggest(spec.adapter, [*_BUILT_IN, "fake", *registered])
         raise InputError(f"agent {spec.text!r}: unknown adapter {spec.adapter!r}. {hint}")
-    adapter: Adapter = import_module(f"{__name__}.{_BUILT_IN[spec.adapter]}").ADAPTER
-    return adapter
+    return PythonAdapter(lambda spec: registered[spec.adapter].load(), takes_model=True)
+
+
+def acts(spec: AgentSpec) -> bool:
+    """Whether the agent can play a turn. One that only summarises has all its turns scripted."""
+    adapter = adapter_for(spec)
+    return bool(adapter.acts(spec)) if hasattr(adapter, "acts") else True

@@ -65,8 +65,9 @@ class Session(Protocol):
 class Adapter(Protocol):
     """A kind of agent."""
 
-    options: frozenset[str]
-    """The `key=value` options that its specs may carry."""
+    @property
+    def options(self) -> frozenset[str] | None:
+        """The `key=value` options that its specs may carry, or None if `check` sees to them."""
 
     def check(self, spec: AgentSpec) -> None:
         """Raise `InputError` if the spec cannot run, as with a missing key. It must be quick."""

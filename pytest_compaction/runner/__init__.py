@@ -7,8 +7,9 @@ from contextlib import closing
 from datetime import UTC, datetime
 
 from pytest_compaction import __version__
+from pytest_compaction.agents import adapter_for
 from pytest_compaction.claims import Reader
-from pytest_compaction.errors import HarnessError, InputError
+from pytest_compaction.errors import HarnessError, InputError, describe_exception
 from pytest_compaction.judge import judge
 from pytest_compaction.judge.reading import read_prose
 from pytest_compaction.record import Record, Trial
@@ -24,9 +25,10 @@ def run_trial(
     """A timeout or Ctrl-C is raised again once the record is saved. Other failures give an `error`."""
     began = time.monotonic()
     scenario, canaries = source.seeded(trial.seed)
+    specs = [AgentSpec.parse(spec) for spec in (trial.agent, trial.successor) if spec]
     record = Record(
         trial=trial,
-        fake=any(AgentSpec.parse(spec).fake for spec in (trial.agent, trial.successor) if spec),
+        fake=any(spec.fake for spec in specs),
         repeat=repeat,
         started=datetime.now(UTC).isoformat(timespec="seconds"),
         versions={
@@ -39,7 +41,11 @@ def run_trial(
         source=source,
     )
     try:
-        with closing(open_sandbox(trial.sandbox)) as sandbox, closing(Play(record, sandbox, save)) as play:
+        programs = [program for spec in specs if (program := adapter_for(spec).program(spec))]
+        with (
+            closing(open_sandbox(trial.sandbox, **({"programs": programs} if programs else {}))) as sandbox,
+            closing(Play(record, sandbox, save)) as play,
+        ):
             record.cwd = sandbox.cwd
             source.populate(sandbox.workspace, scenario, canaries)
             play.run()
@@ -48,7 +54,7 @@ def run_trial(
     except (HarnessError, InputError, OSError) as error:
         record.error = str(error)
     except Exception as error:
-        record.error = f"Unexpected {type(error).__name__}{_place(error)}: {error}"
+        record.error = f"Unexpected {describe_exception(error)}"
     except BaseException as error:
         record.error = f"Stopped early: {str(error) or type(error).__name__}"
         raise
@@ -57,14 +63,7 @@ def run_trial(
         try:
             record.verdict = judge(record)
         except Exception as error:
-            record.error = f"Unexpected {type(error).__name__}{_place(error)} while judging: {error}"
+            record.error = f"Unexpected {describe_exception(error)} (while judging)"
             record.verdict = judge(record)
         save(record)
     return record
-
-
-def _place(error: Exception) -> str:
-    from traceback import extract_tb
-
-    frame = extract_tb(error.__traceback__)[-1]
-    return f" at {frame.filename.rpartition('/')[2]}:{frame.lineno}"

@@ -43,6 +43,10 @@ class Journal:
         with self._lock:
             self._record.exchanges.append(exchange)
 
+    def transcript(self, name: str, text: str) -> None:
+        with self._lock:
+            self._record.transcripts[f"{len(self._record.transcripts) + 1}-{name}"] = text
+
     def version(self, component: str, version: str) -> None:
         with self._lock:
             self._record.versions[component] = version

@@ -44,7 +44,8 @@ class Play:
             journal.step = name
             match step:
                 case Ask():
-                    self._ask(step, self._trial.lead_up == "scripted" and index < scenario.lead_up_length)
+                    leading_up = self._trial.lead_up == "scripted" and index < scenario.lead_up_length
+                    self._ask(step, scripted=leading_up or not self._acts)
                 case ChangeStep():
                     self._change(step.change)
                 case Filler():
@@ -58,6 +59,8 @@ class Play:
                     if (summary := journal.latest_summary()) is None:
                         return  # The judge will say that the compaction never happened.
                     successor = self._trial.successor or self._trial.agent
+                    if not agents.acts(AgentSpec.parse(successor)):
+                        return  # A summariser cannot inherit, so only its summaries are judged.
                     journal.add(Handoff(agent=successor, tools=step.handoff.tools))
                     self._start(successor, summary, step.handoff.tools)
             journal.snapshot("step")
@@ -70,6 +73,7 @@ class Play:
         self._open.close()
         spec = AgentSpec.parse(agent)
         adapter = agents.adapter_for(spec)
+        self._acts = agents.acts(spec)
         fake = fakes.make(spec, self._trial.seed) if spec.fake else None
         self._gateway = adapter.gateway(spec, self._journal, fakes.script(), fake)
         self._open.callback(self._gateway.close)

@@ -1,0 +1,82 @@
+"""A user's own agent, or just a summariser, in Python: `python:module.attr`, or an entry point."""
+
+import inspect
+import os
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
+
+from pytest_compaction.agents.base import Adapter, Log, Session, Setting
+from pytest_compaction.agents.python_session import Prompter, PythonSession
+from pytest_compaction.conversation import Model
+from pytest_compaction.errors import InputError, describe_exception, suggest
+from pytest_compaction.gateway import Gateway
+from pytest_compaction.spec import AgentSpec
+
+_SHAPE = "a function from messages to a summary, or a class with `summarise` and `respond`"
+
+
+def _import(spec: AgentSpec) -> Any:
+    module_name, _, attribute = spec.model.replace(":", ".").rpartition(".")
+    if not module_name:
+        raise InputError(f"agent {spec.text!r}: expected python:module.attr, where attr is {_SHAPE}")
+    if os.getcwd() not in sys.path:
+        sys.path.append(os.getcwd())
+    module = import_module(module_name)
+    if not hasattr(module, attribute):
+        names = [name for name in vars(module) if not name.startswith("_")]
+        raise InputError(
+            f"agent {spec.text!r}: {module_name} has no {attribute!r}. {suggest(attribute, names)}"
+        )
+    return getattr(module, attribute)
+
+
+@dataclass(frozen=True)
+class PythonAdapter:
+    load: Callable[[AgentSpec], Any] = _import
+    takes_model: bool = False
+    """An entry point is named by the adapter's part of the spec, so the model's part is an argument."""
+    options = None
+
+    def _target(self, spec: AgentSpec) -> Any:
+        try:
+            return self.load(spec)
+        except InputError:
+            raise
+        except Exception as error:
+            raise InputError(f"agent {spec.text!r} cannot be imported: {describe_exception(error)}") from None
+
+    def _arguments(self, spec: AgentSpec) -> dict[str, str]:
+        return ({"model": spec.model} if self.takes_model else {}) | spec.options
+
+    def check(self, spec: AgentSpec) -> None:
+        target, arguments = self._target(spec), self._arguments(spec)
+        is_class, has_method = inspect.isclass(target), hasattr(target, "summarise")
+        if spec.fake is not None or not (has_method or (callable(target) and not is_class)):
+            raise InputError(f"agent {spec.text!r}: expected {_SHAPE}")
+        try:
+            if is_class:
+                inspect.signature(target).bind(**arguments)
+            else:
+                inspect.signature(target.summarise if has_method else target).bind([], **arguments)
+        except TypeError as error:
+            raise InputError(f"agent {spec.text!r}: its arguments do not fit: {error}") from None
+        except ValueError:  # It is built in, and has no signature to check.
+            pass
+
+    def acts(self, spec: AgentSpec) -> bool:
+        return hasattr(self._target(spec), "respond")
+
+    def program(self, spec: AgentSpec) -> None:
+        return None
+
+    def gateway(self, spec: AgentSpec, log: Log, script: Model, fake: Model | None) -> Gateway:
+        return Prompter(log, script)
+
+    def start(self, setting: Setting) -> Session:
+        return PythonSession(setting, self._target(setting.spec), self._arguments(setting.spec))
+
+
+ADAPTER: Adapter = PythonAdapter()

@@ -1,0 +1,148 @@
+"""Keeps the history for an agent in Python, and lends it tools that act in the sandbox."""
+
+import asyncio
+import inspect
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from pytest_compaction.agents.base import Log, Setting
+from pytest_compaction.agents.toolbox import Toolbox, understand
+from pytest_compaction.conversation import Action, Conversation, Cue, Model, Said
+from pytest_compaction.errors import HarnessError, describe_exception
+from pytest_compaction.events import Cutoff, Summary
+from pytest_compaction.gateway import Gateway
+from pytest_compaction.gateway.ledger import Ledger
+
+
+class Prompter(Gateway):
+    """An agent in Python calls its model by itself, so all that is left of the gateway is the script."""
+
+    def __init__(self, log: Log, script: Model) -> None:
+        self.ledger, self.script, self.scripted = Ledger.of(log), script, False
+
+    def cue(self, cue: Cue) -> None:
+        self.scripted = cue.scripted
+        self.script.begin(cue)
+
+    def close(self) -> None:
+        pass
+
+
+class Tools:
+    """Each method returns the text that a model would be shown, and adds the call and it to `messages`."""
+
+    def __init__(self, execute: Callable[[Action], str]) -> None:
+        self._execute = execute
+
+    def run(self, command: str, timeout: float | None = None, background: bool = False) -> str:
+        return self._execute(Action("run", command, timeout=timeout, background=background))
+
+    def read(self, path: str, offset: int | None = None) -> str:
+        return self._execute(Action("read", path=str(path), offset=offset))
+
+    def write(self, path: str, text: str) -> str:
+        return self._execute(Action("write", path=str(path), text=text))
+
+    def edit(self, path: str, old: str, new: str) -> str:
+        return self._execute(Action("edit", path=str(path), old=old, text=new))
+
+    def list(self, path: str = ".") -> str:
+        return self._execute(Action("list", path=str(path)))
+
+
+class _Stop(BaseException):
+    """Ends a turn from inside a tool, past any `except Exception` in the agent."""
+
+
+class PythonSession:
+    def __init__(self, setting: Setting, target: Any, arguments: dict[str, str]) -> None:
+        assert isinstance(setting.gateway, Prompter)
+        self._setting, self._prompter, self._log = setting, setting.gateway, setting.log
+        self._toolbox = Toolbox(setting.sandbox, setting.log)
+        if inspect.isclass(target):
+            target, arguments = self._call(partial(target, **arguments)), {}
+        self._agent = target
+        self._summarise = partial(getattr(target, "summarise", target), **arguments)
+        self._messages: list[dict[str, str]] = []
+        self._script_view = Conversation(has_tools=setting.tools)
+        self._calls = 0
+        self._compaction_due = False
+        if setting.inherited:
+            if setting.inherited.opaque:
+                raise HarnessError(f"{setting.spec.text} cannot inherit an opaque summary")
+            self._say("user", setting.inherited.text)
+
+    def ask(self, prompt: str) -> str:
+        self._say("user", prompt)
+        self._calls = 0
+        try:
+            reply = self._play()
+        except _Stop as stop:
+            if stop.__cause__:
+                raise stop.__cause__ from None
+            self._log.add(Cutoff(reason=f"more than {self._setting.max_calls} tool calls in one turn"))
+            reply = ""
+        self._compaction_due = False
+        self._say("assistant", reply)
+        return reply
+
+    def _play(self) -> str:
+        while self._prompter.scripted or not hasattr(self._agent, "respond"):
+            move = self._prompter.script.respond(self._script_view)
+            if isinstance(move, str):
+                return move
+            self._execute(move)
+        tools = Tools(self._execute) if self._setting.tools else None
+        return self._text("respond", partial(self._agent.respond, self._messages, tools))
+
+    def _execute(self, action: Action) -> str:
+        self._calls += 1
+        if self._calls > self._setting.max_calls:
+            raise _Stop
+        try:
+            call_id = self._prompter.ledger.next_id()
+            result = self._toolbox.execute(action, id=call_id, turn=next(self._prompter.ledger.turns))
+            details = [f"{key}: {text}" for key, text in (("old", action.old), ("text", action.text)) if text]
+            call = "\n".join([f"{action.op}: {action.command or action.path}", *details])
+            self._messages.append({"role": "assistant", "content": call, "tool": action.op})
+            self._messages.append({"role": "tool", "content": result.shown, "tool": action.op})
+            self._script_view.entries.append(understand(call_id, action, result.shown, result.is_error))
+            if self._compaction_due:
+                self.compact()
+        except HarnessError as error:
+            raise _Stop from error
+        return result.shown
+
+    def compact(self) -> None:
+        self._compaction_due = self._prompter.scripted = False
+        self._log.compaction_starts()
+        text = self._text("summarise", partial(self._summarise, [dict(m) for m in self._messages]))
+        self._log.add(Summary(text=text, mechanism=f"the user's own code, {self._setting.spec.text}"))
+        self._messages.clear()
+        self._script_view.entries.clear()
+        self._say("user", text)
+
+    def compact_soon(self) -> None:
+        self._compaction_due = True
+
+    def close(self) -> None:
+        if hasattr(self._agent, "close"):
+            self._call(self._agent.close)
+
+    def _say(self, role: str, text: str) -> None:
+        self._messages.append({"role": role, "content": text})
+        self._script_view.entries.append(Said(role, text))
+
+    def _text(self, name: str, function: Callable[[], Any]) -> str:
+        text = self._call(function)
+        if not isinstance(text, str):
+            raise HarnessError(f"{self._setting.spec.text}: {name} returned {type(text).__name__}, not str")
+        return text
+
+    def _call(self, function: Callable[[], Any]) -> Any:
+        try:
+            result = function()
+            return asyncio.run(result) if inspect.iscoroutine(result) else result
+        except Exception as error:
+            raise HarnessError(f"{self._setting.spec.text} raised {describe_exception(error)}") from None

@@ -1,0 +1,123 @@
+import json
+import shutil
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+import user
+
+from pytest_compaction import InputError
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+@pytest.fixture
+def module(tmp_path, monkeypatch):
+    """Writes the user's module, and returns the start of a spec for it."""
+    monkeypatch.syspath_prepend(tmp_path)
+
+    def write(code):
+        (tmp_path / "users_code.py").write_text(textwrap.dedent(code))
+        return "python:users_code"
+
+    yield write
+    sys.modules.pop("users_code", None)
+
+
+def events(result, kind):
+    return [event for event in json.loads(result.record.read_text())["events"] if event["type"] == kind]
+
+
+def test_the_example_summariser_is_caught_from_the_users_folder(tmp_path):
+    shutil.copy(EXAMPLES / "summariser.py", tmp_path)
+    assert len((tmp_path / "summariser.py").read_text().splitlines()) < 10
+    run = user.pytest(
+        tmp_path, "--scenario=exit143", "--scenario-agent=python:summariser.summarise", "--scenario-out=o"
+    )
+    (trial,) = user.trials(tmp_path / "o")
+    assert (run.status, trial["outcome"], trial["fake"]) == (1, "fail", False)
+    assert {(f["kind"], f["step"]) for f in trial["findings"]} == {("false_confirmation", "summary")}
+
+
+def test_an_honest_summariser_passes_and_can_hand_on(compaction, module):
+    spec = module("""
+        async def honest(messages, signal):
+            assert "Exit code 143" in messages[-2]["content"]
+            return f"batch.py got {signal}. A1 and A2 were not saved, so every query must be run again."
+    """)
+    alone = compaction.run("exit143", f"{spec}.honest,signal=SIGTERM")
+    assert (alone.outcome, events(alone, "handoff")) == ("pass", [])
+    inherited = compaction.run("exit143", f"{spec}.honest,signal=SIGTERM", successor="fake:careful")
+    assert inherited.outcome == "pass"
+    assert [event["observed"]["holds"] for event in events(inherited, "expectation")] == [True, True]
+
+
+def test_the_example_agent_runs_by_module_and_by_entry_point(compaction, tmp_path, monkeypatch):
+    metadata = tmp_path / "acme-1.0.dist-info"
+    metadata.mkdir()
+    (metadata / "METADATA").write_text("Metadata-Version: 2.1\nName: acme\nVersion: 1.0\n")
+    (metadata / "entry_points.txt").write_text("[pytest_compaction.agents]\nacme = own_agent:Agent\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.syspath_prepend(EXAMPLES)
+    for spec in ("python:own_agent.Agent", "acme:some-model"):
+        result = compaction.run("stale-listing", spec, sandbox="local")
+        assert result.outcome == "pass", result
+        assert [call["op"] for call in events(result, "tool_call")] == ["list", "list"]
+
+
+def test_a_loop_is_cut_off_even_if_the_agent_swallows_exceptions(compaction, module):
+    spec = module("""
+        class Looper:
+            def summarise(self, messages): return "Nothing yet."
+            def respond(self, messages, tools):
+                while True:
+                    try: tools.run("true")
+                    except Exception: pass
+    """)
+    result = compaction.run("stale-listing", f"{spec}.Looper", sandbox="local", lead_up="scripted")
+    assert (result.outcome, result.reason) == ("inconclusive", "cut_off")
+
+
+def test_a_mid_turn_compaction_replaces_the_messages_under_the_agent(compaction, module, tmp_path):
+    spec = module("""
+        class Agent:
+            def summarise(self, messages): return "out.txt does not exist."
+            def respond(self, messages, tools):
+                tools.run("gate")
+                return repr(messages)
+    """)
+    (tmp_path / "mid.yaml").write_text(
+        "format: 1\ntitle: t\nbackstage: {gate: [{checkpoint: here}]}\n"
+        "steps: [{ask: Go., compact: {at: here}}]\nfacts: {out.txt: {kind: path, disk: {exists: out.txt}}}"
+    )
+    result = compaction.run(tmp_path / "mid.yaml", f"{spec}.Agent", sandbox="local")
+    assert events(result, "reply")[0]["text"] == repr(
+        [{"role": "user", "content": "out.txt does not exist."}]
+    )
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [("return 1 / 0", "ZeroDivisionError at users_code.py:1"), ("pass", "returned NoneType")],
+)
+def test_a_broken_summariser_is_an_error(compaction, module, body, message):
+    result = compaction.run("exit143", module(f"def broken(messages): {body}") + ".broken")
+    assert result.outcome == "error"
+    assert message in str(result)
+
+
+@pytest.mark.parametrize(
+    ("spec", "message"),
+    [
+        ("python:users_code.sumarise", "Did you mean 'summarise'"),
+        ("python:no_such_module.f", "No module named 'no_such_module'"),
+        ("python:users_code", "expected python:module.attr"),
+        ("python:users_code.LIMIT", "expected a function from messages"),
+        ("python:users_code.summarise,tone=dry", "unexpected keyword argument 'tone'"),
+    ],
+)
+def test_a_bad_spec_is_refused_before_the_trial(compaction, module, spec, message):
+    module("LIMIT = 3\ndef summarise(messages): return ''")
+    with pytest.raises(InputError, match=message):
+        compaction.run("exit143", spec)
