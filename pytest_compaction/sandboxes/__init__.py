@@ -1,20 +1,43 @@
 """Where a trial's commands run."""
 
+from collections.abc import Sequence
+from contextlib import closing
+from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from pytest_compaction.errors import InputError, suggest
+from pytest_compaction.errors import HarnessError, InputError, suggest
 
 if TYPE_CHECKING:
-    from pytest_compaction.sandboxes.base import Sandbox
+    from pytest_compaction.sandboxes.base import Program, Sandbox
 
-NAMES: tuple[str, ...] = ("local",)
+NAMES: tuple[str, ...] = ("local", "bwrap")
 """Each is a module here with a `create` function."""
 
 
-def open_sandbox(name: str) -> "Sandbox":
-    """A new sandbox with an empty workspace. The caller closes it."""
+def open_sandbox(name: str, *, programs: Sequence["Program"] = (), image: str | None = None) -> "Sandbox":
+    """A new sandbox with an empty workspace, that can run `programs`. The caller closes it.
+
+    `image` replaces Docker's default image. The other sandboxes ignore it.
+    """
     if name not in NAMES:
         raise InputError(f"There is no sandbox named {name!r}. {suggest(name, NAMES)}")
-    sandbox: Sandbox = import_module(f"{__name__}.{name}").create()
+    sandbox: Sandbox = import_module(f"{__name__}.{name}").create(programs=programs, image=image)
     return sandbox
+
+
+@cache
+def problem(name: str, image: str | None = None) -> str | None:
+    """Why a sandbox is unusable here and how to fix that, or None. It tries one, once."""
+    try:
+        with closing(open_sandbox(name, image=image)) as sandbox:
+            (sandbox.workspace / "in").touch()
+            done = sandbox.run("mv in out", timeout=30)
+            if not (sandbox.workspace / "out").exists():
+                return (
+                    f"The {name} sandbox cannot change files in {sandbox.workspace.parents[1]} "
+                    f"({done.output.strip()}). Set TMPDIR to a folder that it can share."
+                )
+    except (HarnessError, OSError) as error:
+        return str(error)
+    return None

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import cache
 from importlib.resources import files
 from queue import Empty, SimpleQueue
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from pytest_compaction.errors import HarnessError
 from pytest_compaction.sandboxes import supervisor
@@ -31,9 +31,19 @@ module.main({options!a})
 
 PATIENCE = 60.0
 """Seconds that a supervisor may take beyond what was asked of it."""
+MAX_FRAME = 128 * 2**20
 
+T = TypeVar("T")
 Reply = tuple[Message, bytes]
 Mailbox = SimpleQueue[Reply | HarnessError]
+
+
+def field(message: Message, name: str, kind: type[T]) -> T:
+    """A part of a supervisor's message, which comes from the agent's side and is not trusted."""
+    value = message.get(name)
+    if not isinstance(value, kind):
+        raise HarnessError(f"The sandbox sent a message without a proper {name!r}.")
+    return value
 
 
 class Channel(Protocol):
@@ -53,15 +63,16 @@ class Channel(Protocol):
 
 
 @cache
-def _program(use_ps: bool) -> bytes:
+def _program(use_ps: bool, confined: bool) -> bytes:
     folder = files(supervisor)
     sources = [(name, (folder / f"{name}.py").read_text("utf-8")) for name in supervisor.MODULES]
-    program = _PROGRAM.format(sources=sources, ready=encode({"id": 0}), options={"use_ps": use_ps})
+    options = {"use_ps": use_ps, "confined": confined}
+    program = _PROGRAM.format(sources=sources, ready=encode({"id": 0}), options=options)
     return f"exec({program!a})\n".encode()
 
 
 class Connection:
-    def __init__(self, channel: Channel, *, use_ps: bool = False) -> None:
+    def __init__(self, channel: Channel, *, use_ps: bool = False, confined: bool = False) -> None:
         self._channel = channel
         self._ids = itertools.count(1)
         self._sending = threading.Lock()
@@ -72,7 +83,7 @@ class Connection:
         self._reader = threading.Thread(target=self._read, name="sandbox-reader", daemon=True)
         self._reader.start()
         # Until it is ready the supervisor reads through a buffer, which would swallow a request.
-        self._exchange(0, _program(use_ps), ready, PATIENCE)
+        self._exchange(0, _program(use_ps, confined), ready, PATIENCE)
 
     def request(
         self, message: Message, data: bytes = b"", *, wait: float = 0, mailbox: Mailbox | None = None
@@ -114,7 +125,7 @@ class Connection:
                 raise
 
     def _read(self) -> None:
-        decoder = Decoder()
+        decoder = Decoder(MAX_FRAME)
         try:
             while chunk := self._channel.receive():
                 for message, data in decoder.feed(chunk):

@@ -4,63 +4,34 @@ import atexit
 import os
 import re
 import signal
-import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from pytest_compaction.errors import HarnessError
-from pytest_compaction.sandboxes.base import Sandbox
-from pytest_compaction.sandboxes.connection import PYTHON_ARGUMENTS, Connection
+from pytest_compaction.sandboxes.base import Program, Sandbox
+from pytest_compaction.sandboxes.connection import Connection
+from pytest_compaction.sandboxes.pipes import Pipes
 from pytest_compaction.sandboxes.supervised import SupervisedSandbox
 from pytest_compaction.sandboxes.supervisor.family import Family, send_signal
-from pytest_compaction.sandboxes.supervisor.folder import SYSTEM_PATH, remove
+from pytest_compaction.sandboxes.supervisor.folder import remove
 
 _CLEAN_UP_LIMIT = 15
 
 
-class _Supervisor:
+class _Supervisor(Pipes):
     """A supervisor that is a child of this process, and the channel to it."""
 
     def __init__(self, *, use_ps: bool) -> None:
         self.use_ps = use_ps
         self.root: Path | None = None
         python = os.path.realpath(getattr(sys, "_base_executable", None) or sys.executable)
-        self._process = subprocess.Popen(
-            [python, *PYTHON_ARGUMENTS],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            bufsize=0,
-            cwd="/",
-            env={"PATH": SYSTEM_PATH},
-            start_new_session=True,
-        )
-        assert self._process.stdin
-        assert self._process.stdout
-        assert self._process.stderr
-        self._pipes = self._process.stdin, self._process.stdout, self._process.stderr
+        super().__init__([python])
         _started.add(self)
         self.connection: Connection | None = None
-
-    def send(self, data: bytes) -> None:
-        unsent = memoryview(data)
-        try:
-            while unsent:
-                unsent = unsent[self._pipes[0].write(unsent) :]
-        except ValueError:
-            raise BrokenPipeError("its input is closed") from None
-
-    def receive(self) -> bytes:
-        return self._pipes[1].read(65536)
-
-    def hang_up(self) -> None:
-        self._pipes[0].close()
-
-    def last_words(self) -> str:
-        return self._pipes[2].read(65536).decode(errors="replace").strip().rpartition("\n")[2]
 
     def release(self, clean: bool) -> None:
         if clean:
@@ -80,13 +51,13 @@ class _Supervisor:
         # A supervisor that was killed has not cleaned up. Until we collect it, its id is still its own.
         abandoned = self.root if self.root and os.path.lexists(self.root) else None
         if abandoned:
-            family = Family(self._process.pid, use_ps=self.use_ps)
+            family = Family(self.process.pid, use_ps=self.use_ps)
             deadline = time.monotonic() + _CLEAN_UP_LIMIT
             while (members := family.members()) and time.monotonic() < deadline:
                 for member in members:
                     send_signal(member.pid, signal.SIGKILL)
-        self._process.kill()
-        self._process.wait()
+        self.process.kill()
+        self.process.wait()
         self.close_pipes()
         if abandoned:
             try:
@@ -94,39 +65,39 @@ class _Supervisor:
             except OSError as error:
                 raise HarnessError(f"The sandbox's folder {abandoned} cannot be deleted: {error}.") from error
 
-    def close_pipes(self) -> None:
-        for pipe in self._pipes:
-            pipe.close()
-
 
 _started: set[_Supervisor] = set()
 _idle: list[_Supervisor] = []
 """Starting Python costs more than a whole trial, so a supervisor that has cleaned up serves the next."""
 
 
-def create(*, use_ps: bool = False) -> Sandbox:
+def create(*, programs: Sequence[Program] = (), image: str | None = None, use_ps: bool = False) -> Sandbox:
     """`use_ps` makes Linux find processes as macOS has to."""
     with suppress(IndexError, HarnessError):  # None is idle, or it died while it was.
         supervisor = _idle.pop()
         if supervisor.use_ps == use_ps:
-            return _open(supervisor)
+            return _open(supervisor, programs)
         supervisor.end()
     try:
-        return _open(_Supervisor(use_ps=use_ps))
+        return _open(_Supervisor(use_ps=use_ps), programs)
     except OSError as error:
         raise HarnessError(f"The local sandbox cannot start: {error}.") from error
 
 
-def _open(supervisor: _Supervisor) -> Sandbox:
+def _open(supervisor: _Supervisor, programs: Sequence[Program]) -> Sandbox:
     try:
         supervisor.connection = supervisor.connection or Connection(supervisor, use_ps=supervisor.use_ps)
         sandbox = SupervisedSandbox(
-            "local", supervisor.connection, parent=_temporary_folder(), release=supervisor.release
+            "local",
+            supervisor.connection,
+            folder={"parent": _temporary_folder()},
+            programs={program: str(program.path.absolute()) for program in programs if program.path},
+            release=supervisor.release,
         )
     except BaseException:
         supervisor.end()
         raise
-    supervisor.root = sandbox.root
+    supervisor.root = sandbox.workspace.parent
     return sandbox
 
 

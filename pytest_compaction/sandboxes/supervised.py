@@ -1,13 +1,16 @@
 """The one implementation of `Sandbox`. Its kinds differ only in how they start a supervisor."""
 
 import itertools
+import shlex
+import socket
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from pytest_compaction.errors import HarnessError
-from pytest_compaction.sandboxes.base import Backstage, BackstageCall, Finished, Process
-from pytest_compaction.sandboxes.connection import Connection, Mailbox, Reply
+from pytest_compaction.sandboxes.base import Backstage, BackstageCall, Child, Finished, Process, Program
+from pytest_compaction.sandboxes.connection import Connection, Mailbox, Reply, field
+from pytest_compaction.sandboxes.streams import PipedChild, Relay
 from pytest_compaction.sandboxes.supervisor.frames import Message, to_bytes
 
 _trials = itertools.count()
@@ -19,27 +22,30 @@ class SupervisedSandbox:
         name: str,
         connection: Connection,
         *,
-        parent: str,
+        folder: Mapping[str, str],
+        programs: Mapping[Program, str],
         release: Callable[[bool], None],
-        on_host: Callable[[str], Path] = Path,
+        mount: tuple[Path, str] | None = None,
+        prepare: Callable[[], None] = lambda: None,
     ) -> None:
-        """Start a trial in a new folder under `parent`, a path in the sandbox that `on_host` translates.
+        """Start a trial in the supervisor's `Folder(**folder)`.
 
+        `mount` is the workspace on the host and inside, if they differ. `prepare` precedes each process.
         `close` calls `release` once, with whether the supervisor has cleaned up and could serve again.
         """
         self.name = name
         self._connection = connection
         self._release = release
+        self._programs = programs
+        self._prepare = prepare
         self._trial = next(_trials)
         self._answers: dict[str, Backstage] = {}
         self._running: set[Mailbox] = set()
         self._backstage_failure: tuple[str, BaseException] | None = None
         self._closing = threading.RLock()
         self._closed = False
-        opened, _ = self._request("open", {"parent": parent})
-        self.cwd: str = opened["cwd"]
-        self.workspace = on_host(self.cwd)
-        self.root = on_host(opened["root"])
+        opened, _ = self._request("open", {"folder": folder})
+        self.workspace, self.cwd = mount or (Path(opened["cwd"]), field(opened, "cwd", str))
         connection.listener = self._on_event
 
     def _request(
@@ -65,6 +71,7 @@ class SupervisedSandbox:
         keep: int = 30_000,
     ) -> Finished:
         fields = {"command": command, "timeout": timeout, "env": dict(env or {}), "keep": keep}
+        self._prepare()
         mailbox = Mailbox()
         self._running.add(mailbox)
         try:
@@ -74,16 +81,38 @@ class SupervisedSandbox:
         finally:
             self._running.discard(mailbox)
         return Finished(
-            exit_code=result["exit_code"],
+            exit_code=field(result, "exit_code", int),
             output=output.decode("utf-8", "replace"),
-            omitted=result["omitted"],
-            timed_out=result["timed_out"],
-            flooded=result["flooded"],
+            omitted=field(result, "omitted", int),
+            timed_out=field(result, "timed_out", bool),
+            flooded=field(result, "flooded", bool),
         )
+
+    def locate(self, program: Program) -> str:
+        path = self._programs.get(program)
+        if path and not self.run(f"test -x {shlex.quote(path)}", timeout=30).exit_code:
+            return path
+        if self.name == "docker" and path and not path.startswith("/opt/programs/"):
+            raise HarnessError(
+                f"Neither this machine nor the image has a {program.name} that runs in a Linux container. "
+                "Run `pytest-compaction image --agents`."
+            )
+        cause = "its user may not run that file" if path else "it was not opened with that program"
+        raise HarnessError(f"The {self.name} sandbox cannot run {program.path or program.name}: {cause}.")
+
+    def spawn(self, argv: Sequence[str], env: Mapping[str, str]) -> Child:
+        self._prepare()
+        return PipedChild(self._request, self._request("spawn", {"argv": list(argv), "env": dict(env)})[0])
+
+    def listen(self, serve: Callable[[socket.socket], None]) -> int:
+        return Relay(self._request, serve).port
 
     def processes(self) -> list[Process]:
         found = self._inquire("processes", {}).get("processes", ())
-        return [Process(pid, parent, tuple(argv)) for pid, parent, argv in found]
+        try:
+            return [Process(int(pid), int(parent), tuple(map(str, argv))) for pid, parent, argv in found]
+        except (TypeError, ValueError) as error:
+            raise HarnessError("The sandbox sent a malformed list of processes.") from error
 
     def signal(self, pid: int, number: int) -> bool:
         return bool(self._inquire("signal", {"pid": pid, "number": number}).get("sent"))
@@ -99,13 +128,17 @@ class SupervisedSandbox:
 
     def _on_event(self, event: Message) -> None:
         if event["event"] == "call" and event["trial"] == self._trial:
-            threading.Thread(target=self._answer, args=(event,), name="backstage", daemon=True).start()
+            # An error here is on the reading thread, and breaks the connection.
+            arguments = tuple(map(str, field(event, "args", list)))
+            call = BackstageCall(field(event, "program", str), arguments, field(event, "pid", int))
+            if call.program in self._answers:
+                work = call, field(event, "slot", int)
+                threading.Thread(target=self._answer, args=work, name="backstage", daemon=True).start()
 
-    def _answer(self, event: Message) -> None:
-        call = BackstageCall(event["program"], tuple(event["args"]), event["pid"])
+    def _answer(self, call: BackstageCall, slot: int) -> None:
         try:
             code = to_bytes(self._answers[call.program](call))
-            self._inquire("answer", {"slot": event["slot"]}, code)
+            self._inquire("answer", {"slot": slot}, code)
         except BaseException as error:
             # The caller is left waiting until `close`, so that no made-up answer shapes the workspace.
             self._backstage_failure = self._backstage_failure or (call.program, error)

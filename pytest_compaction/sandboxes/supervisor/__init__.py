@@ -4,4 +4,4 @@ The harness sends it as source, so a sandbox needs only bash and Python 3.9 or l
 therefore import nothing but the standard library and, relatively, those before them in `MODULES`.
 """
 
-MODULES = ("frames", "loop", "folder", "family", "command", "stubs", "main")
+MODULES = ("frames", "loop", "folder", "family", "command", "stubs", "streams", "main")

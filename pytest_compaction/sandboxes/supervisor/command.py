@@ -182,15 +182,19 @@ def _spawn(folder: Folder, request: Message, stdin: int, output: int) -> int:
             with open(path, "wb") as file:
                 file.write(script)
             arguments = [os.fsencode(path)]
-        environment = {**folder.environment, **request["env"]}
-        return os.posix_spawn(
-            find_bash(),
-            [b"bash", *arguments],
-            {to_bytes(name): to_bytes(value) for name, value in environment.items()},
-            file_actions=[(os.POSIX_SPAWN_DUP2, fd, to) for to, fd in enumerate((stdin, output, output))],
-            setpgroup=0,
-            setsigdef=_RESETTABLE,
-            setsigmask=(),
-        )
+        return start(folder, arguments, request["env"], (stdin, output, output))
     finally:
         os.chdir("/")
+
+
+def start(folder: Folder, arguments: list[bytes], env: dict[str, str], fds: tuple[int, int, int]) -> int:
+    """Start bash in a process group of its own, with `fds` as its standard streams."""
+    return os.posix_spawn(
+        find_bash(),
+        [b"bash", *arguments],
+        {to_bytes(name): to_bytes(value) for name, value in {**folder.environment, **env}.items()},
+        file_actions=[(os.POSIX_SPAWN_DUP2, fd, to) for to, fd in enumerate(fds)],
+        setpgroup=0,
+        setsigdef=_RESETTABLE,
+        setsigmask=(),
+    )

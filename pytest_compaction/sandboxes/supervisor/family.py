@@ -10,6 +10,7 @@ from typing import NamedTuple
 from .folder import SYSTEM_PATH
 from .frames import to_text
 
+_PR_SET_DUMPABLE = 4
 _PR_SET_CHILD_SUBREAPER = 36
 
 
@@ -25,12 +26,21 @@ class Entry(NamedTuple):
 
 def adopt_orphans() -> bool:
     """Become the parent of every descendant that loses its own. Returns whether the system can."""
+    return _prctl(_PR_SET_CHILD_SUBREAPER, 1)
+
+
+def become_private() -> bool:
+    """Close this process's memory and descriptors to others of the same user."""
+    return _prctl(_PR_SET_DUMPABLE, 0)
+
+
+def _prctl(option: int, value: int) -> bool:
     if sys.platform != "linux":
         return False
     try:
         import ctypes
 
-        return bool(ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, *map(ctypes.c_ulong, (1, 0, 0, 0))) == 0)
+        return bool(ctypes.CDLL(None).prctl(option, *map(ctypes.c_ulong, (value, 0, 0, 0))) == 0)
     except (ImportError, OSError, AttributeError):
         return False
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import stat
 import sys
+from contextlib import suppress
 
 SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"
 
@@ -13,8 +14,10 @@ _LONG_PATH = 400
 
 
 class Folder:
-    def __init__(self, parent: str) -> None:
-        self.root = os.path.join(os.path.realpath(parent), "ws-" + os.urandom(6).hex())
+    def __init__(self, parent: str = "", root: str = "") -> None:
+        """A new folder under `parent`, or else `root`, in which the workspace is already mounted."""
+        self._mounted = bool(root)
+        self.root = root or os.path.join(os.path.realpath(parent), "ws-" + os.urandom(6).hex())
         self.workspace = self.root + "/project"
         self.stubs = self.root + "/bin"
         self.private = self.root + "/run"
@@ -25,10 +28,11 @@ class Folder:
             "LANG": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
             "PYTHONDONTWRITEBYTECODE": "1",
         }
-        os.mkdir(self.root, 0o700)
+        if not self._mounted:
+            os.mkdir(self.root, 0o700)
         try:
             for name in ("project", "bin", "run", "home", "tmp", "python"):
-                os.mkdir(f"{self.root}/{name}")
+                os.makedirs(f"{self.root}/{name}", exist_ok=True)
             for name in ("python", "python3"):
                 os.symlink(sys.executable, f"{self.root}/python/{name}")
             # A bare virtual environment: the user's own packages neither shape a trial nor slow its start.
@@ -37,8 +41,15 @@ class Folder:
                     f"home = {os.path.dirname(sys.executable)}\ninclude-system-site-packages = false\n"
                 )
         except OSError:
-            remove(self.root)
+            self.remove()
             raise
+
+    def remove(self) -> None:
+        if not self._mounted:
+            remove(self.root)
+            return
+        with suppress(OSError):  # The mount point itself stays, and the rest is in memory.
+            remove(self.workspace)
 
 
 def remove(root: str) -> None:

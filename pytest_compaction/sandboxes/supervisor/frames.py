@@ -22,7 +22,8 @@ def encode(message: Message, data: bytes = b"") -> bytes:
 
 
 class Decoder:
-    def __init__(self) -> None:
+    def __init__(self, limit: float = float("inf")) -> None:
+        self._limit = limit
         self._buffer = bytearray()
 
     def feed(self, chunk: bytes) -> Iterator[tuple[Message, bytes]]:
@@ -33,6 +34,8 @@ class Decoder:
             head_size, data_size = _LENGTHS.unpack_from(buffer)
             middle = _LENGTHS.size + head_size
             end = middle + data_size
+            if end > self._limit:
+                raise ValueError(f"a frame of {end} bytes is too long")
             if len(buffer) < end:
                 return
             frame = json.loads(buffer[_LENGTHS.size : middle]), bytes(buffer[middle:end])

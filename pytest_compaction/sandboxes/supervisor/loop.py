@@ -16,8 +16,11 @@ class Loop:
     def watch(self, fd: int, ready: Callable[[], None], *, writing: bool = False) -> None:
         self._selector.register(fd, selectors.EVENT_WRITE if writing else selectors.EVENT_READ, ready)
 
-    def close(self, fd: int) -> None:
+    def forget(self, fd: int) -> None:
         self._selector.unregister(fd)
+
+    def close(self, fd: int) -> None:
+        self.forget(fd)
         os.close(fd)
 
     def turn(self, timeout: float | None) -> None:

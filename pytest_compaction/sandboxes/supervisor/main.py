@@ -9,17 +9,19 @@ import time
 from contextlib import suppress
 
 from .command import Command
-from .family import Family, adopt_orphans, send_signal
-from .folder import Folder, remove
+from .family import Family, adopt_orphans, become_private, send_signal
+from .folder import Folder
 from .frames import Decoder, Message, encode
 from .loop import Loop
+from .streams import Answer, Child, Streams
 from .stubs import Stubs
 
 _SWEEP_LIMIT = 10
 
 
 class Trial:
-    def __init__(self, name: int, folder: Folder) -> None:
+    def __init__(self, name: int, folder: Folder, streams: Streams) -> None:
+        self.streams = streams
         self.name = name
         self.folder = folder
         self.commands: list[Command] = []
@@ -88,9 +90,9 @@ class Supervisor:
 
     def _handle(self, request: Message, data: bytes) -> Message | None:
         if request["op"] == "open" and self._trial is None:
-            folder = Folder(request["parent"])
-            self._trial = Trial(request["trial"], folder)
-            return {"root": folder.root, "cwd": folder.workspace}
+            folder = Folder(**request["folder"])
+            self._trial = Trial(request["trial"], folder, Streams(self._loop))
+            return {"cwd": folder.workspace}
         # A straggling thread of one trial must not reach the next.
         if self._trial is None or self._trial.name != request["trial"]:
             return {"error": "it is closed"}
@@ -119,6 +121,32 @@ class Supervisor:
         trial.commands.append(command)
         trial.unanswered.add(request["id"])
 
+    def _answer(self, request: Message) -> Answer:
+        return lambda result, data: self._send({**result, "id": request["id"]}, data)
+
+    def op_spawn(self, trial: Trial, request: Message, data: bytes) -> Message:
+        return trial.streams.spawn(trial.folder, request)
+
+    def op_status(self, trial: Trial, request: Message, data: bytes) -> Message:
+        return trial.streams.children[request["child"]].status(kill=request["kill"])
+
+    def op_listen(self, trial: Trial, request: Message, data: bytes) -> Message:
+        return trial.streams.listen()
+
+    def op_accept(self, trial: Trial, request: Message, data: bytes) -> None:
+        trial.streams.accept(request["stream"], self._answer(request))
+
+    def op_read(self, trial: Trial, request: Message, data: bytes) -> None:
+        trial.streams.read(request["stream"], self._answer(request))
+
+    def op_write(self, trial: Trial, request: Message, data: bytes) -> None:
+        trial.streams.write(request["stream"], data, self._answer(request))
+
+    def op_shut(self, trial: Trial, request: Message, data: bytes) -> Message:
+        for number in request["streams"]:
+            trial.streams.shut(number)
+        return {}
+
     def op_processes(self, trial: Trial, request: Message, data: bytes) -> Message:
         members = self._family.members() if self._may_have_members() else []
         return {"processes": [(entry.pid, entry.parent, self._family.argv(entry)) for entry in members]}
@@ -145,7 +173,10 @@ class Supervisor:
                 return not self._adopts
             if not pid:
                 return True
-            for command in self._trial.commands if self._trial else ():
+            started: list[Command | Child] = []
+            if self._trial:
+                started = [*self._trial.commands, *self._trial.streams.children.values()]
+            for command in started:
                 if command.pid == pid and command.exit_code is None:
                     code = os.waitstatus_to_exitcode(status)
                     command.exit_code = code if code >= 0 else 128 - code
@@ -175,10 +206,14 @@ class Supervisor:
                 command.close()
             if trial.stubs:
                 trial.stubs.close()
-            remove(trial.folder.root)
+            trial.streams.close()
+            trial.folder.remove()
 
 
 def main(options: Message) -> None:
+    # The agent runs as the same user, and could otherwise write to the harness in our name.
+    if options["confined"] and not become_private():
+        raise SystemExit("The sandbox's Python has no working ctypes module.")
     with suppress(PermissionError):  # It already leads a session.
         os.setsid()
     os.chdir("/")

@@ -1,0 +1,26 @@
+"""For tests that need more than Python. On a user's machine they skip; in CI nothing may."""
+
+import os
+from importlib.util import find_spec
+
+import pytest
+
+from pytest_compaction import sandboxes
+
+_PACKAGES = {"claude-code": "claude_agent_sdk", "codex": "codex_cli_bin"}
+
+
+def unmet(reason):
+    if os.environ.get("CI", "").lower() not in ("", "0", "false"):
+        pytest.fail(reason, pytrace=False)
+    pytest.skip(reason)
+
+
+def need_sandbox(name):
+    if problem := sandboxes.problem(name):
+        unmet(problem)
+
+
+def need_agent(name):
+    if not find_spec(_PACKAGES[name]):
+        unmet(f"{name} is not installed. Run `pip install 'pytest-compaction[{name}]'`.")
