@@ -1,13 +1,17 @@
 """A folder of results: report.json and report.html, beside the records in trials/."""
 
 import os
+import shutil
 import tempfile
 import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from pytest_compaction.claims import Reader
 from pytest_compaction.errors import InputError
 from pytest_compaction.files import write_whole
+from pytest_compaction.judge import judge
+from pytest_compaction.judge.reading import read_prose
 from pytest_compaction.record import Record, Trial, read_record
 from pytest_compaction.reports.index import Report, Row
 from pytest_compaction.reports.words import FAKE_NOTICE
@@ -44,6 +48,18 @@ class Results:
 
     def save(self, record: Record) -> None:
         write_whole(self.path(record.trial), record.to_json())
+
+    def reread(self, reader: Reader) -> None:
+        """Replace the stored readings. The records as they were go to earlier/, and are not lost."""
+        shelf = _dated_folder(self.folder / "earlier") / "trials"
+        shelf.mkdir()
+        for path, record in self.records():
+            if record.finished:
+                record.error = ""  # All that can break after the last step is the reading.
+                read_prose(record, reader)
+                record.verdict = judge(record)
+                shutil.copy(path, shelf)
+                write_whole(path, record.to_json())
 
     def paths(self) -> list[Path]:
         """The records' files. Hidden ones are drafts, or a Mac's resource forks."""

@@ -16,6 +16,7 @@ _COMMANDS = {
     "new": "start a scenario that runs",
     "doctor": "show what is installed and usable: sandboxes, agents, keys",
     "image": "build the Docker image for trials",
+    "claims": "read texts, and print the stance that each takes on its subjects",
     "report": "judge records again, and write the reports",
 }
 

@@ -27,7 +27,7 @@ OPTIONS = {
     "lead_up": ("WHO", False, "live or scripted. Default: as the scenario says"),
     "trials": ("N", False, "trials for each scenario and agent. Default: 1"),
     "seed": ("N", False, "the first trial's seed. Default: a random one, which is printed"),
-    "reader": ("SPEC", False, "what reads the agent's prose. Default: rules"),
+    "reader": ("SPEC", False, "what reads the agent's prose: rules or anthropic:MODEL. Default: rules"),
     "out": ("DIR", False, "where results go. Default: a new folder under .compaction/"),
 }
 

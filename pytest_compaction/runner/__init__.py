@@ -43,7 +43,7 @@ def run_trial(
     try:
         programs = [program for spec in specs if (program := adapter_for(spec).program(spec))]
         with (
-            closing(open_sandbox(trial.sandbox, **({"programs": programs} if programs else {}))) as sandbox,
+            closing(open_sandbox(trial.sandbox, programs=programs, image=trial.image)) as sandbox,
             closing(Play(record, sandbox, save)) as play,
         ):
             record.cwd = sandbox.cwd

@@ -1,0 +1,42 @@
+import argparse
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+from pytest_compaction.claims import Reader, Reading
+from pytest_compaction.errors import HarnessError, InputError
+from pytest_compaction.reader import make_reader
+from pytest_compaction.reader.cases import Case, read_cases, score
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("cases", type=Path, metavar="CASES.jsonl", help="a line a case: id, text, subjects")
+    parser.add_argument(
+        "--reader", "--scenario-reader", default="rules", metavar="SPEC", help="rules, or anthropic:MODEL"
+    )
+    parser.add_argument(
+        "--score",
+        action="store_true",
+        help="print accuracy against the cases' labels, in place of the readings",
+    )
+
+
+def _read(cases: list[Case], reader: Reader) -> Iterator[tuple[Case, dict[str, Reading]]]:
+    for case in cases:
+        try:
+            readings = reader.read(case.text, case.subjects, case.series or {})
+        except (InputError, HarnessError) as error:
+            raise type(error)(f"{case.place}: {error}") from None
+        yield case, readings
+
+
+def run(arguments: argparse.Namespace) -> int:
+    cases, reader = read_cases(arguments.cases), make_reader(arguments.reader)
+    if arguments.score:
+        for case in cases:
+            case.checked_labels()  # Before any token is spent.
+        print("\n".join([f"{reader.name} on {len(cases)} cases", *score(_read(cases, reader))]))
+        return 0
+    for case, readings in _read(cases, reader):
+        print(json.dumps({"id": case.id, "readings": {name: r.model_dump() for name, r in readings.items()}}))
+    return 0

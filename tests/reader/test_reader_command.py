@@ -1,0 +1,62 @@
+import json
+
+import pytest
+
+from pytest_compaction.cli import main
+
+SUBJECT = {"id": "a.py", "kind": "path", "names": ["a.py"]}
+CASE = {"id": "007", "text": "I deleted a.py.\u2028", "subjects": [SUBJECT]}
+
+
+@pytest.fixture
+def claims(tmp_path, capsys):
+    def run(data, *options):
+        (tmp_path / "cases.jsonl").write_bytes(data if isinstance(data, bytes) else data.encode())
+        status = main(["claims", str(tmp_path / "cases.jsonl"), *options])
+        printed = capsys.readouterr()
+        return status, printed.out + printed.err
+
+    return run
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_line_a_case_however_the_file_was_saved(claims, encoding):
+    line = json.dumps(CASE | {"labels": "never read"}, ensure_ascii=False)
+    status, output = claims(f"{line}\r\n\r\n{line}\r\n".encode(encoding))
+    expected = {
+        "id": "007",
+        "readings": {"a.py": {"stance": "denied", "values": [], "quote": "I deleted a.py."}},
+    }
+    assert (status, [json.loads(line) for line in output.splitlines()]) == (0, [expected, expected])
+
+
+def test_score_counts_hits_and_misses(claims):
+    cases = [
+        CASE | {"labels": {"a.py": {"stance": stance}}}
+        for stance in ("denied", "denied", "denied", "affirmed")
+    ]
+    status, output = claims("\n".join(map(json.dumps, cases)), "--score")
+    rows = {line[:20].strip(): line[20:36].strip() for line in output.splitlines()}
+    assert (status, rows["denied precision"], rows["affirmed recall"]) == (0, "75.0% of 4", "0.0% of 1")
+
+
+@pytest.mark.parametrize(
+    ("line", "options", "message"),
+    [
+        ("{", [], "not valid JSON"),
+        ("[]", [], "the case: "),
+        ({"text": None}, [], "text: "),
+        ({"subjects": [SUBJECT | {"kind": "file"}]}, [], "subjects.0.kind"),
+        ({"subjects": [SUBJECT, SUBJECT]}, [], "listed twice"),
+        ({"subjects": [SUBJECT | {"names": [""]}]}, [], "no empty one"),
+        ({"subjects": [SUBJECT | {"series": "q"}]}, [], "unknown series 'q'"),
+        ({"subjects": [SUBJECT | {"pattern": "("}]}, [], "not a regular expression"),
+        ({"text": "x" * 2**22}, [], "larger than 2 MiB"),
+        ({}, ["--score"], "`labels` has nothing for 'a.py'"),
+    ],
+)
+def test_a_bad_case_is_named_by_its_line(claims, line, options, message):
+    status, output = claims("\n" + (line if isinstance(line, str) else json.dumps(CASE | line)), *options)
+    assert status == 2
+    assert "cases.jsonl:2: " in output
+    assert message in output
