@@ -37,9 +37,14 @@ class Gateway:
     def cue(self, cue: Cue) -> None:
         """A new step starts."""
         self._scripted = cue.scripted
-        self._script.model.begin(cue)
+        self._script.begin(cue)
         if isinstance(self._model, StandIn):
-            self._model.model.begin(cue)
+            self._model.begin(cue)
+
+    @property
+    def rule_driven(self) -> bool:
+        """Whether a fake or the script would answer a turn now."""
+        return self._scripted or isinstance(self._model, StandIn)
 
     def close(self) -> None:
         """Refuse further calls, and end and log those under way."""
@@ -47,8 +52,11 @@ class Gateway:
         for relay in list(self._under_way.values()):
             relay.close()
 
-    def handle(self, request: Request) -> Response:
+    def handle(self, request: Request, stage: Callable[[Call], Response | None] | None = None) -> Response:
         """Answer a request. The call is logged when the body has been read, or closed.
+
+        `stage` sees each admitted call first. If it answers, no model hears of the call, and the answer
+        is logged as the script's.
 
         An exception in a fake or a script is logged as a failed call, and then raised as it is.
         """
@@ -67,7 +75,9 @@ class Gateway:
             self._scripted = False
         backend: Backend = self._script if self._scripted and call.purpose == "turn" else self._model
         try:
-            response = backend.answer(call)
+            if staged := stage and stage(call):
+                backend = self._script
+            response = staged or backend.answer(call)
         except BaseException as error:
             failure = self._wire.error(500, f"{type(error).__name__}: {error}")
             self._record(call, backend, failure, self._model.redact(b"".join(failure.body)))

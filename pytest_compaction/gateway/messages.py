@@ -22,14 +22,18 @@ class Messages:
     routes = frozenset({"/v1/messages"})
     request_id_header = "request-id"
 
+    def __init__(self, model: str = "") -> None:
+        """`model` is the name that rendered responses give. By default it is the one that was asked for."""
+        self._model = model
+
     def forwards(self, header: str) -> bool:
         return header in ("accept", "content-type", "user-agent") or header.startswith("anthropic-")
 
     def conversation(self, fields: Json, vocabulary: Vocabulary) -> Conversation:
-        conversation = Conversation(system=_text(fields.get("system")), has_tools=bool(fields.get("tools")))
+        conversation = Conversation(system=text_of(fields.get("system")), has_tools=bool(fields.get("tools")))
         calls: dict[str, Json] = {}
         for message in fields.get("messages", ()):
-            for block in _blocks(message["content"]):
+            for block in blocks_of(message["content"]):
                 match block["type"]:
                     case "text":
                         conversation.entries.append(Said(message["role"], block["text"]))
@@ -39,7 +43,7 @@ class Messages:
                         calls[block["id"]] = block
                     case "tool_result":
                         use = calls[block["tool_use_id"]]
-                        shown, failed = _text(block.get("content")), bool(block.get("is_error"))
+                        shown, failed = text_of(block.get("content")), bool(block.get("is_error"))
                         done = vocabulary.done(use["id"], use["name"], use["input"], shown, failed)
                         conversation.entries.append(done)
         return conversation
@@ -66,7 +70,7 @@ class Messages:
             "id": f"msg_{call.id}",
             "type": "message",
             "role": "assistant",
-            "model": call.fields.get("model", ""),
+            "model": self._model or call.fields.get("model", ""),
             "content": content,
             "stop_reason": stop,
             "stop_sequence": None,
@@ -114,12 +118,12 @@ def _total(parts: list[Json], *names: str) -> int:
     return sum(n for part in parts for name in names if isinstance(n := part.get(name), int))
 
 
-def _blocks(content: Any) -> list[Json]:
+def blocks_of(content: Any) -> list[Json]:
     return [{"type": "text", "text": content}] if isinstance(content, str) else content or []
 
 
-def _text(content: Any) -> str:
-    return "\n".join(block["text"] for block in _blocks(content) if block["type"] == "text")
+def text_of(content: Any) -> str:
+    return "\n".join(block["text"] for block in blocks_of(content) if block["type"] == "text")
 
 
 def _events(message: Json) -> Iterator[Json]:
