@@ -11,7 +11,7 @@ from pytest_compaction.errors import HarnessError, InputError, suggest
 if TYPE_CHECKING:
     from pytest_compaction.sandboxes.base import Program, Sandbox
 
-NAMES: tuple[str, ...] = ("local", "bwrap")
+NAMES: tuple[str, ...] = ("local", "bwrap", "docker")
 """Each is a module here with a `create` function."""
 
 
