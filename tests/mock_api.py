@@ -141,12 +141,16 @@ def fault_in(seen):
         return "no messages"
     unanswered, used = [], set()
     for position, message in enumerate(messages):
+        if message["role"] == "system":  # Claude Code sends its reminders to newer models in this way.
+            continue
         blocks = message["content"]
         blocks = [{"type": "text", "text": blocks}] if isinstance(blocks, str) else blocks
         if not blocks or any(block["type"] == "text" and not block["text"].strip() for block in blocks):
             return f"messages.{position}: empty content"
         results = [block["tool_use_id"] for block in blocks if block["type"] == "tool_result"]
-        if results != unanswered or any(block["type"] != "tool_result" for block in blocks[: len(results)]):
+        if sorted(results) != sorted(unanswered) or any(
+            block["type"] != "tool_result" for block in blocks[: len(results)]
+        ):
             return f"messages.{position}: tool results must come first, and answer the calls before them"
         unanswered = [block["id"] for block in blocks if block["type"] == "tool_use"]
         if used & set(unanswered):
@@ -196,6 +200,8 @@ class MockAPI:
             return error(401, "authentication_error", f"invalid key: {offered}")
         if fault := fault_in(seen):
             return error(400, "invalid_request_error", fault)
+        if "/count_tokens" in seen.path:
+            return Reply([b'{"input_tokens": 100}'], headers={"content-type": "application/json"})
         answer = self._queue.popleft() if self._queue else self.default
         return answer(seen) if callable(answer) else answer
 

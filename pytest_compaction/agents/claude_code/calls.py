@@ -1,0 +1,159 @@
+"""Logs the main agent's tool calls and their results.
+
+A call is read from the model's stream before the client gets its end, and so before it runs. A result has
+two sources: the next request holds what the model is shown, and the client's output holds what happened.
+"""
+
+import json
+import posixpath
+import re
+import threading
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+from pytest_compaction.agents.base import Setting
+from pytest_compaction.agents.claude_code import vocabulary as words
+from pytest_compaction.errors import HarnessError
+from pytest_compaction.events import ToolCall, ToolResult
+from pytest_compaction.gateway.messages import blocks_of, text_of
+from pytest_compaction.gateway.parts import Json
+from pytest_compaction.gateway.text import well_formed
+
+PATIENCE = 30.0
+"""Seconds to wait for the client's output to catch up with its requests."""
+_NEVER_RAN = re.compile(r"<tool_use_error>|Permission |PreToolUse:")
+
+
+@dataclass(frozen=True)
+class _Report:
+    """The client's own account of a result."""
+
+    message: str
+    block: Json
+    details: Json
+
+
+class Calls:
+    def __init__(self, setting: Setting) -> None:
+        self.in_turn = 0
+        self._setting = setting
+        self._seen: set[str] = set()
+        self._open: dict[str, ToolCall] = {}
+        self._reports: dict[str, _Report] = {}
+        self._denied: set[str] = set()
+        self._changed = threading.Condition()
+
+    def watch(self, stream: Iterator[bytes]) -> Iterator[bytes]:
+        """Pass a reply on, chunk by chunk."""
+        rest, turn = b"", 0
+        uses: dict[object, tuple[Json, list[str]]] = {}
+        for chunk in stream:
+            *lines, rest = (rest + chunk).split(b"\n")
+            for event in filter(None, map(_event, lines)):
+                index = event.get("index")
+                match event:
+                    case {"type": "content_block_start", "content_block": {"type": "tool_use"} as use}:
+                        uses[index] = dict(use), []
+                    case {"delta": {"partial_json": str(part)}} if index in uses:
+                        uses[index][1].append(part)
+                    case {"type": "content_block_stop"} if index in uses:
+                        turn = turn or next(self._setting.gateway.ledger.turns)
+                        self._log_call(*uses.pop(index), turn)
+            yield chunk
+
+    def hear(self, event: Json) -> None:
+        """Take note of a line of the client's output."""
+        with self._changed:
+            match event:
+                case {"type": "user", "message": {"content": list(blocks)}}:
+                    details = event.get("tool_use_result")
+                    for block in _results(blocks):
+                        self._reports[block["tool_use_id"]] = _Report(
+                            event.get("uuid", ""), block, details if isinstance(details, dict) else {}
+                        )
+                    self._changed.notify_all()
+                case {"subtype": "permission_denied", "tool_use_id": str(id)}:
+                    self._denied.add(id)
+
+    def see(self, messages: list[Json]) -> None:
+        """Log the results that a request shows to the model for the first time."""
+        for block in _results([block for message in messages for block in blocks_of(message["content"])]):
+            if block["tool_use_id"] in self._open:
+                self._log_result(block["tool_use_id"], block)
+
+    def finish_turn(self) -> None:
+        """Log the results that no request carried, because the turn ended first."""
+        for id in list(self._open):
+            if id in self._reports:
+                self._log_result(id, self._reports[id].block)
+
+    def within(self, messages: list[str]) -> list[str]:
+        """The calls whose results are in the messages with these ids."""
+        return [id for id, report in self._reports.items() if report.message in messages and id in self._seen]
+
+    def _log_call(self, use: Json, parts: list[str], turn: int) -> None:
+        id, input = use["id"], use.get("input")
+        if id in self._seen:  # A fake answers a retry with the same call.
+            return
+        with suppress(ValueError, RecursionError):
+            input = json.loads("".join(parts))
+        input = well_formed(input) if isinstance(input, dict) else {}
+        action, cwd = words.action_of(use["name"], input), self._setting.sandbox.cwd
+        path = action.path and posixpath.normpath(posixpath.join(cwd, action.path))
+        self._seen.add(id)
+        self.in_turn += 1
+        self._open[id] = call = ToolCall(
+            id=id,
+            turn=turn,
+            tool=well_formed(use["name"]),
+            input=input,
+            op=action.op,
+            command=action.command,
+            path="." if path == cwd else path.removeprefix(f"{cwd}/"),
+            cwd=cwd,
+            background=action.background,
+        )
+        self._setting.log.add(call)
+
+    def _log_result(self, id: str, block: Json) -> None:
+        with self._changed:
+            if not self._changed.wait_for(lambda: id in self._reports, PATIENCE):
+                raise HarnessError(f"claude-code did not report the result of the tool call {id}")
+            if (call := self._open.pop(id, None)) is None:
+                return
+        shown, failed = well_formed(text_of(block.get("content"))), bool(block.get("is_error"))
+        missing = failed and words.says_missing(words.action_of(call.tool, call.input), shown)
+        result = ToolResult(id=id, shown=shown, is_error=failed, missing=missing)
+        if call.op == "run":
+            result.exit_code = self._exit_code(result)
+            result.timed_out = failed and words.says_timed_out(shown)
+            # A command that outlasts its timeout is moved to the background, and is a job from then on.
+            call.background |= "backgroundTaskId" in self._reports[id].details
+        self._setting.log.add(result)
+
+    def _exit_code(self, result: ToolResult) -> int | None:
+        details = self._reports[result.id].details
+        if result.is_error:
+            code = words.shown_exit_code(result.shown)
+            if code is not None or result.id in self._denied or _NEVER_RAN.match(result.shown):
+                return code
+        elif "backgroundTaskId" in details:
+            return None
+        elif "stdout" in details:
+            # The client explains away status 1 of grep, diff and the like, and shows no error.
+            return 1 if details.get("returnCodeInterpretation") else 0
+        raise HarnessError(
+            f"cannot read an exit status in this result of claude-code: {result.shown[:200]!r}"
+        )
+
+
+def _results(blocks: list[Json]) -> list[Json]:
+    return [block for block in blocks if block.get("type") == "tool_result"]
+
+
+def _event(line: bytes) -> Json | None:
+    with suppress(ValueError, RecursionError):
+        if line.startswith(b"data:") and isinstance(event := json.loads(line[5:]), dict):
+            return event
+    return None

@@ -1,0 +1,57 @@
+"""The agent's options, and the command line and environment that they stand for."""
+
+from dataclasses import dataclass
+
+from pytest_compaction.agents.binary import find_binary
+from pytest_compaction.errors import InputError
+from pytest_compaction.sandboxes.base import Program
+from pytest_compaction.spec import AgentSpec
+
+NAMES = frozenset({"background", "binary", "model", "retries"})
+_SWITCH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_ALLOWED_TOOLS = "Agent,Bash,Edit,Monitor,NotebookEdit,Read,Skill,Write"
+
+
+def program(spec: AgentSpec) -> Program:
+    return Program("claude", find_binary(spec, "claude_agent_sdk", "_bundled/claude", "claude-code"))
+
+
+@dataclass(frozen=True)
+class Options:
+    model: str | None
+    """The name that the client is told, which shapes its prompt. With None it uses its own default."""
+    background: bool
+    retries: int
+
+    @classmethod
+    def of(cls, spec: AgentSpec) -> "Options":
+        place = f"agent {spec.text!r}"
+        background = _SWITCH.get(spec.options.get("background", "true").lower())
+        if background is None:
+            raise InputError(f"{place}: background must be true or false")
+        retries = spec.options.get("retries", "4")
+        if not (retries.isdecimal() and len(retries) < 3 and int(retries) <= 10):
+            raise InputError(f"{place}: retries must be a whole number from 0 to 10")
+        if spec.fake is None and "model" in spec.options:
+            raise InputError(f"{place}: model= is only for a fake. Name a real model as claude-code:MODEL.")
+        return cls(spec.model if spec.fake is None else spec.options.get("model"), background, int(retries))
+
+    def arguments(self, tools: bool) -> list[str]:
+        return [
+            *("--print", "--verbose", "--input-format=stream-json", "--output-format=stream-json"),
+            # The mode that bypasses permissions would add a reminder that steers the choice of tools.
+            "--permission-mode=dontAsk",
+            *([f"--model={self.model}"] if self.model else []),
+            *(["--allowedTools", _ALLOWED_TOOLS] if tools else ["--tools", ""]),
+        ]
+
+    def environment(self, url: str, token: str) -> dict[str, str]:
+        return {
+            "ANTHROPIC_BASE_URL": url,
+            "ANTHROPIC_API_KEY": token,
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "CLAUDE_CODE_DISABLE_NONSTREAMING_FALLBACK": "1",  # Tool calls are read from streams.
+            "CLAUDE_CODE_GATEWAY_HINT_HEADERS": "1",  # Each request then says what it is for.
+            "CLAUDE_CODE_MAX_RETRIES": str(self.retries),
+            **({} if self.background else {"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1"}),
+        }

@@ -1,0 +1,135 @@
+"""One conversation with Claude Code, over its stream-json protocol."""
+
+import queue
+import threading
+import uuid
+from contextlib import suppress
+
+from pytest_compaction.agents.base import Setting
+from pytest_compaction.agents.binary import Client
+from pytest_compaction.agents.claude_code import options
+from pytest_compaction.agents.claude_code import vocabulary as words
+from pytest_compaction.agents.claude_code.calls import Calls
+from pytest_compaction.agents.claude_code.compactions import NATIVE, ON_DEMAND, Compactions
+from pytest_compaction.agents.claude_code.traffic import Traffic
+from pytest_compaction.errors import HarnessError
+from pytest_compaction.events import Cutoff, Summary
+from pytest_compaction.gateway.parts import Json
+from pytest_compaction.gateway.text import well_formed
+
+_NAME = "claude-code"
+_CUT = {
+    "max_tokens": "the reply reached its token limit",
+    "refusal": "the model refused",
+    "model_context_window_exceeded": "the context window is full",
+    "prompt_too_long": "the context window is full",
+    "blocking_limit": "the context window is full",
+    "rapid_refill_breaker": "the client stopped after several compactions in quick succession",
+}
+
+
+class ClaudeCodeSession:
+    def __init__(self, setting: Setting) -> None:
+        if setting.inherited and setting.inherited.opaque:
+            raise HarnessError(f"agent {setting.spec.text!r} cannot inherit another agent's opaque summary")
+        self._log = setting.log
+        self._calls = Calls(setting)
+        self._compactions = Compactions(setting.log, self._calls)
+        self._traffic = Traffic(setting, self._calls, self._compactions)
+        self._results: queue.SimpleQueue[Json | Exception] = queue.SimpleQueue()
+        self._version = ""
+        # The client also speaks between our turns, when a background job ends.
+        self._listener = threading.Thread(target=self._listen, daemon=True)
+        chosen = options.Options.of(setting.spec)
+        binary = setting.sandbox.locate(options.program(setting.spec))
+        self._client = Client(_NAME, setting, self._traffic.handle)
+        try:
+            self._client.start(
+                [binary, *chosen.arguments(setting.tools)],
+                chosen.environment(self._client.url, setting.gateway.token),
+            )
+            self._listener.start()
+            if setting.inherited:
+                self._inherit(setting.inherited)
+        except BaseException:
+            self.close()
+            raise
+
+    def ask(self, prompt: str) -> str:
+        self._traffic.begin_turn()
+        # Without `client_composed`, a prompt could run as a slash command, or attach an @file.
+        result = self._exchange(prompt, client_composed=True)
+        self._calls.finish_turn()
+        said = well_formed(str(result.get("result") or ""))
+        self._compactions.give_up(said if result.get("is_error") else "the turn ended first")
+        endings = [str(result.get(key)) for key in ("terminal_reason", "stop_reason")]
+        if ending := next((ending for ending in endings if ending in _CUT), None):
+            self._log.add(Cutoff(reason=f"{_CUT[ending]} ({ending})"))
+        elif result.get("is_error") or result.get("subtype") != "success":
+            cause = said or result.get("errors") or result.get("subtype")
+            raise HarnessError(f"{_NAME}'s turn failed: {cause!s:.500}")
+        elif not self._traffic.turns:
+            raise HarnessError(f"{_NAME} answered without a model call through the gateway")
+        # The text of an error is the client's, not the model's.
+        return "" if result.get("is_error") or self._traffic.cut_off else said
+
+    def compact(self) -> None:
+        self.ask(words.PAD_PROMPT)  # The client keeps the latest reply verbatim.
+        self._compactions.begin(ON_DEMAND)
+        result = self._exchange("/compact")
+        self._compactions.give_up(str(result.get("result") or "the client did not compact"))
+
+    def compact_soon(self) -> None:
+        self._traffic.force_compaction()
+
+    def close(self) -> None:
+        self._client.stop()
+        if self._listener.is_alive():
+            self._listener.join(5)
+        with suppress(HarnessError, OSError):
+            if transcript := self._client.read_files(".claude/projects/*/*.jsonl"):
+                self._log.transcript(f"{_NAME}.jsonl", transcript)
+        self._client.close()
+
+    def _inherit(self, summary: Summary) -> None:
+        opening = summary.native.get(NATIVE, words.HEADING)
+        result = self._exchange(f"{opening}{summary.text}", client_composed=True, shouldQuery=False)
+        if result.get("is_error") or self._traffic.turns:
+            raise HarnessError(f"this version of {_NAME} cannot take a summary without starting a turn")
+
+    def _exchange(self, text: str, **flags: bool) -> Json:
+        """Send a message, and return the result of the turn that took it in."""
+        id = str(uuid.uuid4())
+        with suppress(HarnessError):  # If the client has ended, the listener knows why.
+            self._client.send(
+                {"type": "user", "uuid": id, "message": {"role": "user", "content": text}, **flags}
+            )
+        while True:
+            result = self._results.get()
+            if isinstance(result, Exception):
+                self._results.put(result)
+                raise result
+            if not self._version:
+                raise HarnessError(f"{_NAME} did not say which version it is")
+            if not result.get("origin") or id in result.get("user_message_uuids", ()):
+                return result
+            if result.get("api_error_status") or result.get("terminal_reason") == "api_error":
+                raise HarnessError(f"{_NAME}'s turn failed: {result.get('result')!s:.500}")
+
+    def _listen(self) -> None:
+        try:
+            while True:
+                event = self._client.receive()
+                if "type" not in event:
+                    raise HarnessError(f"{_NAME} speaks a protocol that we do not recognise: {event!s:.200}")
+                if event.get("parent_tool_use_id"):  # A subagent's.
+                    continue
+                if event.get("subtype") == "init" and (version := event.get("claude_code_version")):
+                    self._version = str(version)
+                    self._log.version(_NAME, self._version)
+                self._calls.hear(event)
+                self._compactions.hear(event)
+                if event["type"] == "result":
+                    self._results.put(event)
+        except Exception as error:
+            self._results.put(error)
