@@ -1,0 +1,48 @@
+"""The `codex` agent: the real Codex binary, driven through its app server."""
+
+from pytest_compaction.agents.base import Adapter, Log, Session, Setting
+from pytest_compaction.agents.binary import find_binary
+from pytest_compaction.agents.codex import options as settings
+from pytest_compaction.agents.codex.session import CodexSession
+from pytest_compaction.agents.codex.vocabulary import CodexGateway, CodexVocabulary, Patient
+from pytest_compaction.conversation import Model
+from pytest_compaction.gateway.parts import Backend
+from pytest_compaction.gateway.responses import Responses
+from pytest_compaction.gateway.standin import StandIn
+from pytest_compaction.sandboxes.base import Program
+from pytest_compaction.spec import AgentSpec
+
+
+class _Codex:
+    options = settings.NAMES
+
+    def check(self, spec: AgentSpec) -> None:
+        settings.Options.of(spec)
+        self.program(spec)
+        if spec.fake is None:
+            settings.api_key(spec)
+            settings.base_url(spec)
+
+    def program(self, spec: AgentSpec) -> Program:
+        path = find_binary(spec, "codex_cli_bin", "bin/codex", "codex")
+        if (path.parent.parent / "codex-package.json").is_file():
+            return Program("codex", path, path.parent.parent)
+        has_companion = path.with_name("codex-code-mode-host").is_file()
+        return Program("codex", path, path.parent if has_companion else None)
+
+    def gateway(self, spec: AgentSpec, log: Log, script: Model, fake: Model | None) -> CodexGateway:
+        wire, vocabulary = Responses("script"), CodexVocabulary()
+        model: Backend
+        if fake is not None:
+            model = StandIn("fake", Patient(fake), Responses(spec.model), vocabulary)
+        else:
+            from pytest_compaction.gateway.upstream import Upstream
+
+            model = Upstream(wire, settings.base_url(spec), settings.api_key(spec))
+        return CodexGateway(wire, vocabulary, log, Patient(script), model)
+
+    def start(self, setting: Setting) -> Session:
+        return CodexSession(setting, setting.sandbox.locate(self.program(setting.spec)))
+
+
+ADAPTER: Adapter = _Codex()

@@ -1,0 +1,122 @@
+"""Lets a fake or a script speak to Codex, with whichever family of tools a request offers."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from pytest_compaction.agents.base import Log
+from pytest_compaction.agents.codex import tools
+from pytest_compaction.conversation import Action, Conversation, Cue, Done, Model, Said
+from pytest_compaction.errors import HarnessError
+from pytest_compaction.gateway import Gateway, responses
+from pytest_compaction.gateway.parts import Backend, Call, Json, Purpose, Request, Wire
+
+_CONTEXT = ("<environment_context>", "# AGENTS.md")
+_MAX_POLLS = 3
+
+
+@dataclass(frozen=True)
+class _Running(Done):
+    """A command that had not ended when its call returned."""
+
+    session: int = 0
+
+
+def metadata(request: Request) -> Json:
+    """What Codex says that a request is for."""
+    try:
+        found: Json = json.loads(request.headers["x-codex-turn-metadata"])
+        if isinstance(found["request_kind"], str):
+            return found
+    except (KeyError, TypeError, ValueError):
+        pass
+    raise HarnessError(
+        "codex: a request has no request_kind in x-codex-turn-metadata, "
+        "so a compaction cannot be told from a turn"
+    )
+
+
+class CodexVocabulary:
+    def __init__(self) -> None:
+        self.peek: Callable[[str], str] = lambda path: ""
+        self._offered: dict[str, str] = {}
+        self._made: dict[str, tuple[Action, tools.Use]] = {}
+
+    def purpose(self, request: Request, fields: Json) -> Purpose:
+        kinds: dict[str, Purpose] = {"turn": "turn", "compaction": "compaction"}
+        return kinds.get(metadata(request)["request_kind"], "side")
+
+    def tool_call(self, action: Action) -> tools.Use:
+        use = sent = tools.use_for(action, self.peek)
+        if "exec_command" in self._offered:
+            if use[0] == "apply_patch" and use[0] not in self._offered:
+                use = sent = tools.run(f"apply_patch <<'END_OF_PATCH'\n{use[1]['input']}\nEND_OF_PATCH")
+        elif "exec" in self._offered:
+            sent = tools.as_script(use)
+        else:
+            raise HarnessError(f"codex offers no tool that we know, only: {', '.join(self._offered)}")
+        self._made[json.dumps(sent)] = action, use
+        return sent
+
+    def unwrap(self, use: tools.Use) -> tools.Use:
+        """The one call inside a script that a fake wrote. Any other call stays as it is."""
+        return self._made.get(json.dumps(use), (None, use))[1]
+
+    def done(self, id: str, tool: str, input: Json, shown: str, is_error: bool) -> Done:
+        if made := self._made.get(json.dumps((tool, input))):
+            action, use = made
+        elif tool == "exec_command":
+            action, use = Action("run", str(input.get("cmd", ""))), (tool, input)
+        else:
+            return Done(id, Action("other"), shown)
+        result = tools.outcome_of(use, shown, in_script=tool != use[0])
+        if result.session is not None and not action.background:
+            return _Running(id, action, result.output, session=result.session)
+        missing = result.failed and action.op != "run" and "No such file or directory" in result.output
+        return Done(id, action, result.output, result.failed, missing, result.exit_code)
+
+    def unframe(self, conversation: Conversation, call: Call) -> Conversation:
+        self._offered = responses.tools(call.fields)
+        instructed = call.purpose == "compaction" and not responses.asks_for_blob(call.fields)
+        entries: list[Said | Done] = []
+        for entry in conversation.entries[: -1 if instructed else None]:
+            last = entries[-1] if entries else None
+            if isinstance(entry, Said):
+                entries += [] if entry.text.startswith(_CONTEXT) else [entry]
+            elif isinstance(last, _Running) and entry.action == Action("other", str(last.session)):
+                entries[-1] = replace(
+                    entry, id=last.id, action=last.action, output=last.output + entry.output
+                )
+            else:
+                entries.append(entry)
+        return replace(conversation, entries=entries)
+
+
+class Patient:
+    """Polls a command that outlasts its call, so that the model inside sees one result for each action."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._polls = 0
+
+    def begin(self, cue: Cue) -> None:
+        self._model.begin(cue)
+
+    def respond(self, conversation: Conversation) -> Action | str:
+        last = conversation.entries[-1] if conversation.entries else None
+        if isinstance(last, _Running) and self._polls < _MAX_POLLS:
+            self._polls += 1
+            return Action("other", str(last.session))
+        self._polls = 0
+        return self._model.respond(conversation)
+
+    def summarise(self, conversation: Conversation) -> str:
+        return self._model.summarise(conversation)
+
+
+class CodexGateway(Gateway):
+    """A gateway that shares its vocabulary with the session."""
+
+    def __init__(self, wire: Wire, words: CodexVocabulary, log: Log, script: Model, model: Backend) -> None:
+        super().__init__(wire, words, log, script, model)
+        self.words = words
