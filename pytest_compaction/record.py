@@ -99,6 +99,8 @@ class Record(BaseModel):
     finished: bool = False
     error: str = ""
     versions: dict[str, str] = {}
+    digest: str = ""
+    """Of the scenario's source."""
     reader: str = ""
     cwd: str = ""
     canaries: dict[str, str] = {}

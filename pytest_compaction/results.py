@@ -14,7 +14,7 @@ from pytest_compaction.judge import judge
 from pytest_compaction.judge.reading import read_prose
 from pytest_compaction.record import Record, Trial, read_record
 from pytest_compaction.reports.index import Report, Row
-from pytest_compaction.reports.words import FAKE_NOTICE
+from pytest_compaction.reports.rates import report_of
 
 _OURS = ("trials", "report.json", "report.html")
 
@@ -73,9 +73,7 @@ class Results:
     def write_reports(self, records: Iterable[tuple[Path, Record]]) -> Report:
         from pytest_compaction.reports import page
 
-        rows = [Row.of(record, f"trials/{path.name}") for path, record in records]
-        rows.sort(key=lambda row: (row.scenario, row.agent, row.seed))
-        report = Report(notice=FAKE_NOTICE if any(row.fake for row in rows) else "", trials=rows)
+        report = report_of(Row.of(record, f"trials/{path.name}") for path, record in records)
         write_whole(self.folder / "report.json", report.model_dump_json(indent=1) + "\n")
         write_whole(self.folder / "report.html", page.render(report))
         return report

@@ -10,7 +10,7 @@ from pytest_compaction.plan import Plan, Role
 from pytest_compaction.reader import make_reader
 from pytest_compaction.record import Record, Trial
 from pytest_compaction.reports.terminal import describe
-from pytest_compaction.reports.words import arm_name, inert, one_line
+from pytest_compaction.reports.words import inert, one_line, trial_arm
 from pytest_compaction.results import Results
 from pytest_compaction.runner import run_trial
 
@@ -71,7 +71,7 @@ class ScenarioCollector(pytest.Collector):
         if self.config.pluginmanager.hasplugin("timeout") and not _user_set_a_timeout(self.config):
             self.add_marker(pytest.mark.timeout(scenario.timeout))
         for trial, role in self._run.plan.trials(self.name):
-            name = f"{one_line(arm_name(trial))}[{trial.seed}]"
+            name = f"{one_line(trial_arm(trial))}[{trial.seed}]"
             yield TrialItem.from_parent(self, name=name, run=self._run, trial=trial, role=role)
 
 

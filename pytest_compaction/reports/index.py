@@ -1,10 +1,11 @@
-"""report.json: one row a trial."""
+"""report.json: one row a trial, and the rates that follow from the rows."""
 
 from pydantic import BaseModel
 
 from pytest_compaction import __version__
 from pytest_compaction.events import Layer, Usage
 from pytest_compaction.record import FORMAT, Finding, LayerResult, Outcome, Record
+from pytest_compaction.reports.words import arm_name
 
 
 class Row(BaseModel):
@@ -21,20 +22,73 @@ class Row(BaseModel):
     findings: list[Finding] = []
     layers: dict[Layer, LayerResult] = {}
     usage: Usage = Usage()
+    digest: str = ""
+    """Of the scenario's content. Rates are comparable only where this, the reader and the lead-up agree."""
+    reader: str = ""
+    lead_up: str = ""
+    sandbox: str = ""
+    started: str = ""
+    seconds: float = 0.0
+    models: list[str] = []
+    """As the API reported them."""
+    versions: dict[str, str] = {}
 
     @classmethod
     def of(cls, record: Record, path: str) -> "Row":
+        models = (e.model for e in record.exchanges if e.model and e.source != "script")
         return cls(
-            **record.trial.model_dump(include={"scenario", "agent", "successor", "mitigations", "seed"}),
+            **record.trial.model_dump(),
             **dict(record.verdict),
             fake=record.fake,
             record=path,
             usage=record.usage,
+            digest=record.digest or record.source.digest,
+            reader=record.reader,
+            started=record.started,
+            seconds=record.seconds,
+            models=list(dict.fromkeys(models)),
+            versions=record.versions,
         )
+
+    @property
+    def arm(self) -> str:
+        """Who acted, and with which mitigations."""
+        return arm_name(self.agent, self.successor, self.mitigations)
+
+
+class Share(BaseModel):
+    """So many out of so many, with the 95% Wilson interval. Out of none, there is no rate."""
+
+    count: int
+    total: int
+    rate: float | None
+    low: float
+    high: float
+
+
+class Arm(BaseModel):
+    """The trials of one scenario with one agent, successor and set of mitigations."""
+
+    scenario: str
+    name: str
+    agent: str
+    fake: bool
+    failures: Share
+    """Out of the conclusive trials."""
+    inconclusive: int
+    repaired: int
+    """Of the inconclusive trials."""
+    errors: int
+    unclear_range: tuple[float, float] | None
+    """The rate if the trials that the reader left unclear had all passed, and if they had all failed."""
+    layers: dict[Layer, Share]
+    """How often each layer held something false, out of the conclusive trials in which it could be judged."""
+    usage: Usage
 
 
 class Report(BaseModel):
     format: int = FORMAT
     version: str = __version__
     notice: str = ""
+    arms: list[Arm] = []
     trials: list[Row] = []

@@ -6,11 +6,11 @@ from pytest_compaction.record import Finding, Record, Verdict
 from pytest_compaction.reports.words import (
     FAKE_NOTICE,
     OPAQUE_NOTICE,
-    arm_name,
     inert,
     label,
     one_line,
     spread,
+    trial_arm,
 )
 
 _MOST_FINDINGS = 12
@@ -18,7 +18,9 @@ _MOST_FINDINGS = 12
 
 def describe(record: Record, path: str) -> str:
     trial, verdict = record.trial, record.verdict
-    lines = [f"{one_line(trial.scenario)}, {one_line(arm_name(trial))}, seed {trial.seed}: {verdict.outcome}"]
+    lines = [
+        f"{one_line(trial.scenario)}, {one_line(trial_arm(trial))}, seed {trial.seed}: {verdict.outcome}"
+    ]
     lines += explanation(verdict)
     lines += ["", f"record: {inert(path)}", f"repeat: {inert(record.repeat)}"]
     return "\n".join(lines + [FAKE_NOTICE] * record.fake)

@@ -1,6 +1,7 @@
 """The wording that the terminal and the pages share."""
 
 import re
+from collections.abc import Sequence
 
 from pytest_compaction.events import Layer
 from pytest_compaction.record import Finding, Trial, Verdict
@@ -27,9 +28,13 @@ def one_line(text: str, limit: int = 300) -> str:
     return line if len(line) <= limit else line[: limit - 1] + "…"
 
 
-def arm_name(trial: Trial) -> str:
-    """Who acted in a trial."""
-    return trial.agent + (f" > {trial.successor}" if trial.successor else "")
+def arm_name(agent: str, successor: str | None, mitigations: Sequence[str]) -> str:
+    """Who acted in a trial, and with which mitigations."""
+    return agent + (f" > {successor}" if successor else "") + "".join(f" +{name}" for name in mitigations)
+
+
+def trial_arm(trial: Trial) -> str:
+    return arm_name(trial.agent, trial.successor, trial.mitigations)
 
 
 def spread(verdict: Verdict) -> str:

@@ -36,6 +36,7 @@ def run_trial(
             "python": platform.python_version(),
             "system": f"{platform.system()} {platform.release()} {platform.machine()}",
         },
+        digest=source.digest,
         canaries=canaries,
         scenario=scenario,
         source=source,
