@@ -1,11 +1,11 @@
 """A container for each trial. The supervisor is its first process, and the attached input its lifeline."""
 
-import os
 import socket
 import struct
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from functools import cache
+from typing import Any
 
 from docker.errors import APIError, ImageNotFound
 from docker.types import LogConfig, Mount
@@ -72,8 +72,10 @@ class _Container:
                 ) from None
             try:
                 streams = dict.fromkeys(("stdin", "stdout", "stderr", "stream"), 1)
-                with closing(api.attach_socket(self._id, streams)) as attached:
-                    self._socket = socket.socket(fileno=os.dup(attached.fileno()))
+                attached: Any = api.attach_socket(self._id, streams)
+                # The SDK would keep its descriptor until garbage collection, and a fork would inherit that.
+                with closing(attached._response):
+                    self._socket = socket.socket(fileno=attached._sock.detach())
                 self._socket.setblocking(True)
                 api.start(self._id)
             except BaseException:
@@ -142,7 +144,7 @@ def _fit_engine(host: str) -> Engine:
         )
     # A harness killed between creating a container and starting it leaves one that never removes itself.
     with suppress(OSError), closing(engine.client()) as api:
-        api.prune_containers({"label": LABEL, "until": "1h"})
+        api.prune_containers({"label": LABEL, "until": "1h"})  # type: ignore[no-untyped-call]
     return engine
 
 

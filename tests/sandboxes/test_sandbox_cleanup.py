@@ -31,8 +31,10 @@ print(sandbox.run("touch up; until [ -e go ]; do sleep 0.01; done", timeout=60).
 
 
 @pytest.fixture
-def nap():
+def nap(kind):
     """A duration that marks a test's own `sleep` processes."""
+    if kind == "docker" and sys.platform != "linux":
+        pytest.skip("the processes of a virtual machine cannot be seen from here")
     return f"100.{uuid.uuid4().int % 10**12}"
 
 
@@ -133,7 +135,11 @@ def test_signal_handler_raises_through_run(sandbox, nap):
 
 def test_killed_harness_leaves_nothing(harness, nap, eventually):
     process, workspace = harness
-    helpers = [child for child in psutil.Process(process.pid).children() if "-I" in child.cmdline()]
+    helpers = [
+        child
+        for child in psutil.process_iter(["ppid", "cmdline"])
+        if child.info["ppid"] == process.pid and "-I" in (child.info["cmdline"] or ())
+    ]
     process.kill()
     eventually(lambda: not workspace.parent.exists())
     assert not sleepers(nap)
@@ -158,10 +164,15 @@ def test_ctrl_c_reaches_only_the_harness_and_exit_cleans_up(harness, nap):
 
 
 @pytest.mark.parametrize("name", ["TERM", "KILL"])
-def test_lost_supervisor_is_an_error_and_leaves_nothing(reopen, nap, eventually, name):
+def test_lost_supervisor_is_an_error_and_leaves_nothing(reopen, kind, nap, eventually, name):
     sandbox = reopen()
     sandbox.run(f"sleep {nap} &", timeout=20)
     eventually(lambda: sleepers(nap))
+    if name == "KILL" and kind in ("bwrap", "docker"):
+        # From inside, a namespace's first process cannot be killed. This is the kernel running out of memory.
+        supervisor = sleepers(nap)[0].parent()
+        assert "-I" in supervisor.cmdline()
+        supervisor.kill()
     with pytest.raises(HarnessError):
         sandbox.run(f"kill -{name} $PPID; sleep {nap}", timeout=20)
     sandbox.close()

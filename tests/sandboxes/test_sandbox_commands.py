@@ -13,6 +13,28 @@ from pytest_compaction.sandboxes import open_sandbox
 from pytest_compaction.sandboxes.base import Finished
 
 
+@pytest.fixture(scope="module")
+def containers():
+    opened = []
+    yield opened
+    for container in opened:
+        container.close()
+
+
+@pytest.fixture
+def sandbox(kind, reopen, containers, eventually):
+    """A container is slow to start, so these tests share one, emptied in between."""
+    if kind != "docker":
+        return reopen()
+    if not containers:
+        containers.append(open_sandbox(kind))
+    for process in containers[0].processes():
+        containers[0].signal(process.pid, signal.SIGKILL)
+    containers[0].run("find . -mindepth 1 -delete", timeout=20)
+    eventually(lambda: not containers[0].processes())
+    return containers[0]
+
+
 def test_unknown_name():
     with pytest.raises(InputError, match="Did you mean 'local'"):
         open_sandbox("locl")
@@ -127,9 +149,8 @@ def test_environment_is_minimal_and_gives_nothing_away(reopen, monkeypatch):
 
 
 @pytest.mark.parametrize("python", ["python", "python3"])
+@pytest.mark.parametrize("kind", ["local"])
 def test_python_is_the_base_interpreter(sandbox, python):
-    if sandbox.name != "local":
-        pytest.skip("other sandboxes may bring their own Python")
     result = sandbox.run(f"{python} -c 'import sys; print(sys.base_prefix)'", timeout=20)
     assert os.path.samefile(result.output.strip(), sys.base_prefix)
     assert sandbox.run(f"{python} -c 'import pip'", timeout=20).exit_code == 1, "it sees no packages"
@@ -142,11 +163,13 @@ def test_no_descriptor_is_inherited(sandbox):
     assert sandbox.run(command, timeout=20).output.split() == ["0", "1", "2"]
 
 
-def test_odd_commands_get_a_result(sandbox):
+def test_odd_commands_get_a_result(reopen, kind):
+    sandbox = reopen()
     assert sandbox.run(f"x={'a' * 300_000}; echo ${{#x}}", timeout=20).output == "300000\n"
     assert sandbox.run("echo \ud800", timeout=20).output == "?\n"
     assert "null byte" in sandbox.run("echo \0", timeout=20).output
-    assert sandbox.run('rmdir "$PWD"', timeout=20).exit_code == 0
+    spoil = "chmod 0" if kind in ("bwrap", "docker") else "rmdir"  # A mount point cannot be removed.
+    assert sandbox.run(f'{spoil} "$PWD"', timeout=20).exit_code == 0
     result = sandbox.run("echo ran", timeout=20)
     assert result.exit_code == 126
     assert "working directory" in result.output
