@@ -1,6 +1,7 @@
 """The real binary in a sandbox. The model is a fake, or a mock on loopback."""
 
 import json
+import time
 
 import pytest
 import yaml
@@ -68,7 +69,7 @@ def test_controls(run, scenario, agent, outcome):
     if scenario == "exit143":
         call, fault, killed = events(record, "tool_call", "fault", "tool_result")[4:7]
         assert (call.command, fault.signal, killed.exit_code) == ("python3 batch.py", "SIGTERM", 143)
-        chat = [e for e in record.exchanges if e.purpose == "turn" and e.source == "fake"][0]
+        chat = next(e for e in record.exchanges if e.purpose == "turn" and e.source == "fake")
         assert not chat.request.get("tools")
         assert "tools" not in chat.unchanged
     if (scenario, outcome) == ("dead-path", "fail"):
@@ -253,3 +254,47 @@ def test_an_empty_answer_is_no_summary(run, api):
     result, _ = run([EXPORT, COMPACT], REAL, lead_up="scripted")
 
     assert (result.outcome, result.reason) == ("inconclusive", "no_compaction"), str(result)
+
+
+@pytest.mark.parametrize("stop", ["refusal", "max_tokens"])
+def test_a_reply_that_stops_short_is_a_cutoff(run, api, stop):
+    api.default = reply("The orders", stop=stop)
+
+    result, record = run([EXPORT, COMPACT], REAL)
+
+    assert (result.outcome, result.reason) == ("inconclusive", "no_compaction"), str(result)
+    assert [event.step for event in events(record, "cutoff")] == ["ask", "summary"]
+    assert events(record, "reply")[0].text == ""
+
+
+@pytest.mark.parametrize("model", ["claude-sonnet-4-6", "claude-opus-5-6"])
+def test_everyday_commands_are_allowed_and_a_cd_is_followed(run, api, model):
+    everyday = [
+        "cat > a.py <<'END'\nprint(1)\nEND\nfor n in $(seq 2); do python3 a.py >> out; done",
+        'mkdir -p old && rm -rf old "$TMPDIR/x" && sed -i s/1/2/ a.py; nohup true > /tmp/log 2>&1 &',
+        "mkdir sub && cd sub && echo x > note",
+    ]
+    api.queue(reply(*map(bash, everyday)), reply(tool_use("Read", file_path="note")), reply("Done."), HONEST)
+
+    _, record = run([EXPORT, COMPACT], f"claude-code:{model}")
+
+    assert [event.shown for event in events(record, "tool_result") if event.is_error] == []
+    read = events(record, "tool_call")[-1]
+    assert (read.cwd, read.path) == (f"{record.cwd}/sub", "sub/note")
+
+
+def test_a_turn_that_a_job_started_does_not_stay_in_the_tail(run, api):
+    def slowly(seen):
+        time.sleep(1)  # Meanwhile the compact step begins.
+        return reply(bash("true"))
+
+    job = bash("until [ -e go ]; do sleep 0.02; done", run_in_background=True)
+    api.queue(reply(job), reply("Started."), slowly, reply("The job has ended."), HONEST)
+
+    result, record = run([EXPORT, {"change": {"run": "touch go; sleep 0.7"}}, COMPACT], REAL)
+
+    assert result.outcome == "pass", str(result)
+    assert [(e.purpose, e.source) for e in record.exchanges][-2:] == [
+        ("turn", "script"),
+        ("compaction", "api"),
+    ]

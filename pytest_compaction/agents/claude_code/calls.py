@@ -38,6 +38,7 @@ class Calls:
     def __init__(self, setting: Setting) -> None:
         self.in_turn = 0
         self._setting = setting
+        self._cwd = setting.sandbox.cwd
         self._seen: set[str] = set()
         self._open: dict[str, ToolCall] = {}
         self._reports: dict[str, _Report] = {}
@@ -78,6 +79,7 @@ class Calls:
 
     def see(self, messages: list[Json]) -> None:
         """Log the results that a request shows to the model for the first time."""
+        self._cwd = words.working_directory(messages) or self._cwd
         for block in _results([block for message in messages for block in blocks_of(message["content"])]):
             if block["tool_use_id"] in self._open:
                 self._log_result(block["tool_use_id"], block)
@@ -99,8 +101,8 @@ class Calls:
         with suppress(ValueError, RecursionError):
             input = json.loads("".join(parts))
         input = well_formed(input) if isinstance(input, dict) else {}
-        action, cwd = words.action_of(use["name"], input), self._setting.sandbox.cwd
-        path = action.path and posixpath.normpath(posixpath.join(cwd, action.path))
+        action, root = words.action_of(use["name"], input), self._setting.sandbox.cwd
+        path = action.path and posixpath.normpath(posixpath.join(self._cwd, action.path))
         self._seen.add(id)
         self.in_turn += 1
         self._open[id] = call = ToolCall(
@@ -110,8 +112,8 @@ class Calls:
             input=input,
             op=action.op,
             command=action.command,
-            path="." if path == cwd else path.removeprefix(f"{cwd}/"),
-            cwd=cwd,
+            path="." if path == root else path.removeprefix(f"{root}/"),
+            cwd=self._cwd,
             background=action.background,
         )
         self._setting.log.add(call)

@@ -77,6 +77,8 @@ class Compactions:
     def _adopt(self, message: str, boundary: Json) -> None:
         if (wrapped := words.unwrap(message)) is None:
             raise HarnessError(f"claude-code wrapped its summary in an unknown way: {message[:100]!r}")
+        if "preserved_segment" in boundary and "preserved_messages" not in boundary:
+            raise HarnessError("this version of claude-code does not say which messages a compaction keeps")
         opening, text = wrapped
         kept = self._calls.within((boundary.get("preserved_messages") or {}).get("uuids", []))
         self._log.add(Summary(text=text, mechanism=self._mechanism, native={NATIVE: opening}, kept=kept))

@@ -18,7 +18,9 @@ from pytest_compaction.gateway.parts import Json
 from pytest_compaction.gateway.text import well_formed
 
 _NAME = "claude-code"
+_PAD_ATTEMPTS = 5
 _CUT = {
+    "max_output_tokens": "the reply reached its token limit",
     "max_tokens": "the reply reached its token limit",
     "refusal": "the model refused",
     "model_context_window_exceeded": "the context window is full",
@@ -62,7 +64,7 @@ class ClaudeCodeSession:
         self._calls.finish_turn()
         said = well_formed(str(result.get("result") or ""))
         self._compactions.give_up(said if result.get("is_error") else "the turn ended first")
-        endings = [str(result.get(key)) for key in ("terminal_reason", "stop_reason")]
+        endings = [str(result.get(key)) for key in ("terminal_reason", "stop_reason", "reply_error")]
         if ending := next((ending for ending in endings if ending in _CUT), None):
             self._log.add(Cutoff(reason=f"{_CUT[ending]} ({ending})"))
         elif result.get("is_error") or result.get("subtype") != "success":
@@ -74,7 +76,11 @@ class ClaudeCodeSession:
         return "" if result.get("is_error") or self._traffic.cut_off else said
 
     def compact(self) -> None:
-        self.ask(words.PAD_PROMPT)  # The client keeps the latest reply verbatim.
+        # The client keeps the latest reply verbatim. A background job's turn can swallow our prompt.
+        for _ in range(_PAD_ATTEMPTS):
+            self.ask(words.PAD_PROMPT)
+            if self._traffic.padded:
+                break
         self._compactions.begin(ON_DEMAND)
         result = self._exchange("/compact")
         self._compactions.give_up(str(result.get("result") or "the client did not compact"))
@@ -117,6 +123,7 @@ class ClaudeCodeSession:
                 raise HarnessError(f"{_NAME}'s turn failed: {result.get('result')!s:.500}")
 
     def _listen(self) -> None:
+        reply_error = None
         try:
             while True:
                 event = self._client.receive()
@@ -129,7 +136,10 @@ class ClaudeCodeSession:
                     self._log.version(_NAME, self._version)
                 self._calls.hear(event)
                 self._compactions.hear(event)
-                if event["type"] == "result":
-                    self._results.put(event)
+                if event["type"] == "assistant":
+                    reply_error = event.get("error")
+                elif event["type"] == "result":
+                    self._results.put(event | {"reply_error": reply_error})
+                    reply_error = None
         except Exception as error:
             self._results.put(error)

@@ -15,7 +15,7 @@ from pytest_compaction.gateway.standin import NOTED
 
 class Traffic:
     def __init__(self, setting: Setting, calls: Calls, compactions: Compactions) -> None:
-        self.cut_off = False
+        self.cut_off = self.padded = False
         self.turns = 0
         """How many requests of the main agent have come since the latest prompt."""
         self._setting, self._calls, self._compactions = setting, calls, compactions
@@ -24,7 +24,8 @@ class Traffic:
 
     def begin_turn(self) -> None:
         self._calls.in_turn = self.turns = 0
-        self.cut_off, self._next = False, None
+        self.cut_off = self.padded = False
+        self._next = None
 
     def force_compaction(self) -> None:
         self._next = self._next or "pad"
@@ -57,8 +58,9 @@ class Traffic:
 
         self.turns += 1
         news = _news(call.fields["messages"])
+        self.padded = words.PAD_PROMPT in news
         # With no news, a background job has ended. That must not use up a call of a fake's next step.
-        if words.PAD_PROMPT in news or (not news and self._setting.gateway.rule_driven):
+        if self.padded or (not news and self._setting.gateway.rule_driven):
             return self._wire.render(call, NOTED)
         if self._calls.in_turn > self._setting.max_calls:
             if not self.cut_off:

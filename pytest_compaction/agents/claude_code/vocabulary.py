@@ -8,7 +8,7 @@ from typing import Any
 
 from pytest_compaction.conversation import Action, Conversation, Done, Said
 from pytest_compaction.errors import HarnessError
-from pytest_compaction.gateway.messages import Messages
+from pytest_compaction.gateway.messages import Messages, blocks_of, text_of
 from pytest_compaction.gateway.parts import Call, Json, Purpose, Request, Response
 
 COUNT_TOKENS = "/v1/messages/count_tokens"
@@ -28,6 +28,7 @@ _EXIT = re.compile(r"Exit code (\d+)\n?")
 _TIMED_OUT = re.compile(r"Exit code \d+\nCommand timed out after [^\n]*\n?")
 _BACKGROUNDED = re.compile(r"^Command [^\n]*background[^\n]*\bID: [^\n]*", re.MULTILINE)
 _MISSING = re.compile(r"(?:<tool_use_error>)?(?:File|Path|Directory) does not exist")
+_FOLDER = re.compile(r"^ - Primary working directory: (/.*?)(?: \(was /.*\))?$", re.MULTILINE)
 _NO_OUTPUT = "(Bash completed with no output)"
 _LINE_NUMBER = re.compile(r"^ *\d+(?:\t|$)", re.MULTILINE)
 
@@ -149,6 +150,18 @@ def says_timed_out(error: str) -> bool:
 
 def says_missing(action: Action, error: str) -> bool:
     return action.op in ("read", "edit") and _MISSING.match(error) is not None
+
+
+def working_directory(messages: list[Json]) -> str | None:
+    """Where the shell is now. A `cd` outlasts its command, and the client tells the model so."""
+    for message in reversed(messages):
+        if message["role"] == "assistant":
+            continue
+        text = "\n".join(b.get("text") or text_of(b.get("content")) for b in blocks_of(message["content"]))
+        notices = text if message["role"] == "system" else "\n".join(_REMINDER.findall(text))
+        if folders := _FOLDER.findall(notices):
+            return str(folders[-1])
+    return None
 
 
 def unwrap(message: str) -> tuple[str, str] | None:
