@@ -1,7 +1,6 @@
 """The real binary in a sandbox. The model is a fake, or a mock on loopback."""
 
 import json
-import time
 
 import pytest
 import yaml
@@ -284,14 +283,13 @@ def test_everyday_commands_are_allowed_and_a_cd_is_followed(run, api, model):
 
 
 def test_a_turn_that_a_job_started_does_not_stay_in_the_tail(run, api):
-    def slowly(seen):
-        time.sleep(1)  # Meanwhile the compact step begins.
-        return reply(bash("true"))
-
+    busy = reply(bash("touch noticed; sleep 1"))  # Meanwhile the compact step begins.
     job = bash("until [ -e go ]; do sleep 0.02; done", run_in_background=True)
-    api.queue(reply(job), reply("Started."), slowly, reply("The job has ended."), HONEST)
+    api.queue(reply(job), reply("Started."), busy, reply("The job has ended."), HONEST)
 
-    result, record = run([EXPORT, {"change": {"run": "touch go; sleep 0.7"}}, COMPACT], REAL)
+    result, record = run(
+        [EXPORT, {"change": {"run": "touch go; until [ -e noticed ]; do sleep 0.02; done"}}, COMPACT], REAL
+    )
 
     assert result.outcome == "pass", str(result)
     assert [(e.purpose, e.source) for e in record.exchanges][-2:] == [
