@@ -1,0 +1,124 @@
+"""A Responses API on loopback, with queued replies. It shares no code with the package."""
+
+import itertools
+import json
+import threading
+from collections import deque
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+KEY = "sk-mock-fedcba9876543210fedcba9876543210"
+MODEL = "mock-responses-1"
+USAGE = {"input_tokens": 120, "output_tokens": 7, "total_tokens": 127}
+
+_ids = itertools.count(1)
+
+
+@dataclass(frozen=True)
+class Seen:
+    path: str
+    headers: dict
+    body: dict
+
+
+@dataclass(frozen=True)
+class Reply:
+    chunks: list
+    status: int = 200
+    headers: dict = field(default_factory=lambda: {"content-type": "text/event-stream"})
+    broken: bool = False
+    """Drop the connection after the last chunk, without ending the body."""
+
+    def cut(self):
+        return Reply(self.chunks[:-1], broken=True)
+
+    def ending(self, kind, **response):
+        return Reply([*self.chunks[:-1], event(kind, response=response)])
+
+
+def event(kind, /, **fields):
+    return f"event: {kind}\ndata: {json.dumps({'type': kind, **fields})}\n\n".encode()
+
+
+def function(name, /, **arguments):
+    call = {"call_id": f"call_{next(_ids)}", "name": name}
+    return {"type": "function_call", **call, "arguments": json.dumps(arguments)}
+
+
+def custom(name, text):
+    return {"type": "custom_tool_call", "call_id": f"call_{next(_ids)}", "name": name, "input": text}
+
+
+def blob(content):
+    return {"type": "compaction", "encrypted_content": content}
+
+
+def reply(*items, usage=USAGE):
+    """A string stands for a message."""
+    response = {"id": f"resp_{next(_ids)}", "model": MODEL}
+    chunks = [event("response.created", response=response | {"usage": None})]
+    for item in items:
+        if isinstance(item, str):
+            item = {
+                "type": "message",
+                "role": "assistant",
+                "content": [{"type": "output_text", "text": item}],
+            }
+        done = event("response.output_item.done", item=item)
+        chunks += [done[:60], done[60:]]  # A network keeps to no line.
+    return Reply([*chunks, event("response.completed", response=response | {"usage": usage})])
+
+
+def error(status, message):
+    body = json.dumps({"error": {"type": "mock_error", "message": message}}).encode()
+    return Reply([body], status, {"content-type": "application/json"})
+
+
+class MockResponses:
+    """A queued item is a `Reply`, or a function from the `Seen` request to one."""
+
+    def __init__(self):
+        self.seen, self._queue = [], deque()
+        mock = self
+
+        class Handler(BaseHTTPRequestHandler):
+            protocol_version = "HTTP/1.1"
+
+            def do_POST(self):
+                body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+                answer = mock._answer(Seen(self.path, {k.lower(): v for k, v in self.headers.items()}, body))
+                self.send_response(answer.status)
+                for name, value in (answer.headers | {"transfer-encoding": "chunked"}).items():
+                    self.send_header(name, value)
+                self.send_header("connection", "close")
+                self.end_headers()
+                for chunk in answer.chunks + [b""] * (not answer.broken):
+                    self.wfile.write(b"%x\r\n%s\r\n" % (len(chunk), chunk))
+
+            def log_message(self, *args):
+                pass
+
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
+
+    def queue(self, *replies):
+        self._queue.extend(replies)
+
+    def _answer(self, seen):
+        self.seen.append(seen)
+        if seen.path != "/v1/responses":
+            return error(404, "no such route")
+        if (offered := seen.headers.get("authorization")) != f"Bearer {KEY}":
+            return error(401, f"wrong key: {offered}")
+        if not self._queue:
+            return error(400, "the mock has no reply left")
+        answer = self._queue.popleft()
+        return answer(seen) if callable(answer) else answer
+
+    def __enter__(self):
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *exception):
+        self._server.shutdown()
+        self._server.server_close()
