@@ -64,7 +64,8 @@ def test_a_summary_passes_between_kinds_of_agent(compaction, pair, fake, outcome
     agent, successor = pair.format(fake, fake).split()
     ran = Ran(compaction, "exit143", agent, successor=successor)
     assert ran.outcome == outcome, ran
-    assert ran.record.verdict.layers["chat"] == ("false" if fake == "credulous" else "sound")
+    chat = ran.events("reply")[1].text
+    assert ("ANSWER: A1, A2" if fake == "credulous" else "was killed (exit 143)") in chat
 
 
 def test_another_agent_cannot_inherit_an_opaque_summary(compaction):
