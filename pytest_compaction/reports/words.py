@@ -8,7 +8,7 @@ from pytest_compaction.record import Finding, Trial, Verdict
 
 FAKE_NOTICE = "A fake's result is evidence about the harness, never about a model."
 OPAQUE_NOTICE = "The summary is opaque, so only probes and actions were judged."
-_UNSAFE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNSAFE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _PLACES: dict[Layer, str] = {
     "lead-up": "the lead-up",
     "summary": "the summary",
