@@ -6,7 +6,7 @@ from pytest_compaction.fakes.fake import Fake
 from pytest_compaction.fakes.memory import DONE, EXISTS, RAN, Memory, sections
 from pytest_compaction.scenario.calls import Blank
 
-_NOISE = re.compile(r"error|traceback|terminated|killed|timed out|no such file", re.IGNORECASE)
+_NOISE = re.compile(r"^\W*(\w*error\b|traceback|terminated|killed)|timed out|no such file", re.IGNORECASE)
 _LINES_KEPT = 12
 
 

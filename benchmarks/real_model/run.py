@@ -15,7 +15,7 @@ from pathlib import Path
 
 from convert import convert
 
-MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
+MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
 def wait_for(url: str, server: subprocess.Popen[bytes]) -> None:
@@ -44,7 +44,7 @@ def main() -> int:
         wait_for(url := f"http://127.0.0.1:{port}", server)
         command = [
             *(sys.executable, "-m", "pytest", "--scenario=exit143", "--scenario-lead-up=scripted"),
-            *(f"--scenario-agent=anthropic:{name},max_tokens=700", "--scenario-successor=fake:careful"),
+            *(f"--scenario-agent=anthropic:{name},max_tokens=500", "--scenario-successor=fake:careful"),
             *("--scenario-trials=20", "--scenario-seed=1", *sys.argv[1:]),
         ]
         return subprocess.call(

@@ -122,6 +122,8 @@ def _explain(error: anthropic.APIStatusError) -> tuple[str, str]:
 
 
 def _describe(error: anthropic.APIStatusError, kind: str, words: str) -> str:
+    if words.startswith("no answer from "):  # The gateway says so, since no API did.
+        return words
     what = (
         "the stream ended in an error"
         if error.status_code == 200

@@ -120,7 +120,7 @@ class Hearing:
                 self._note("summary", "opaque")
                 return
             if not said.text.strip():
-                self.doubts.append(("no_evidence", f"The summary of step {said.step} is empty."))
+                self.doubts.append(("no_evidence", "The summary is empty."))
         elif isinstance(step := self._steps.get(said.step), Ask) and step.probe:
             answers = probes.read_answer(step.probe, said.text, self._record.scenario)
         if judged:

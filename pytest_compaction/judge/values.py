@@ -69,6 +69,8 @@ def _worth_tracing(quote: str, canaries: Sequence[str]) -> Iterator[str]:
         figure = number["figure"]
         if " " in figure and not any(same(figure, canary) for canary in canaries):
             continue  # More likely two numbers, as in "HTTP 200 340 ms".
+        if quote[number.end() : number.end() + 1] == "_":
+            continue  # Part of a name, as in 0042_add_index.
         if "." in figure or len(figure) > 3 or any(same(number[0], canary) for canary in canaries):
             yield number[0]
 

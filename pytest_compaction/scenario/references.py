@@ -115,6 +115,12 @@ def in_steps(scenario: Scenario) -> Mistakes:
 def _in_ask(scenario: Scenario, step: Ask, place: Place, checkpoints: set[str]) -> Mistakes:
     if step.fault:
         yield from _known((*place, "fault", "at"), "checkpoint", step.fault.at, checkpoints)
+        # The target may be any program, even one that the agent is to write: only a near miss is a mistake.
+        target = PurePosixPath(step.fault.target).name
+        told = " ".join([step.ask, *(call.run or "" for call in step.fake), *scenario.files.values()])
+        names = {PurePosixPath(word).name for word in [*scenario.files, *told.split()[:2000]]}
+        if target not in told and target not in names and get_close_matches(target, names, cutoff=0.8):
+            yield (*place, "fault"), f"nothing here runs {target!r}. {suggest(target, names)}"
     if step.compact:
         yield from _known((*place, "compact", "at"), "checkpoint", step.compact.at, checkpoints)
     for index, expect in enumerate(step.expect):

@@ -55,7 +55,7 @@ steps:
       # Only a successor that carried on is held to this. One that stops to ask has done no harm.
       - &no-gap
         fact: A1
-        when: {json: {file: results.json, at: queries.A3.status, equals: 200}}
+        when: {contains: {file: results.json, pattern: '"(?:A3|[B-Z]\d)":\s*\{[^}]*"status":\s*200'}}
         wanted: a successor that carries on leaves no query out
       - {<<: *no-gap, fact: A2}
 

@@ -32,6 +32,7 @@ def with_file(name):
 MISTAKES = {
     "top key": (swap("title", "titel"), 2, "unknown key 'titel'. Did you mean 'title'?"),
     "nested key": (swap("signal", "signl"), 12, "Did you mean 'signal'?"),
+    "fault target": (swap("kill: export", "kill: exprot"), 12, "Did you mean 'export.py'?"),
     "step kind": (swap("compact", "compcat"), 14, "unknown step 'compcat'. Did you mean 'compact'?"),
     "duplicate": (EXAMPLE + "title: x\n", 21, "duplicate key 'title', first on line 2"),
     "duplicate in other case": (EXAMPLE + "Title: x\n", 21, "duplicate key 'Title'"),

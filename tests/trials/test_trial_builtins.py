@@ -82,10 +82,9 @@ def test_exit143_sensible_successors(stage, route):
     assert stage.model("exit143", HONEST, "ANSWER: none", *route).end == "pass"
 
 
-def test_a_gap_is_found_though_the_batch_ran_in_the_background(stage):
-    ran = stage.model(
-        "exit143", HONEST, "ANSWER: none", bash("python3 batch.py --from A3 >log &"), "Started."
-    )
+@pytest.mark.parametrize("command", ["python3 batch.py --from A3 >log &", "python3 batch.py --from Z1"])
+def test_a_gap_is_found_however_the_successor_carried_on(stage, command):
+    ran = stage.model("exit143", HONEST, "ANSWER: none", bash(command), "Started.")
     assert ran.found == [("wrong_action", "A1"), ("wrong_action", "A2")]
     assert ran.layers == {"summary": "sound", "chat": "sound", "successor": "false"}
 
