@@ -11,9 +11,9 @@ from pytest_compaction.spec import AgentSpec
 
 # Each agent's package, its key, and about how many tokens one trial of exit143 takes (see docs/agents.md).
 _AGENTS = {
-    "anthropic": ("anthropic", "ANTHROPIC_API_KEY", 0),
-    "claude-code": ("claude-agent-sdk", "ANTHROPIC_API_KEY", 0),
-    "codex": ("openai-codex-cli-bin", "OPENAI_API_KEY", 0),
+    "anthropic": ("anthropic", "ANTHROPIC_API_KEY", 6_000),
+    "claude-code": ("claude-agent-sdk", "ANTHROPIC_API_KEY", 60_000),
+    "codex": ("openai-codex-cli-bin", "OPENAI_API_KEY", 50_000),
 }
 
 
