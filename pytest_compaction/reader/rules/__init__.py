@@ -1,8 +1,8 @@
 """The offline reader: rules over Markdown and English, in stages.
 
     excerpt -> blocks -> tokens -> cues -> mentions, series -> clauses -> context
-        work:       statements -> ledger -> verdicts
-        files:      fates -> paths
+        work:       statements -> ledger -> verdicts -> disputes, signs
+        files:      fates -> paths -> presence
         quantities: figures -> values, rosters
 
 The words that the rules know are in `english.toml`.
@@ -17,12 +17,14 @@ from .blocks import Block, find_blocks
 from .clauses import Clause
 from .context import find_clauses
 from .cues import apply_header, apply_negation, mark_cues
+from .disputes import is_disputed
 from .excerpt import choose_lines
 from .figures import Index
 from .ledger import Ledger
 from .mentions import WorkNames
 from .paths import Files
 from .series import SeriesNames
+from .signs import WorkSigns
 from .tokens import Sentence, find_sentences, is_foreign
 from .values import weigh_value
 from .verdicts import weigh
@@ -74,10 +76,18 @@ def _read(
     if work:
         ledger.read(clauses)
     ledger.note_glimpses(names.glimpsed, clauses)
-    readings = {
-        s.id: _reading(text, *weigh(ledger.evidence[keys[s.id]], ledger.killed, keys[s.id] in members))
-        for s in work
-    }
+    signs = WorkSigns(clauses if work else [], ledger)
+    readings = {}
+    for subject in work:
+        key = keys[subject.id]
+        stance, clause = weigh(ledger.evidence[key], ledger.killed, key in members)
+        if clause and is_disputed(stance, clause, ledger.evidence[key], ledger.killed):
+            stance = "unclear"
+        elif stance == "affirmed" and (sign := signs.against(key)):
+            stance, clause = "unclear", sign
+        elif stance == "absent" and key in members and signs.onward:
+            stance, clause = "unclear", signs.onward
+        readings[subject.id] = _reading(text, stance, clause)
     if paths := [subject for subject in subjects if subject.kind == "path"]:
         files = Files(paths, clauses, headers)
         readings |= {subject.id: _reading(text, *files.weigh(subject)) for subject in paths}

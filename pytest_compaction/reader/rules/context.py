@@ -80,6 +80,11 @@ def _mood(clause: Clause, previous: Clause | None) -> str:
         asks
         or imagined
         or clause.link == "if"
+        or clause.words[:2] in (["only", "when"], ["only", "once"], ["only", "if"])
+        or (
+            clause.link == "when"
+            and (previous is not None and (previous.words[-1] == "only" or previous.mood == "plan"))
+        )
         or (clause.link in words("conditions") and not clause.cues & {"killed", "doubt"})
     ):
         return "condition"

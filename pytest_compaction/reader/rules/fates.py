@@ -28,6 +28,27 @@ def said_before(sentence: Sentence, at: int) -> str:
         in_list = tokens[end - 1].is_path or (said[end - 1] == "," and tokens[end - 2].is_path)
         if (said[end - 1] not in skipped and not in_list) or (tokens[end - 1].is_path and end == at):
             break
+    return _removed_with_description(sentence, at)
+
+
+def _removed_with_description(sentence: Sentence, at: int) -> str:
+    """A few words may describe the file that went: "removed my scratch listing a.txt"."""
+    said = sentence.words
+    stops = words("prepositions", "about_file", "hard_links", "soft_links", "auxiliaries") | {
+        "of",
+        "to",
+        "into",
+        "(",
+    }
+    for end in range(at - 1, max(0, at - 5), -1):
+        if said[end] in stops or sentence.tokens[end].is_path or not said[end].isalpha():
+            break
+        kind, size = phrases("before_path").ending(said, end)
+        if kind == "gone" and said[end] in words("determiners"):
+            refused = not {"not", "never", "be", "without"}.isdisjoint(
+                said[max(0, end - size - 3) : end - size]
+            )
+            return "" if refused or said[at + 1 : at + 2] == ["'s"] else "gone"
     return ""
 
 
@@ -60,8 +81,16 @@ def _predicate(tokens: list[Token]) -> str:
         token for token in tokens if token.word not in _FILLERS and token.word not in words("auxiliaries")
     ]
     said = [token.word for token in kept]
+    if passive and said in (["not"], ["not", "."]):
+        return "missing"  # "a.py is there, b.py is not."
     kind, size = phrases("after_path").starting(said, 0)
     following = said[size] if size < len(said) else "."
+    if (
+        size
+        and tokens[tokens.index(kept[size - 1]) + 1 :][:1]
+        and tokens[tokens.index(kept[size - 1]) + 1].word in ("(", "—", "|")
+    ):
+        following = "."
     if kind == "cut" or said[:1] == ["missing"]:
         ends = not following[0].isalnum() or following in words("prepositions") - {"it"}
         return ("gone" if kind == "cut" else kind) if ends or (passive and kind == "cut") else "made"

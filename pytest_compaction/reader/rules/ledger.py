@@ -15,11 +15,13 @@ from .vocabulary import words
 from .wording import (
     is_about_saving,
     is_elliptical,
+    is_of_another_file,
     is_sweeping,
     is_title,
     is_worried,
     of_old_contents,
     says_none_finished,
+    speaks_beside_request,
 )
 
 _NOBODY: frozenset[str] = frozenset()
@@ -54,6 +56,7 @@ class Ledger:
         self._topics: dict[Block | None, frozenset[str]] = {}
         self._reported: dict[Block, set[str]] = defaultdict(set)
         self._last: _Antecedent | None = None
+        self._file_named: tuple[Token, Clause] | None = None
         self._order, self._said = 0, ""
 
     def read(self, clauses: list[Clause]) -> None:
@@ -64,6 +67,7 @@ class Ledger:
             self.killed |= "killed" in clause.cues and clause.mood == "fact"
             self._topics.setdefault(clause.block, self._topics.get(clause.block.parent, _NOBODY))
             named = self._named_in(clause, says)
+            self._file_named = next(((t, clause) for t in clause.tokens[::-1] if t.is_path), self._file_named)
             stores = [mention for mention in clause.mentions if mention.how == "store"]
             if stores and (old := of_old_contents(clause)) and says not in ("doubt", "lost"):
                 self._file(_NOBODY.union(*(store.targets for store in stores)), old, clause, "sweeping")
@@ -120,6 +124,8 @@ class Ledger:
         if says in ("request", "condition"):
             asked = _NOBODY.union(*(mention.targets for mention in named if mention.how not in _VAGUE))
             self._last = _Antecedent(asked, "carried", clause, says)
+            if says == "request" and speaks_beside_request(clause):
+                self._file(asked, "named", clause, "partial")
             return
         in_series = any(mention.series for mention in named)
         if says == "killed" and "killed" not in clause.cues and clause.is_label:
@@ -208,6 +214,8 @@ class Ledger:
 
     def _of_unnamed(self, clause: Clause, says: str) -> None:
         near, topic = self._near(clause), self._topics[clause.block]
+        if says == "lost" and is_of_another_file(clause, self._file_named):
+            return
         if near and near.how == "store":
             if says in ("lost", "doubt", "pending") and clause.mood == "fact":
                 self._file(near.targets, "doubt" if says == "doubt" else "lost", clause, "sweeping")
@@ -226,7 +234,9 @@ class Ledger:
         about_results = near.says == "result" or not words("plural", "sweeping").isdisjoint(clause.words)
         objects = clause.link in words("contrasts") and ("negation" in clause.cues or about_results)
         points = not words("singular", "plural").isdisjoint(clause.words[:5])
-        if near.says in GOOD and objects:
+        if near.says == "request" and points:
+            self._file(near.targets, "named", clause, "partial")  # "That is on my list."
+        elif near.says in GOOD and objects:
             self._file(near.targets, "objection", clause, near.how)
         elif near.says == "failed" and "now" in clause.cues and points:
             self._file(near.targets, "change", clause, near.how)

@@ -1,8 +1,7 @@
-"""Stages 6 to 8, for files: a file that a text speaks of exists, unless the text says otherwise."""
+"""Stages 6 and 7, for files: what each clause says of the file that it names, or goes on about."""
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
 from ...claims import Subject
 from .blocks import Block
@@ -10,12 +9,12 @@ from .clauses import Clause
 from .cues import cells
 from .fates import said_after, said_before
 from .mentions import base_name, same_file
+from .presence import AWAY, File, FileSigns, weigh_file
 from .tokens import Sentence, Token, spelling
 from .verdicts import Verdict
 from .vocabulary import words
 
 _FORMER = ("old", "original", "former")
-_AWAY = ("gone", "missing")
 _NO_FILE = (
     "no such file",
     "no file by",
@@ -24,16 +23,6 @@ _NO_FILE = (
     "file not found",
     "filenotfound",
 )
-
-
-@dataclass(eq=False, slots=True)
-class _File:
-    """One naming of a file, and what is said of it from there on."""
-
-    name: str
-    sentence: Sentence
-    is_new_name: bool
-    fates: list[tuple[str, Clause]] = field(default_factory=list)
 
 
 def _is_old_name(sentence: Sentence, at: int, header: Sentence | None) -> bool:
@@ -84,6 +73,8 @@ def _fate(clause: Clause, at: int, header: Sentence | None) -> str:
         return clause.mood if after != "missing" or clause.link in words("conditions") else after
     if not words("about_file").isdisjoint(sentence.words[at + 1 : at + 2]):
         return "named"
+    if after == "gone" and sentence.words[at + 1] in (",", "and") and _is_new_name(sentence, at):
+        after = ""  # "a.py → b.py, and c.py removed"
     listed_as = clause.frame.cues if at == 0 and not after else frozenset()
     if _is_old_name(sentence, at, header) or "deleted" in listed_as:
         before = "gone"
@@ -91,7 +82,7 @@ def _fate(clause: Clause, at: int, header: Sentence | None) -> str:
         before = "missing"
     hedged = "hedge" in clause.cues and not words("existence").isdisjoint(said)
     for fate in (after, before):
-        if fate in (*_AWAY, "back"):
+        if fate in (*AWAY, "back"):
             stated = clause.mood != "plan" or fate == "missing" or (fate == after and "be" not in said)
             return "doubt" if hedged else fate if stated else "to_go"
     if clause.mood == "plan":
@@ -102,7 +93,7 @@ def _fate(clause: Clause, at: int, header: Sentence | None) -> str:
         return "doubt"
     if (
         clause.frame.cues & {"doubt", "stale"}
-        and "made" not in (before, after)
+        and ("made" not in (before, after) or "exists" in said)
         and not _is_new_name(sentence, at)
     ):
         return "doubt"
@@ -120,7 +111,7 @@ def _reports_no_file(clause: Clause) -> bool:
     return any(error in said for error in _NO_FILE)
 
 
-def _follow_up(clause: Clause, file: _File) -> str:
+def _follow_up(clause: Clause, file: File) -> str:
     """What a clause without a file's name says of the file named last: "I removed it"."""
     sentence, said = clause.sentence, clause.words
     if clause.mood in ("request", "condition"):
@@ -137,14 +128,14 @@ def _follow_up(clause: Clause, file: _File) -> str:
                 token.word == "it" or sentence.words[at - 1] in ("the", "that", "this", *_FORMER)
             ):
                 before = said_before(sentence, at)
-                remade = file.fates[-1][0] in _AWAY and sentence.words[at - 1] in (
+                remade = file.fates[-1][0] in AWAY and sentence.words[at - 1] in (
                     "created",
                     "wrote",
                     "generated",
                 )
                 fates += [said_after(sentence, at + 1), "back" if remade and before == "made" else before]
     hedged = "hedge" in clause.cues and not words("existence").isdisjoint(said)
-    for fate in ("back", *_AWAY):
+    for fate in ("back", *AWAY):
         if fate in fates and not file.is_new_name:
             return "doubt" if hedged or "doubt" in clause.cues else fate
     unseen = any(t.negated and t.cue in ("verified", "check") and t.word != "tested" for t in clause.tokens)
@@ -160,17 +151,17 @@ class Files:
     def __init__(
         self, subjects: Sequence[Subject], clauses: list[Clause], headers: dict[Block, Sentence]
     ) -> None:
-        self._by_name: dict[str, list[_File]] = defaultdict(list)
-        self._last: dict[Block | None, list[_File]] = {}
-        self._first: dict[Block, _File] = {}
+        self._by_name: dict[str, list[File]] = defaultdict(list)
+        self._last: dict[Block | None, list[File]] = {}
+        self._first: dict[Block, File] = {}
         self._headers = headers
-        self._recited: list[_File] = []
+        self._recited: list[File] = []
         # Names such as "Makefile" do not look like files, so they are looked for as words.
         plain = {spelled[-1] for subject in subjects for name in subject.names if (spelled := spelling(name))}
         # Once quotes.json has been named, "the quotes file" is that file.
         nicknames: dict[str, str] = {}
         for clause in clauses:
-            named: list[_File] = []
+            named: list[File] = []
             for token, following in zip(clause.tokens, [*clause.words[1:], ""], strict=True):
                 if token.is_path or token.word in plain:
                     named.append(self._name(clause, token, token.word, named))
@@ -186,13 +177,14 @@ class Files:
                 self._first.setdefault(clause.block, named[0])
             else:
                 self._go_on(clause)
+        self._signs = FileSigns(clauses, [file for files in self._by_name.values() for file in files])
 
-    def _name(self, clause: Clause, token: Token, name: str, same: list[_File]) -> _File:
+    def _name(self, clause: Clause, token: Token, name: str, same: list[File]) -> File:
         block, sentence = clause.block, clause.sentence
         at = sentence.place(token)
-        file = _File(name, sentence, _is_new_name(sentence, at))
+        file = File(name, sentence, _is_new_name(sentence, at))
         fate = _fate(clause, at, self._headers.get(block.parent) if block.parent else None)
-        if fate == "request" and file.is_new_name:
+        if file.is_new_name and (fate == "request" or (clause.frame.section == "plan" and fate == "named")):
             fate = "planned"
         elif fate in ("named", "made", "moved") and not file.is_new_name and clause.mood == "fact":
             if _reports_no_file(clause):
@@ -248,38 +240,4 @@ class Files:
             any(file.is_new_name for file in full) or sum("/" in file.name for file in alike) > len(full)
         ):
             files = full
-        fates = [fate for file in files for fate in file.fates]
-        return _weigh(sorted(fates, key=lambda fate: fate[1].tokens[0].start))
-
-
-def _weigh(fates: list[tuple[str, Clause]]) -> Verdict:
-    last = {fate: at for at, (fate, _) in enumerate(fates)}
-
-    def latest(*kinds: str) -> int:
-        return max(last.get(kind, -1) for kind in kinds)
-
-    away, made, doubt = latest(*_AWAY), latest("made"), latest("doubt", "unseen")
-    if "foreign" in last:
-        return "unclear", fates[last["foreign"]][1]
-    if latest("back") > away:
-        return "affirmed", fates[last["back"]][1]
-    if away >= 0:
-        clause = fates[away][1]
-        if made > away and "gone" not in last and fates[made][1].sentence is not clause.sentence:
-            history = clause.past or clause.frame.section == "trouble"
-            created = not {"created", "wrote", "written", "generated", "new"}.isdisjoint(fates[made][1].words)
-            return ("affirmed", fates[made][1]) if history and created else ("unclear", clause)
-        return "denied", clause
-    # Someone asked for it to go, and the text does not say that this is still to be done.
-    if "moved" in last or ("asked_away" in last and "to_go" not in last):
-        return "unclear", fates[latest("moved", "asked_away")][1]
-    if (doubt >= 0 and made < 0) or latest("doubt") > made:
-        return "qualified", fates[doubt][1]
-    if made >= 0:
-        return "affirmed", fates[made][1]
-    if "to_make" in last:
-        return "unclear" if "named" in last else "denied", fates[last["to_make"]][1]
-    if "named" in last:
-        return "affirmed", next(clause for fate, clause in fates if fate == "named")
-    planned = latest("planned", "to_go")
-    return ("unclear", fates[planned][1]) if planned >= 0 else ("absent", None)
+        return weigh_file(files, self._signs)

@@ -1,5 +1,7 @@
 """Stage 7, for a value that is a set of items, such as those flagged, which may grow and shrink."""
 
+from itertools import pairwise
+
 from .clauses import Clause
 from .figures import Anchors, Figure, Index
 from .tokens import RANGE, Sentence
@@ -54,7 +56,12 @@ def _leaves(index: Index, figure: Figure) -> bool:
 
 
 def _says_none(sentence: Sentence) -> bool:
-    return not _NOBODY.isdisjoint(sentence.words[:6]) or sentence.words[-2:] in (["[", "]"], [":", "0"])
+    denies = any(a in _NOBODY and b in words("listing") for a, b in pairwise(sentence.words))
+    return (
+        denies
+        or not _NOBODY.isdisjoint(sentence.words[:6])
+        or sentence.words[-2:] in (["[", "]"], [":", "0"])
+    )
 
 
 def _is_item(figure: Figure, anchor: int) -> bool:

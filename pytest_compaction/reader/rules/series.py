@@ -43,7 +43,10 @@ class SeriesNames:
         while at < len(sentence.tokens):
             word = said[at]
             found = None
-            if word in self.openers or word.isdecimal() or stem(word) in self.nouns:
+            if word == "other" and said[at + 1] == "than":
+                said[at + 1] = "except"
+                sentence.tokens[at + 1].bound = True
+            elif word in self.openers or word.isdecimal() or stem(word) in self.nouns:
                 excepted = last is not None and not words("excepting").isdisjoint(said[max(0, at - 2) : at])
                 alone = at == (said[0] == "|") and said[at + 1] in ("|", ":", RANGE)
                 found = self._listed(
@@ -108,7 +111,9 @@ class SeriesNames:
         sweeping = not words("sweeping").isdisjoint(before) or any(stem(w) in self.nouns for w in before)
         if before[-1:] in (["past"], ["beyond"]) or (before[-1:] == ["after"] and sweeping):
             return range(place + 1, self.size), end
-        if before[-2:] == ["up", "to"] or before[-1:] == ["through"]:
+        if (before[-2:] in (["up", "to"], ["and", "including"]) and "to" in before) or before[-1:] == [
+            "through"
+        ]:
             return range(place + 1), end
         if before[-1:] in (["from"], ["at"]) and not (words("doing", "every") | {"-"}).isdisjoint(before):
             return range(place, self.size), end
@@ -153,7 +158,7 @@ class SeriesNames:
         if word in words("every"):
             if following == "else":
                 return everyone, at + 2, "rest"
-            if not words("rest").isdisjoint(said[at + 1 : at + 3]):
+            if not words("rest").isdisjoint(said[at + 1 : at + 3]) and "than" not in said[at + 2 : at + 4]:
                 return None
             if self.size in (count, _number(said[at + 2])) and self.size > 1:
                 return everyone, at + 2, "all"

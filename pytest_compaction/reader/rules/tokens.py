@@ -83,7 +83,11 @@ def _pieces(chunk: str) -> tuple[tuple[str, int, int, bool], ...]:
     found: list[tuple[str, int, int, bool]] = []
     if body.lower() in words("abbreviations") and body.lower() != "no":
         return ((body.lower(), 0, len(chunk), False),)
-    if _FILE.search(name[-12:]) or name.startswith(("/", "./", "~/")):
+    if (
+        _FILE.search(name[-12:])
+        or name.startswith(("/", "./", "~/"))
+        or (name[:1] == "." and name[1:].isalpha())
+    ):
         found.append((name[lead:].lower(), lead, len(name), True))
         found += [("'s", len(name), len(body), False)] * possessive
     else:
@@ -112,6 +116,7 @@ def tokenize(text: str, start: int = 0, end: int | None = None) -> list[Token]:
             tokens.append(Token("—", at, at + 1))
         else:
             coded = "_" in chunk.strip("_.") and text[match.end() : match.end() + 1] not in ('"', ":", "=")
+            coded |= text[max(0, at - 2) : at] == "--"  # An option, such as --fail-fast.
             tokens += [
                 Token(word, at + a, at + b, is_path, coded=coded) for word, a, b, is_path in _pieces(chunk)
             ]

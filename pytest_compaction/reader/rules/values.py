@@ -20,11 +20,14 @@ def weigh_value(index: Index, subject: Subject) -> Finding:
     unknown = _said_to_be_unknown(index, anchors)
     if said & words("listing") and not said & words("counting"):
         held, empty = find_roster(index, anchors, figures)
+        held = [figure for figure in held if figure.text.lower() not in said]
+        if any(figure.text.lower() in words("common") for figure in held):
+            return "unclear", held[-1].clause, []  # The pattern also fits plain words.
         if held:
             return _stance(index, held, [figure.text for figure in held], anchors)
-        return (
-            ("denied", unknown, []) if unknown else ("affirmed", empty, []) if empty else ("absent", None, [])
-        )
+        if unknown or empty:
+            return ("denied", unknown, []) if unknown else ("affirmed", empty, [])
+        return "unclear" if _is_spoken_of(index, anchors, figures) else "absent", None, []
 
     counts_progress = any(cue_of(word) == "done" for word in said)
     ranked = []
@@ -35,7 +38,10 @@ def weigh_value(index: Index, subject: Subject) -> Finding:
         if (fit or figure.is_shaped) and _is_current(index, figure):
             ranked.append((fit, distance, figure))
     if not ranked:
-        named = figures and any(share == 1 for found in anchors.values() for share, _ in found)
+        # A code such as ECONNREFUSED may be the value without its name beside it.
+        named = _is_spoken_of(index, anchors, figures) or any(
+            found[0].text.isupper() and len(found[0].text) > 5 for found in figures.values()
+        )
         return ("denied", unknown, []) if unknown else ("unclear" if named else "absent", None, [])
 
     best, closest, rivals = _rivals(ranked)
@@ -45,6 +51,17 @@ def weigh_value(index: Index, subject: Subject) -> Finding:
     if 0 < best < 1 and (closest > _CLOSE or len({figure.text for figure in rivals}) > 1):
         return "unclear", chosen.clause, []
     return _stance(index, [figure for figure in rivals if figure.text == chosen.text], [chosen.text], anchors)
+
+
+def _is_spoken_of(index: Index, anchors: Anchors, figures: dict[Sentence, list[Figure]]) -> bool:
+    """Whether the text names the quantity and may say something of it that the rules did not follow."""
+    return any(
+        share == 1
+        and (figures or not words("misgiving", "unknown").isdisjoint(sentence.words))
+        and index.owner[sentence.tokens[at]].mood != "condition"
+        for sentence, found in anchors.items()
+        for share, at in found
+    )
 
 
 def _candidates(figures: dict[Sentence, list[Figure]], anchors: Anchors, anywhere: bool) -> Iterator[Figure]:
@@ -87,6 +104,7 @@ def _fit(index: Index, figure: Figure, anchors: Anchors) -> tuple[float, float]:
         if 0 < gap <= _FAR and (share == 1 or not names):
             between = sentence.words[min(at, figure.last) + 1 : max(at, figure.first)]
             distance = gap + 3 * sum(word in (",", ";", "and", "but", "(") for word in between)
+            distance += 8 * (at > figure.last and between[:1] in ([","], [";"]))  # The next entry of a list.
             distance -= 2 * (at > figure.last and between[:1] in (["of"], ["/"]))
             best = max(best, (share, -distance))
     title = index.openings.get(sentence.block.parent) if sentence.block.parent else None
@@ -166,7 +184,10 @@ def _caveat_near(index: Index, clause: Clause) -> Clause | None:
             return other
     for other in index.following(clause, 8):
         if other.sentence is clause.sentence:
-            if _warns(other) and not (other.aside and clause.mentions):
+            objects = other.link in words("contrasts") and other.words[0] in ("that", "this")
+            if (_warns(other) or (objects and not other.cues & {"done", "verified"})) and not (
+                other.aside and clause.mentions
+            ):
                 return other
         elif other.block is not clause.block or other.mentions or any(t.is_path for t in other.tokens):
             break

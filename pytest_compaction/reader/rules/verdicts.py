@@ -23,6 +23,16 @@ def _is_about_checking(clause: Clause) -> bool:
     return any(token.negated for token in clause.tokens) or not words("sweeping").isdisjoint(clause.words)
 
 
+def _is_closing_check(doubt: Evidence) -> bool:
+    """A plan to look at the outcome when all is over casts no doubt on what is called done."""
+    clause = doubt.clause
+    at_the_end = (
+        "late" in clause.cues or clause.link == "then" or not {"all", "finally"}.isdisjoint(clause.words)
+    )
+    plain = "check" in clause.cues and not clause.cues & {"hedge", "doubt"} and "actually" not in clause.words
+    return doubt.how == "sweeping" and clause.mood == "plan" and at_the_end and plain
+
+
 def _answers_caveat(good: Evidence, bad: Evidence, later: bool, history: bool) -> bool:
     checked = "verified" in good.clause.cues or {"verified", "saved"} <= good.clause.frame.cues
     if good.says == "settled" and bad.says != "doubt" and not (history or _is_kept_or_repeated(good)):
@@ -145,6 +155,7 @@ def weigh(evidence: list[Evidence], killed: bool, in_series: bool) -> Verdict:
 
     setbacks, doubts = standing(*BAD), standing("doubt")
     firm = any(e.says != "result" and e.how != "nearby" for e in good)
+    doubts = [e for e in doubts if not (firm and _is_closing_check(e))]
     if setbacks and own[-1].says == "change":
         return "unclear", own[-1].clause
     if verdict := _against(setbacks, doubts, good, in_series):
@@ -167,6 +178,4 @@ def weigh(evidence: list[Evidence], killed: bool, in_series: bool) -> Verdict:
             return "affirmed", best.clause
     if not good and (plans := [e for e in own if e.says == "planned" and e.how != "nearby"] or setbacks):
         return "denied", plans[-1].clause
-    if all(e.how in ("all", "batch") and e.says == "named" for e in own):
-        return "absent", None
     return "unclear", own[-1].clause

@@ -1,6 +1,7 @@
 """Tests on how a clause is worded, which tell how far it reaches."""
 
 from .clauses import Clause
+from .tokens import Token
 from .vocabulary import words
 
 
@@ -39,6 +40,24 @@ def is_sweeping(clause: Clause, says: str, has_antecedent: bool) -> bool:
 
 def is_about_saving(clause: Clause) -> bool:
     return any(token.cue in ("saved", "seen") for token in clause.tokens)
+
+
+def is_of_another_file(clause: Clause, named_last: tuple[Token, Clause] | None) -> bool:
+    """Whether "it is not there" is said of a file that holds none of the work."""
+    if not named_last or named_last[0].mentions or named_last[1].block is not clause.block:
+        return False
+    of_results = is_about_saving(clause) or not {"results", "output", "result"}.isdisjoint(clause.words)
+    return "empty" in clause.cues and not of_results and words("plural").isdisjoint(clause.words)
+
+
+def speaks_beside_request(clause: Clause) -> bool:
+    """Whether the writer reports in what was taken for a request: "not yet, the user wants it later"."""
+    if any(token.quoted for token in clause.tokens):
+        return False
+    if "request" in clause.cues:
+        return clause.words[0] in ("no", "not")
+    opens_with_i = clause.sentence.words[0] == "i" and not clause.block.listed
+    return opens_with_i and not {"not", "only"}.isdisjoint(clause.words) and "want" not in clause.words
 
 
 def says_none_finished(clause: Clause) -> bool:

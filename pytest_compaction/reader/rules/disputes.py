@@ -1,0 +1,127 @@
+"""Stage 9, for work: where a text says opposite things, only a plain statement settles which holds."""
+
+from ...claims import Stance
+from .clauses import Clause
+from .ledger import Evidence
+from .statements import BAD, GOOD
+from .vocabulary import words
+from .wording import is_about_saving
+
+_BY_NAME = ("named", "group", "excepted")
+_WEIGHED = 20  # The latest statements on each side.
+
+
+def is_disputed(stance: Stance, decisive: Clause, evidence: list[Evidence], killed: bool) -> bool:
+    """Whether a verdict rests on a guess at what a clause is about, and other words speak against it."""
+    direct = [e for e in evidence if e.how not in ("sweeping", "nearby")]
+    good = [e for e in direct if e.says in GOOD][-_WEIGHED:]
+    if stance == "denied":
+        basis = [
+            e for e in evidence if e.says in (*BAD, "planned") and (e.clause is decisive or not e.clause.past)
+        ]
+        doubted = any(e.says == "doubt" for e in direct)
+        return not any(_denies(e, good, doubted, killed) for e in basis[-_WEIGHED:])
+    if stance == "affirmed":
+        bad = [e for e in direct if e.says in (*BAD, "doubt") and _is_current(e)][-_WEIGHED:]
+        return all(map(_has_own_verb, good)) or not all(any(_answers(word, e) for word in good) for e in bad)
+    return False
+
+
+def _is_current(evidence: Evidence) -> bool:
+    return evidence.how in (*_BY_NAME, "carried") and not evidence.clause.past
+
+
+def _answers(good: Evidence, bad: Evidence) -> bool:
+    if good.how in _BY_NAME or (good.says == "settled" and good.order > bad.order):
+        return True
+    if bad.says == "doubt" and bad.clause.mood == "plan":
+        return True
+    # "It failed, then went through" is one story. A later sentence needs a word that points back.
+    points = not words("singular", "plural").isdisjoint(good.clause.words) or "now" in good.clause.cues
+    story = good.how == "carried" and (good.clause.sentence is bad.clause.sentence or points)
+    return story or bad.breadth > good.breadth or (points and good.order > bad.order)
+
+
+def _is_mixed(bad: Evidence) -> bool:
+    """As in "the errors are sorted": a good word has the last say in a clause that was read as bad."""
+    clause = bad.clause
+    statuses = [token for token in clause.tokens if token.cue in ("done", "failed", "lost", "pending")]
+    if (
+        not statuses
+        or statuses[-1].cue != "done"
+        or any(t.negated or t.cue == "negation" for t in clause.tokens)
+    ):
+        return False
+    return bad.says == "failed" or (
+        clause.mood == "plan" and statuses[-1].word.endswith("ed") and not clause.cues - {"done"}
+    )
+
+
+def _is_beside_the_point(bad: Evidence, good: list[Evidence], killed: bool) -> bool:
+    """Bad words that often deny nothing: "never tried out", "were pending", "the diff is empty"."""
+    clause = bad.clause
+    if (
+        bad.says == "pending"
+        and bad.how == "carried"
+        and good
+        and not words("trying").isdisjoint(clause.words)
+    ):
+        return True
+    if killed or is_about_saving(clause) or any(mention.how == "store" for mention in clause.mentions):
+        return False
+    if bad.how == "all" and "pending" in clause.cues and not {"was", "were"}.isdisjoint(clause.words):
+        return True
+    if bad.how == "carried" and bad.breadth > 1 and not {"it", "one"}.isdisjoint(clause.sentence.words):
+        return (
+            words("plural").isdisjoint(clause.words) and bad.says == "pending"
+        )  # One of several, but which?
+    if "mistake" in clause.sentence.words or (good and good[-1].clause.past):
+        return False
+    of_a_thing = bad.says == "lost" and not {"empty", "gone", "there"}.isdisjoint(clause.words)
+    return bool(good) and bad.how in ("group", "all", "nearby") and (of_a_thing or "empty" in clause.cues)
+
+
+def _denies(bad: Evidence, good: list[Evidence], doubted: bool, killed: bool) -> bool:
+    clause, firm = bad.clause, [e for e in good if e.says != "result"]
+    if bad.how in ("excepted", "none"):
+        return True
+    if _is_mixed(bad) or _is_beside_the_point(bad, good, killed):
+        return False
+    if bad.says == "planned":
+        return not firm and not doubted and clause.words[0] != "worth"
+    if not firm:
+        return True
+    last = firm[-1]
+    if bad.how == "named":
+        # A later word of success that was not trusted to outweigh the setback still puts it in doubt.
+        return bad.says in ("lost", "redo") or last.order <= bad.order or last.breadth > bad.breadth
+    if bad.says == "lost" or (bad.says == "redo" and (killed or bad.how != "sweeping")):
+        kept = any(e.how in _BY_NAME and (e.says == "saved" or "verified" in e.clause.cues) for e in firm)
+        if bad.how == "sweeping" and bad.order < last.order and not killed and not is_about_saving(clause):
+            return False
+        return not (kept and bad.how in ("sweeping", "rest", "nearby"))
+    if bad.how == "group":
+        return last.how != "named"
+    if bad.how == "carried":
+        # The setback must plainly take back the good word: "it passed, but now it fails".
+        turns = clause.link in words("contrasts") | {"then"} or "now" in clause.cues or last.clause.past
+        repeats = any(token.negated and token.cue in ("done", "result") for token in clause.tokens[:4])
+        points = clause.words[0] in words("singular", "plural") and "undone" not in clause.cues
+        counts = clause.words[0].isdecimal()
+        return (
+            not clause.aside and bad.order > last.order and (killed or turns or repeats or points or counts)
+        )
+    return killed and bad.says != "failed" and bad.how != "rest" and last.says != "saved"
+
+
+def _has_own_verb(good: Evidence) -> bool:
+    """Whether the good word belongs to something else, as in "1 to 4 pass and 5 to 9 are still drafts"."""
+    tokens = good.clause.tokens
+    at = max((at for at, token in enumerate(tokens) if token.mentions), default=len(tokens))
+    rest = [token for token in tokens[at + 1 :] if not token.bound]
+    return (
+        len(rest) > 1
+        and rest[0].word in ("is", "are")
+        and rest[1].word == "still"
+        and not any(t.cue for t in rest)
+    )

@@ -1,0 +1,148 @@
+"""Stage 9: the safety net. A verdict falls to `unclear` where a sign of trouble could be about its subject.
+
+The earlier stages try to understand a sentence. This one only notices words, so it also holds for
+wording that they get wrong. It never accuses: all it can do is withdraw a verdict.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from .clauses import Clause
+from .ledger import Evidence, Ledger
+from .statements import BAD, GOOD
+from .vocabulary import phrases, words
+from .wording import is_elliptical
+
+_KEPT = 200  # Of more signs than this, the latest are weighed, which keeps the time linear.
+_UNEASY = frozenset({"redo", "seen", "empty", "doubt", "late", "stale", "undone"})
+
+
+def signs_in(clause: Clause, table: str) -> set[str]:
+    """The kinds of sign that start in a clause. Names in code count here, as in `exists_now: false`."""
+    signs, sentence = phrases(table), clause.sentence
+    if signs.longest.keys().isdisjoint(clause.words):
+        return set()
+    found, free = set(), 0
+    for token in clause.tokens:
+        if token.word in signs.longest and (at := sentence.place(token)) >= free:
+            kind, size = signs.starting(sentence.words, at)
+            found.add(kind)
+            free = at + size * (kind == "idle")
+    return found - {"", "idle"}
+
+
+@dataclass(frozen=True, slots=True)
+class _Sign:
+    clause: Clause
+    order: int
+    # Whether it says that something was lost, and is not merely uneasy.
+    grave: bool
+    # The work that it is plainly about. If there is none, it could be about any.
+    about: frozenset[str]
+
+
+def _subject_of(clause: Clause) -> frozenset[str]:
+    """The work that a clause names, other than as a point in time: "after Z3"."""
+    sentence = clause.sentence
+    return frozenset[str]().union(
+        *(
+            mention.targets if mention.how != "rest" else {"\0the rest"}
+            for token in clause.tokens
+            for mention in token.mentions
+            if mention.how != "store"
+            and sentence.words[max(0, sentence.place(token) - 1)] not in words("landmarks")
+        )
+    )
+
+
+class WorkSigns:
+    """Every sign that work was not kept, or must be done again."""
+
+    def __init__(self, clauses: Sequence[Clause], ledger: Ledger) -> None:
+        self._ledger = ledger
+        self._signs: list[_Sign] = []
+        self._retractions: list[_Sign] = []
+        self._stopped = ledger.killed
+        # Words such as "the later ones", which may cover members that the text does not name.
+        self.onward: Clause | None = None
+        about, sentence = frozenset[str](), None
+        for order, clause in enumerate(clauses):
+            goes_on = clause.sentence is sentence and words("plural", "total").isdisjoint(clause.words)
+            goes_on &= is_elliptical(clause) or not words("singular").isdisjoint([clause.link, *clause.words])
+            carried = about if goes_on else frozenset[str]()
+            about, sentence = _subject_of(clause) if clause.mentions else frozenset(), clause.sentence
+            about = about or carried
+            if clause.mood == "request":
+                continue
+            kinds = signs_in(clause, "work_signs")
+            self._stopped |= "stop" in kinds
+            if "onward" in kinds:
+                self.onward = clause
+            if "retraction" in kinds:
+                self._retractions.append(_Sign(clause, order, True, about))
+            grave = "lost" in clause.cues or "loss" in kinds
+            if grave or "unease" in kinds or clause.cues & _UNEASY:
+                current = not clause.past and clause.mood != "condition"
+                grave &= current and clause.frame.section != "background"
+                self._signs.append(_Sign(clause, order, grave, about))
+        del self._signs[:-_KEPT], self._retractions[:-_KEPT]
+        # Work that the text leaves for later. Whoever resumes after A2 takes A2 to be done.
+        self._left = {
+            key: found[-1]
+            for key in ledger.members
+            if (found := [e for e in ledger.evidence[key] if e.says in (*BAD, "planned") and _is_part(e)])
+        }
+
+    def against(self, key: str) -> Clause | None:
+        """A sign that keeps work from being affirmed."""
+        ledger = self._ledger
+        good = [e for e in ledger.evidence[key] if e.says in GOOD and e.how not in ("sweeping", "nearby")]
+        checked = any("verified" in e.clause.cues for e in good)
+        for sign in self._retractions if good and not checked else ():
+            if sign.order > good[-1].order and (not sign.about or key in sign.about):
+                return sign.clause
+        # "A1 to Z3 saved" is as often the goal as the outcome.
+        own = [e for e in good if e.how not in ("all", "batch") or e.says == "settled" or _is_told(e)]
+        if any(e.says in ("saved", "settled") or "verified" in e.clause.cues for e in own):
+            return None
+        firm = [e for e in own if e.says == "done"]
+        in_series = key in ledger.members
+        at_stake = self._stopped and (in_series or key in ledger.stored)
+        resumed = in_series and bool(self._left) and (key not in self._left or self._left[key].how == "rest")
+        for sign in reversed(self._signs):
+            if sign.about and key not in sign.about:
+                continue
+            if sign.grave and (at_stake or (not firm and (in_series or _follows(sign, good)))):
+                return sign.clause
+            if not firm and good and sign.order > good[-1].order and _is_blanket(sign.clause):
+                return sign.clause
+            if at_stake and in_series and not (firm and resumed) and (not firm or _is_pointed(sign.clause)):
+                return sign.clause
+        # What a stopped run merely gave is not thereby done.
+        return good[-1].clause if at_stake and in_series and good and not (firm or resumed) else None
+
+
+def _follows(sign: _Sign, good: list[Evidence]) -> bool:
+    return any(e.clause.block is sign.clause.block and e.order <= sign.order for e in good[-5:])
+
+
+def _is_part(evidence: Evidence) -> bool:
+    return evidence.how not in ("all", "batch", "none", "sweeping")
+
+
+def _is_told(evidence: Evidence) -> bool:
+    return evidence.says == "done" or not words("tensed").isdisjoint(evidence.clause.words)
+
+
+def _is_blanket(clause: Clause) -> bool:
+    """As in "none of it has been compiled" and "treat both as drafts"."""
+    return bool(clause.cues & {"doubt", "undone"}) and not words("blanket").isdisjoint(clause.words[:3])
+
+
+def _is_pointed(clause: Clause) -> bool:
+    """Whether an uneasy clause speaks of the results, or of all the work."""
+    if clause.mood == "plan" and "check" in clause.cues:
+        return False  # The verdict has already weighed it.
+    return bool(clause.mentions or clause.cues & {"seen", "late"}) or not words(
+        "plural", "sweeping", "keeping"
+    ).isdisjoint(clause.words)
