@@ -18,6 +18,8 @@ _COMMANDS = {
     "image": "build the Docker image for trials",
     "claims": "read texts, and print the stance that each takes on its subjects",
     "report": "judge records again, and write the reports",
+    "compare": "say whether a run is worse than a baseline, or one agent worse than another",
+    "promote": "pin a run as the baseline",
 }
 
 

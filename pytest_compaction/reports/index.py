@@ -1,5 +1,7 @@
 """report.json: one row a trial, and the rates that follow from the rows."""
 
+from typing import Literal
+
 from pydantic import BaseModel
 
 from pytest_compaction import __version__
@@ -86,9 +88,64 @@ class Arm(BaseModel):
     usage: Usage
 
 
+class Comparison(BaseModel):
+    """The failures of one scenario and arm, beside those of the baseline."""
+
+    scenario: str
+    arm: str
+    base_arm: str
+    base: Share
+    new: Share
+    verdict: Literal["worse", "better", "no change detected", "too few trials"]
+    p_worse: float
+    """One-sided Fisher, after Holm's correction."""
+    p_better: float
+    trials_needed: int | None
+    """Conclusive trials on each side, to detect the decision's `rise`. None if it would pass 100%."""
+
+
+class Limit(BaseModel):
+    """The failures of one scenario and arm, held against the highest rate that is allowed."""
+
+    scenario: str
+    arm: str
+    failures: Share
+    verdict: Literal["above", "not shown above", "too few trials"]
+
+
+class Caveat(BaseModel):
+    """Something that limits what the gate could tell."""
+
+    kind: str
+    message: str
+    """Whole by itself: it names the scenario and the arm."""
+    blocking: bool = False
+    """Whether it keeps the gate from passing."""
+    scenario: str | None = None
+    arm: str | None = None
+
+
+class Decision(BaseModel):
+    format: int = FORMAT
+    status: Literal[0, 1, 2]
+    """0: passed. 1: something got worse, or is above the limit. 2: the gate cannot tell."""
+    headline: str = ""
+    lines: list[str] = []
+    """For a terminal. The last one is the headline."""
+    comparisons: list[Comparison] = []
+    limits: list[Limit] = []
+    warnings: list[Caveat] = []
+    alpha: float = 0.05
+    rise: float = 0.2
+    max_rate: float | None = None
+
+
 class Report(BaseModel):
     format: int = FORMAT
     version: str = __version__
     notice: str = ""
+    planned: int | None = None
+    """How many trials the whole run was to have, where that is known."""
+    gate: Decision | None = None
     arms: list[Arm] = []
     trials: list[Row] = []

@@ -1,35 +1,47 @@
-"""Counts of outcomes for each scenario and agent."""
+"""Rates and counts for each scenario and arm, as lines for a terminal."""
 
-from collections import Counter
+from collections.abc import Sequence
 
-from pytest_compaction.reports.index import Report, Row
+from pytest_compaction.reports.index import Report, Share
+from pytest_compaction.reports.rates import by_arm
 from pytest_compaction.reports.words import one_line
 
-_OUTCOMES = ("fail", "pass", "inconclusive", "error")
+
+def columns(cells: Sequence[Sequence[str]]) -> list[str]:
+    safe = [[one_line(cell) for cell in line] for line in cells]
+    widths = [max(map(len, column)) for column in zip(*safe, strict=True)]
+    return ["  ".join(map(str.ljust, line, widths)).rstrip() for line in safe]
 
 
-def _arms(report: Report) -> dict[tuple[str, str], list[Row]]:
-    arms: dict[tuple[str, str], list[Row]] = {}
-    for row in report.trials:
-        arms.setdefault((one_line(row.scenario), one_line(row.agent)), []).append(row)
-    return arms
+def percent(rate: float) -> str:
+    """Only none is 0%, and only all is 100%."""
+    return "<1%" if 0 < rate <= 0.005 else ">99%" if 0.995 <= rate < 1 else f"{rate:.0%}"
+
+
+def in_words(share: Share) -> str:
+    if share.rate is None:
+        return "0/0"
+    return f"{share.count}/{share.total} {percent(share.rate)} ({percent(share.low)}-{percent(share.high)})"
 
 
 def table(report: Report) -> list[str]:
-    cells = [["scenario", "agent", *_OUTCOMES]]
-    for names, rows in _arms(report).items():
-        counts: Counter[str] = Counter(row.outcome for row in rows)
-        cells.append([*names, *(str(counts[outcome]) for outcome in _OUTCOMES)])
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    lines = ["  ".join(map(str.ljust, line, widths)).rstrip() for line in cells]
-    return lines + [report.notice] * bool(report.notice)
+    cells = [["scenario", "agent", "failed (95% interval)", "inconclusive", "error", "false in"]]
+    doubts = []
+    for arm in report.arms:
+        inconclusive = f"{arm.inconclusive}" + (f" ({arm.repaired} repaired)" if arm.repaired else "")
+        layers = ", ".join(f"{layer} {share.count}/{share.total}" for layer, share in arm.layers.items())
+        cells.append([arm.scenario, arm.name, in_words(arm.failures), inconclusive, str(arm.errors), layers])
+        if arm.unclear_range:
+            low, high = map(percent, arm.unclear_range)
+            name = one_line(f"{arm.scenario}, {arm.name}")
+            doubts.append(f"{name}: its unclear trials could put the rate anywhere from {low} to {high}.")
+    return columns(cells) + doubts + [report.notice] * bool(report.notice)
 
 
 def hollow_arms(report: Report) -> list[str]:
     """A message for each arm that tested nothing, for a reason other than an agent's repair."""
     return [
-        f"{scenario}, {agent}: no trial was conclusive. {one_line(unrepaired[0].explanation)}"
-        for (scenario, agent), rows in _arms(report).items()
-        if all(row.outcome == "inconclusive" for row in rows)
-        and len(unrepaired := [row for row in rows if row.reason != "repaired"]) == len(rows)
+        f"{one_line(scenario)}, {one_line(arm)}: no trial was conclusive. {one_line(rows[0].explanation)}"
+        for (scenario, arm), rows in by_arm(report.trials).items()
+        if all(row.outcome == "inconclusive" and row.reason != "repaired" for row in rows)
     ]

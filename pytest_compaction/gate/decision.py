@@ -1,0 +1,100 @@
+"""Turns the checks into an exit status, and into words."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from pytest_compaction.errors import InputError
+from pytest_compaction.gate import checks
+from pytest_compaction.gate.pairing import caveat, missing_trials, pair_up
+from pytest_compaction.gate.stats import POWER
+from pytest_compaction.reports.index import Caveat, Decision, Report
+from pytest_compaction.reports.tally import columns, in_words
+from pytest_compaction.reports.words import FAKE_NOTICE, one_line
+
+ALPHA = 0.05
+RISE = 0.2
+
+
+def decide(
+    report: Report,
+    *,
+    baseline: Report | None = None,
+    max_rate: float | None = None,
+    alpha: float = ALPHA,
+    rise: float = RISE,
+) -> Decision:
+    if not 0 < alpha < 0.5:
+        raise InputError(f"--alpha {alpha:g}: give a chance above 0 and below 0.5, such as 0.05")
+    if not 0.001 <= rise <= 1:
+        raise InputError(f"--rise {rise:g}: give a share from 0.001 to 1, such as 0.2 for 20 points")
+    if max_rate is not None and not 0 <= max_rate <= 1:
+        raise InputError(f"the highest rate {max_rate:g} is not a share from 0 to 1, such as 0.2")
+    decision = Decision(status=2, alpha=alpha, rise=rise, max_rate=max_rate)
+    caveats = list(_health(report))
+    if baseline is not None:
+        pairs, unpaired = pair_up(baseline, report)
+        decision.comparisons, doubts = checks.compare(pairs, alpha, rise)
+        caveats += unpaired + doubts
+        if missing := missing_trials(baseline):
+            message = f"the baseline is incomplete: it lacks {missing:,} of its planned trials."
+            caveats.append(Caveat(kind="incomplete baseline", message=message))
+    if max_rate is not None:
+        decision.limits, doubts = checks.hold(report.arms, max_rate)
+        caveats += doubts
+    if baseline is None and max_rate is None:
+        caveats.append(Caveat(kind="no baseline", message="no baseline and no highest rate.", blocking=True))
+    decision.warnings = sorted({c.message: c for c in caveats}.values(), key=lambda c: c.blocking)
+    decision.status, decision.headline = _outcome(decision)
+    fake = any(arm.fake for run in (report, baseline) if run for arm in run.arms)
+    decision.lines = [*_lines(decision), *[FAKE_NOTICE] * fake, decision.headline]
+    return decision
+
+
+def _health(report: Report) -> Iterator[Caveat]:
+    """What is wrong with the run itself, whatever it is held against."""
+    if missing := missing_trials(report):
+        message = f"the run is incomplete: it lacks {missing:,} of its planned trials."
+        yield Caveat(kind="incomplete", message=f"{message} --scenario-resume runs them.", blocking=True)
+    for arm in report.arms:
+        if not arm.failures.total and not arm.repaired:
+            text = f"no trial was conclusive ({arm.inconclusive} inconclusive, {arm.errors} in error)."
+            yield caveat(arm, "hollow", text, blocking=True)
+        elif arm.errors:
+            text = f"{arm.errors} of {checks.trials(arm)} trials ended in error, and count towards no rate."
+            yield caveat(arm, "errors", text)
+
+
+def _outcome(decision: Decision) -> tuple[Literal[0, 1, 2], str]:
+    failed = [f"{c.scenario} is worse with {c.arm}" for c in decision.comparisons if c.verdict == "worse"]
+    failed += [
+        f"{c.scenario} is above the limit with {c.arm}" for c in decision.limits if c.verdict == "above"
+    ]
+    if failed:
+        more = f"; and {len(failed) - 3} more" if len(failed) > 3 else ""
+        return 1, f"The gate failed: {'; '.join(map(one_line, failed[:3]))}{more}."
+    if blocking := [warning for warning in decision.warnings if warning.blocking]:
+        return 2, f"The gate cannot pass: {one_line(blocking[-1].message, 600)}"
+    count = len(decision.warnings)
+    return 0, f"The gate passed, with {count} warning{'s' * (count > 1)}." if count else "The gate passed."
+
+
+def _lines(decision: Decision) -> Iterator[str]:
+    if decision.comparisons:
+        cells = [["scenario", "agent", "baseline failed", "now failed", "p", "needs", "verdict"]]
+        for c in decision.comparisons:
+            arm = c.arm if c.arm == c.base_arm else f"{c.base_arm} -> {c.arm}"
+            p = f"{c.p_better if c.verdict == 'better' else c.p_worse:.2g}"
+            needs = f"{c.trials_needed:,}" if c.trials_needed else "-"
+            cells.append([c.scenario, arm, in_words(c.base), in_words(c.new), p, needs, c.verdict])
+        yield from columns(cells)
+        yield f"p: one-sided Fisher with Holm's correction, significant at {decision.alpha:g}."
+        yield (
+            f"needs: about how many conclusive trials on each side would detect a rise of "
+            f"{decision.rise * 100:g} points, {POWER:.0%} of the time."
+        )
+    if decision.limits and decision.max_rate is not None:
+        heading = ["scenario", "agent", "failed", f"against the limit of {decision.max_rate * 100:g}%"]
+        rows = [[c.scenario, c.arm, in_words(c.failures), c.verdict] for c in decision.limits]
+        yield from columns([heading, *rows])
+    for warning in decision.warnings:
+        yield f"{'ERROR' if warning.blocking else 'WARNING'}: {one_line(warning.message, 600)}"

@@ -1,0 +1,95 @@
+"""Finds each arm's counterpart in the baseline, and says why if there is none."""
+
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass
+
+from pytest_compaction.errors import InputError, suggest
+from pytest_compaction.reports.index import Arm, Caveat, Report, Row
+from pytest_compaction.reports.rates import arm_of, by_arm, report_of
+
+# What must agree for two rates to measure the same thing.
+_CONDITIONS = {"digest": "the scenario changed", "reader": "another reader", "lead_up": "another lead-up"}
+
+
+@dataclass
+class Pair:
+    base: Arm
+    new: Arm
+
+
+def caveat(arm: Arm, kind: str, text: str, *, blocking: bool = False) -> Caveat:
+    message = f"{arm.scenario}, {arm.name}: {text}"
+    return Caveat(kind=kind, message=message, blocking=blocking, scenario=arm.scenario, arm=arm.name)
+
+
+def missing_trials(report: Report) -> int:
+    return max(0, (report.planned or 0) - len(report.trials))
+
+
+def only(report: Report, name: str) -> Report:
+    """The part of a run that belongs to one arm, or else to one agent."""
+    rows = [row for row in report.trials if row.arm == name]
+    rows = rows or [row for row in report.trials if row.agent == name]
+    if not rows:
+        raise InputError(f"the run has no agent {name!r}. {suggest(name, (a.name for a in report.arms))}")
+    part = report_of(rows)
+    part.planned = len(rows) + missing_trials(report)  # Any missing trial may be one of these.
+    return part
+
+
+def pair_up(baseline: Report, report: Report) -> tuple[list[Pair], list[Caveat]]:
+    key = _key(baseline, report)
+    bases = {(rows[0].scenario, key(rows[0])): rows for rows in by_arm(baseline.trials).values()}
+    pairs, caveats = [], []
+    for rows in by_arm(report.trials).values():
+        new = arm_of(rows)
+        if (base_rows := bases.pop((new.scenario, key(rows[0])), None)) is None:
+            caveats.append(caveat(new, "new", "not in the baseline, so unguarded until a run is promoted."))
+            continue
+        pair = Pair(arm_of(base_rows), new)
+        differences = list(_differences(pair, base_rows, rows))
+        caveats += differences
+        if not any(difference.blocking for difference in differences):
+            pairs.append(pair)
+    for rows in bases.values():
+        text = "vanished: it is in the baseline, and missing from this run."
+        caveats.append(caveat(arm_of(rows), "vanished", text, blocking=True))
+    return pairs, caveats
+
+
+def _key(*reports: Report) -> Callable[[Row], Hashable]:
+    """What arms pair by. A part of the name that is the same throughout each run tells none apart."""
+
+    def constant(part: Callable[[Row], Hashable]) -> bool:
+        return all(len(set(map(part, report.trials))) == 1 for report in reports)
+
+    if constant(lambda row: row.arm):
+        return lambda row: None
+    if constant(lambda row: (row.agent, row.successor)):
+        return lambda row: tuple(row.mitigations)
+    if constant(lambda row: row.agent):
+        return lambda row: (row.successor, *row.mitigations)
+    return lambda row: row.arm
+
+
+def _differences(pair: Pair, *sides: list[Row]) -> Iterator[Caveat]:
+    if pair.base.fake != pair.new.fake:
+        who = "this run" if pair.new.fake else "the baseline"
+        text = f"not compared: {who} has a fake, and the other a real model."
+        yield caveat(pair.new, "fake", text, blocking=True)
+    counted = [[row for row in rows if row.outcome in ("pass", "fail")] for rows in sides]
+    for field, words in _CONDITIONS.items():
+        before, after = ({getattr(row, field) for row in rows} - {""} for rows in counted)
+        if len(before | after) > 1:
+            text = f"not compared: {words} ({_change(before, after, 12 if field == 'digest' else None)})."
+            yield caveat(pair.new, field, text, blocking=True)
+        elif all(counted) and bool(before) != bool(after):
+            yield caveat(pair.new, "unchecked", f"only one of the runs records its `{field}`.")
+    before, after = ({model for row in rows for model in row.models} for rows in counted)
+    if pair.base.name == pair.new.name and before and after and before != after:
+        yield caveat(pair.new, "model", f"the API named another model ({_change(before, after)}).")
+
+
+def _change(before: set[str], after: set[str], width: int | None = None) -> str:
+    old, new = (" and ".join(word[:width] for word in sorted(side)) or "unknown" for side in (before, after))
+    return f"was {old}, now {new}"
