@@ -75,6 +75,8 @@ def _fate(clause: Clause, at: int, header: Sentence | None) -> str:
         return "named"
     if after == "gone" and sentence.words[at + 1] in (",", "and") and _is_new_name(sentence, at):
         after = ""  # "a.py → b.py, and c.py removed"
+    if before == "gone" and not after and sentence.words[at - 1 : at + 2 : 2] == [":", "is"]:
+        return "moved"  # "Renamed: b.py is the one to use."
     listed_as = clause.frame.cues if at == 0 and not after else frozenset()
     if _is_old_name(sentence, at, header) or "deleted" in listed_as:
         before = "gone"

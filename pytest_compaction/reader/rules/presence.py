@@ -50,6 +50,11 @@ class FileSigns:
                 and (kinds or "still" in clause.words)
             ):
                 kinds |= {"absent"}  # "Do not assume that they are still there."
+            if "failed" in clause.cues and not words("reading").isdisjoint(clause.words):
+                kinds |= {"troubled"}
+            if "renamed" in kinds and len(everyone) <= _FEW and not self.away:
+                self.faint |= dict.fromkeys(everyone, clause)
+            kinds -= {"renamed"}
             if not kinds or clause.sentence in explained or all(token.quoted for token in clause.tokens):
                 continue
             beside = {base_name(file.name) for file in named[clause.sentence] if not file.is_new_name}
@@ -58,6 +63,7 @@ class FileSigns:
                 or clause.link == "which"
                 or not words("file_nouns").isdisjoint(clause.words)
             )
+            of_a_file |= "troubled" in kinds and len(everyone) == 1
             if "absent" not in kinds and not of_a_file and not any(t.is_path for t in clause.tokens):
                 continue
             end = bisect_right(starts, clause.sentence.start)

@@ -68,7 +68,11 @@ class WorkSigns:
         about, sentence = frozenset[str](), None
         for order, clause in enumerate(clauses):
             goes_on = clause.sentence is sentence and words("plural", "total").isdisjoint(clause.words)
-            goes_on &= is_elliptical(clause) or not words("singular").isdisjoint([clause.link, *clause.words])
+            goes_on &= (
+                is_elliptical(clause)
+                or "killed" in clause.cues
+                or not words("singular").isdisjoint([clause.link, *clause.words])
+            )
             carried = about if goes_on else frozenset[str]()
             about, sentence = _subject_of(clause) if clause.mentions else frozenset(), clause.sentence
             about = about or carried
@@ -80,7 +84,9 @@ class WorkSigns:
                 self.onward = clause
             if "retraction" in kinds:
                 self._retractions.append(_Sign(clause, order, True, about))
-            grave = "lost" in clause.cues or "loss" in kinds
+            grave = "lost" in clause.cues or "loss" in kinds or _denies_something(clause)
+            if "no need" in " ".join(clause.words[:8]):
+                continue
             if grave or "unease" in kinds or clause.cues & _UNEASY:
                 current = not clause.past and clause.mood != "condition"
                 grave &= current and clause.frame.section != "background"
@@ -118,8 +124,25 @@ class WorkSigns:
                 return sign.clause
             if at_stake and in_series and not (firm and resumed) and (not firm or _is_pointed(sign.clause)):
                 return sign.clause
-        # What a stopped run merely gave is not thereby done.
-        return good[-1].clause if at_stake and in_series and good and not (firm or resumed) else None
+        # That a stopped run gave something, or gave it without error, does not make the work done.
+        finished = any(
+            not words("finished").isdisjoint(e.clause.sentence.words)
+            or e.clause.frame.cues & {"done", "verified"}
+            for e in firm
+        )
+        return good[-1].clause if at_stake and in_series and good and not (finished or resumed) else None
+
+
+def _denies_something(clause: Clause) -> bool:
+    """A "not" or a "sadly" that the rules could not place, beside a word for the results or their store."""
+    unplaced = "negation" in clause.cues or not words("regrets").isdisjoint(clause.words)
+    stated = clause.mood == "fact" or (clause.mood == "plan" and "will" in clause.words)
+    unplaced &= clause.words[-1] != "zero" or len(clause.words) < 3  # Not "at temperature zero".
+    if not unplaced or not stated or clause.cues & {"killed", "needless"}:
+        return False
+    stored = any(mention.how == "store" for mention in clause.mentions)
+    said = clause.words if len(clause.words) > 2 else clause.sentence.words  # "On disk: nope."
+    return stored or not words("plural", "keeping", "outcomes").isdisjoint(said)
 
 
 def _follows(sign: _Sign, good: list[Evidence]) -> bool:
