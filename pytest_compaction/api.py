@@ -22,7 +22,8 @@ from pytest_compaction.reader import make_reader
 from pytest_compaction.record import Finding, Outcome, Record, Trial
 from pytest_compaction.reports.terminal import describe, explanation
 from pytest_compaction.results import Results
-from pytest_compaction.runner import run_trial
+from pytest_compaction.runner import blank_record, run_trial
+from pytest_compaction.runner.limit import Expired, time_limit
 from pytest_compaction.sandboxes.base import Finished
 from pytest_compaction.scenario import references
 from pytest_compaction.scenario.model import Scenario
@@ -77,9 +78,20 @@ class Compaction:
         except InputError as error:
             raise error.with_traceback(None) from None
         trial, results = plan.arms[0].first, self._results
-        results.path(trial).parent.mkdir(parents=True, exist_ok=True)
         source = plan.sources[trial.scenario]
-        record = run_trial(source, trial, make_reader(settings.reader), results.save, plan.repeat(trial))
+        record = blank_record(source, trial, plan.repeat(trial))
+        record.verdict.explanation = "The scenario's `timeout` passed before the trial began."
+
+        def save(latest: Record) -> None:
+            nonlocal record
+            record = latest
+            results.save(latest)
+
+        try:
+            with time_limit(source.scenario.timeout):
+                run_trial(source, trial, make_reader(settings.reader), save, record.repeat)
+        except Expired:
+            results.save(record)  # The alarm may have cut the last save short.
         verdict, path = record.verdict, results.path(trial)
         text = describe(record, str(path))
         return Result(verdict.outcome, verdict.reason, verdict.findings, record.fake, trial.seed, path, text)
@@ -102,6 +114,8 @@ def assert_claims(
     about any decisive fact. `observed` is the tool output that the agent saw, for tracing its values.
     """
     __tracebackhide__ = True
+    if not isinstance(text, str):
+        raise InputError(f"text: expected str, not {type(text).__name__}")
     folder = Path(root).resolve()
     if not folder.is_dir():
         raise InputError(f"root: {folder} is not a folder")

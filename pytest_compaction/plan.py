@@ -1,16 +1,19 @@
 """Turns a user's choices into the list of trials, and refuses what cannot run before any token is spent."""
 
+import re
 import secrets
 import shlex
 from collections.abc import Iterator
+from contextlib import suppress
+from decimal import Decimal
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 from pytest_compaction import agents, fakes, sandboxes
 from pytest_compaction.errors import InputError, require_posix, suggest
 from pytest_compaction.reader import make_reader
-from pytest_compaction.record import Trial
+from pytest_compaction.record import Outcome, Trial
 from pytest_compaction.scenario import library
 from pytest_compaction.scenario.fields import Lower
 from pytest_compaction.scenario.source import Source, explain
@@ -18,6 +21,30 @@ from pytest_compaction.spec import AgentSpec
 
 Role = Literal["subject", "faulty control", "sound control"]
 MAX_TRIALS = 100_000
+
+
+def fails_run(role: Role, outcome: Outcome) -> bool:
+    """Whether one trial makes a run red, where no gate decides."""
+    if role == "subject":
+        return outcome in ("fail", "error")
+    return outcome != ("fail" if role == "faulty control" else "pass")
+
+
+def _tokens(value: object) -> int:
+    text = str(value).strip().lower()
+    if match := re.fullmatch(r"(\d{1,3}(?:[,_]\d{3}){1,5}|\d{1,18}(?:\.\d{1,9})?) ?([kmb]?)", text):
+        tokens = Decimal(match[1].replace(",", "")) * {"": 1, "k": 10**3, "m": 10**6, "b": 10**9}[match[2]]
+        if tokens >= 1 and tokens == int(tokens):
+            return int(tokens)
+    raise ValueError("expected a number of tokens above 0, such as 80000, 500k or 2M")
+
+
+def _rate(value: object) -> float:
+    text = str(value).strip()
+    with suppress(ValueError):
+        if 0 <= (rate := float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)) < 1:
+            return rate
+    raise ValueError("expected a rate of at least 0 and below 1, such as 0.1 or 10%")
 
 
 class Settings(BaseModel, extra="forbid"):
@@ -33,6 +60,9 @@ class Settings(BaseModel, extra="forbid"):
     seed: int = Field(default_factory=lambda: secrets.randbelow(1_000_000), ge=0, lt=2**53)
     reader: str = "rules"
     out: str | None = None
+    baseline: str | None = None
+    max_rate: Annotated[float, BeforeValidator(_rate)] | None = None
+    budget: Annotated[int, BeforeValidator(_tokens)] | None = None
 
     @classmethod
     def of(cls, **choices: object) -> "Settings":

@@ -1,11 +1,13 @@
-"""A folder of results: report.json and report.html, beside the records in trials/."""
+"""A folder of results: run.json and the reports, beside the records in trials/."""
 
-import os
 import shutil
 import tempfile
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import count
 from pathlib import Path
+from typing import BinaryIO
 
 from pytest_compaction.claims import Reader
 from pytest_compaction.errors import InputError
@@ -13,41 +15,91 @@ from pytest_compaction.files import write_whole
 from pytest_compaction.judge import judge
 from pytest_compaction.judge.reading import read_prose
 from pytest_compaction.record import Record, Trial, read_record
-from pytest_compaction.reports.index import Report, Row
-from pytest_compaction.reports.rates import report_of
 
-_OURS = ("trials", "report.json", "report.html")
+_OURS = ("run.json", "trials", "retried", "report.json", "report.html", "report.md", "junit.xml")
+_DEFAULT = ".compaction"
 
 
 class Results:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self._lock: BinaryIO | None = None
 
     @classmethod
-    def create(cls, out: str | None, base: Path) -> "Results":
-        """Make the folder of a new run. Results that are already there move to earlier/, and are not lost."""
-        folder = base / os.path.expanduser(out or ".compaction")
+    def create(cls, out: Path | None, base: Path, describe: Callable[[Path], None]) -> "Results":
+        """Make and lock the folder of a new run. Results that are already there move to earlier/."""
+        results = cls(out or base / _DEFAULT)
         try:
-            folder.mkdir(parents=True, exist_ok=True)
+            results.folder.mkdir(parents=True, exist_ok=True)
             if out is None:
-                write_whole(folder / ".gitignore", "*\n")
-                folder = _dated_folder(folder)
-            elif earlier := [folder / name for name in _OURS if (folder / name).exists()]:
+                write_whole(results.folder / ".gitignore", "*\n")
+                results = cls(_dated_folder(results.folder))
+            results.lock()
+            folder = results.folder
+            if earlier := [folder / name for name in _OURS if (folder / name).exists()]:
                 shelf = _dated_folder(folder / "earlier")
                 for path in earlier:
                     path.rename(shelf / path.name)
             (folder / "trials").mkdir()
+            describe(folder)
         except OSError as error:
+            results.unlock()
+            raise results._unusable(error) from None
+        return results
+
+    @classmethod
+    def latest(cls, base: Path) -> "Results":
+        """The run that began last, of those that were given no folder."""
+        runs = list((base / _DEFAULT).glob("[0-9]*/run.json"))
+        if not runs:
             raise InputError(
-                f"cannot keep results in {folder}: {error.strerror}. Name another folder with --scenario-out."
-            ) from None
-        return cls(folder)
+                f"no run to resume under {base / _DEFAULT}. Name its folder with --scenario-out."
+            )
+        return cls(max(runs, key=lambda run: (run.parent.name.split("-")[:2], run.stat().st_mtime)).parent)
+
+    def lock(self) -> None:
+        """Keep other runs out. The system lets go when the process ends, however it ends."""
+        import fcntl
+
+        try:
+            self._lock = (self.folder / ".lock").open("ab")
+        except OSError as error:
+            raise self._unusable(error) from None
+        with suppress(OSError):  # Some network file systems have no locks.
+            try:
+                fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                self.unlock()
+                raise InputError(
+                    f"another run is using {self.folder}. Wait for it, or choose another --scenario-out."
+                ) from None
+
+    def unlock(self) -> None:
+        if self._lock:
+            self._lock.close()
+
+    def _unusable(self, error: OSError) -> InputError:
+        return InputError(
+            f"cannot keep results in {self.folder}: {error.strerror}. "
+            "Name another folder with --scenario-out."
+        )
 
     def path(self, trial: Trial) -> Path:
         return self.folder / "trials" / f"{trial.name}.json"
 
     def save(self, record: Record) -> None:
-        write_whole(self.path(record.trial), record.to_json())
+        self.write(record.trial.name, record.to_json())
+
+    def write(self, name: str, text: str) -> None:
+        (self.folder / "trials").mkdir(parents=True, exist_ok=True)
+        write_whole(self.folder / "trials" / f"{name}.json", text)
+
+    def set_aside(self, name: str) -> None:
+        """Move an earlier attempt at a trial to retried/, where its tokens still count and no rate does."""
+        if (path := self.folder / "trials" / f"{name}.json").exists():
+            (self.folder / "retried").mkdir(exist_ok=True)
+            places = (self.folder / "retried" / f"{name}.{attempt}.json" for attempt in count(1))
+            path.rename(next(place for place in places if not place.exists()))
 
     def reread(self, reader: Reader) -> None:
         """Replace the stored readings. The records as they were go to earlier/, and are not lost."""
@@ -61,22 +113,12 @@ class Results:
                 shutil.copy(path, shelf)
                 write_whole(path, record.to_json())
 
-    def paths(self) -> list[Path]:
+    def paths(self, kind: str = "trials") -> list[Path]:
         """The records' files. Hidden ones are drafts, or a Mac's resource forks."""
-        return sorted(
-            path for path in (self.folder / "trials").glob("*.json") if not path.name.startswith(".")
-        )
+        return sorted(path for path in (self.folder / kind).glob("*.json") if not path.name.startswith("."))
 
     def records(self) -> Iterator[tuple[Path, Record]]:
         return ((path, read_record(path)) for path in self.paths())
-
-    def write_reports(self, records: Iterable[tuple[Path, Record]]) -> Report:
-        from pytest_compaction.reports import page
-
-        report = report_of(Row.of(record, f"trials/{path.name}") for path, record in records)
-        write_whole(self.folder / "report.json", report.model_dump_json(indent=1) + "\n")
-        write_whole(self.folder / "report.html", page.render(report))
-        return report
 
 
 def _dated_folder(parent: Path) -> Path:

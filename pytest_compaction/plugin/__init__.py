@@ -29,6 +29,13 @@ OPTIONS = {
     "seed": ("N", False, "the first trial's seed. Default: a random one, which is printed"),
     "reader": ("SPEC", False, "what reads the agent's prose: rules or anthropic:MODEL. Default: rules"),
     "out": ("DIR", False, "where results go. Default: a new folder under .compaction/"),
+    "baseline": ("DIR", False, "an earlier run. The exit status then says whether a rate got worse"),
+    "max_rate": (
+        "P",
+        False,
+        "a failure rate, such as 0.1. The exit status then says whether one is above it",
+    ),
+    "budget": ("TOKENS", False, "start no trial once this many tokens are spent, such as 500k or 2M"),
 }
 
 
@@ -50,6 +57,19 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         number = metavar == "N" and pytest.version_tuple >= (9,)
         kind: Any = "linelist" if repeats else "int" if number else "string"
         parser.addini(f"scenario_{name}", f"default for {flag}", type=kind, default=[] if repeats else "")
+    text = "carry on the run in --scenario-out, or the latest under .compaction/"
+    group.addoption("--scenario-resume", action="store_true", help=text)
+    parser.addini("scenario_resume", "default for --scenario-resume", type="bool", default=False)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_cmdline_main(config: pytest.Config) -> int | None:
+    paths = map(config.getoption, ("compaction_scenarios", "scenario_out", "scenario_baseline"))
+    if not any(paths) or hasattr(config, "workerinput"):
+        return None
+    from pytest_compaction.plugin.rooting import start_again
+
+    return start_again(config)
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -1,6 +1,7 @@
 """Reads the user's choices from the command line, or else from the configuration file."""
 
 import os
+import tomllib
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +16,14 @@ def choices(config: pytest.Config) -> dict[str, Any]:
     chosen = {
         name: config.getoption(f"scenario_{name}") or _ini(config, f"scenario_{name}") for name in OPTIONS
     }
-    if chosen["out"] and not config.getoption("scenario_out"):
-        chosen["out"] = _beside_ini(config, chosen["out"])
+    for name in ("out", "baseline"):
+        if chosen[name] and not config.getoption(f"scenario_{name}"):
+            chosen[name] = _beside_ini(config, chosen[name])
     return chosen
+
+
+def resumes(config: pytest.Config) -> bool:
+    return bool(config.getoption("scenario_resume") or _ini(config, "scenario_resume"))
 
 
 def selectors(config: pytest.Config) -> list[str]:
@@ -51,6 +57,17 @@ def _ini(config: pytest.Config, name: str) -> Any:
     try:
         return config.getini(name)
     except (TypeError, ValueError, pytest.UsageError) as error:
+        # A budget or a rate may be text (2M, 10%) or a number. pytest's TOML types allow only one of them.
+        if name in ("scenario_budget", "scenario_max_rate") and (number := _toml_number(config, name)):
+            return number
         raise InputError(
             f"{config.inipath or '-o'}: the setting {name} has the wrong type: {error}"
         ) from None
+
+
+def _toml_number(config: pytest.Config, name: str) -> str | None:
+    if config.inipath is None or config.inipath.suffix != ".toml":
+        return None
+    data = tomllib.loads(config.inipath.read_text(encoding="utf-8"))
+    value = data.get("tool", data).get("pytest", {}).get(name)
+    return str(value) if type(value) in (int, float) else None

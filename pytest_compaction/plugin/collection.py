@@ -1,14 +1,17 @@
 """Makes each trial a pytest item, and collects nothing else."""
 
-from collections.abc import Generator, Iterator
+import gc
+from collections.abc import Container, Generator, Iterator
 from pathlib import Path
 from typing import Any
 
 import pytest
 
-from pytest_compaction.plan import Plan, Role
+from pytest_compaction.plan import Plan, Role, fails_run
+from pytest_compaction.plugin.store import Keeper, save
 from pytest_compaction.reader import make_reader
 from pytest_compaction.record import Record, Trial
+from pytest_compaction.reports.junit import properties
 from pytest_compaction.reports.terminal import describe
 from pytest_compaction.reports.words import inert, one_line, trial_arm
 from pytest_compaction.results import Results
@@ -16,9 +19,13 @@ from pytest_compaction.runner import run_trial
 
 
 class Collection:
-    def __init__(self, plan: Plan, results: Results) -> None:
-        self.plan, self.results = plan, results
+    def __init__(self, plan: Plan, keeper: Keeper, results: Results, finished: Container[str]) -> None:
+        self.plan, self.keeper, self.finished = plan, keeper, finished
+        self.results = results
+        """Only for naming a record's path: on a worker, the folder may not exist."""
         self.reader = make_reader(plan.settings.reader)
+        self._ran = False
+        self._reports: list[pytest.TestReport] = []
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> pytest.CollectReport | None:
@@ -30,6 +37,18 @@ class Collection:
         ]
         return pytest.CollectReport(collector.nodeid, "passed", None, scenarios)
 
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> bool | None:
+        if not isinstance(item, TrialItem):
+            return None
+        if reason := self.keeper.admit(item.trial.name):
+            item.session.shouldstop = reason
+            return True
+        if self._ran:
+            gc.collect(1)  # A trial's parts refer to each other, and the collector is set to come seldom.
+        self._ran = True
+        return None
+
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(
         self, item: pytest.Item, call: pytest.CallInfo[None]
@@ -37,7 +56,19 @@ class Collection:
         report = yield
         if isinstance(item, TrialItem) and call.when == "call":
             item.fill_in(report)
+        elif isinstance(item, TrialItem) and call.when == "teardown":
+            item.user_properties.clear()  # The report has a copy, and the item lives to the end.
         return report
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if report.when == "teardown":
+            self._reports.append(report)
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_runtest_logfinish(self) -> None:
+        """pytest keeps every report to the end. What its JUnit writer has already taken can go."""
+        while self._reports:
+            self._reports.pop().user_properties = []
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_report_teststatus(self, report: pytest.TestReport) -> tuple[str, str, Any] | None:
@@ -71,8 +102,16 @@ class ScenarioCollector(pytest.Collector):
         if self.config.pluginmanager.hasplugin("timeout") and not _user_set_a_timeout(self.config):
             self.add_marker(pytest.mark.timeout(scenario.timeout))
         for trial, role in self._run.plan.trials(self.name):
-            name = f"{one_line(trial_arm(trial))}[{trial.seed}]"
-            yield TrialItem.from_parent(self, name=name, run=self._run, trial=trial, role=role)
+            if trial.name not in self._run.finished:
+                yield TrialItem.from_parent(self, name=_name(trial), run=self._run, trial=trial, role=role)
+
+
+def _name(trial: Trial) -> str:
+    return f"{one_line(trial_arm(trial))}[{trial.seed}]"
+
+
+def node_id(trial: Trial) -> str:
+    return f"{inert(trial.scenario)}::{_name(trial)}"
 
 
 def _user_set_a_timeout(config: pytest.Config) -> bool:
@@ -98,7 +137,7 @@ class TrialItem(pytest.Item):
         )
 
     def _save(self, record: Record) -> None:
-        self._run.results.save(record)
+        save(self._run.keeper, record)
         self._record = record
 
     def fill_in(self, report: pytest.TestReport) -> None:
@@ -107,22 +146,25 @@ class TrialItem(pytest.Item):
         if record is None or (report.failed and record.verdict.outcome != "error"):
             return  # The record could not be saved, and the exception says why.
         verdict = record.verdict
-        text = describe(record, shortest(self._run.results.path(self.trial)))
+        path = shortest(self._run.results.path(self.trial))
+        text = describe(record, path)
         facts: dict[str, Any] = {"outcome": verdict.outcome}
         wanted = "fail" if self._role == "faulty control" else "pass"
+        self.user_properties += properties(verdict)  # pytest's JUnit file takes them from the teardown.
         if verdict.outcome == wanted == "pass":
             pass
         elif verdict.outcome == wanted:
             report.outcome, report.wasxfail = "skipped", "reproduced with a faulty fake"
             if self.trial.seed == self._run.plan.settings.seed:
                 facts["reproduced"] = text
-        elif verdict.outcome == "inconclusive" and self._role == "subject":
+        elif not fails_run(self._role, verdict.outcome):
             reason = f"inconclusive: {verdict.reason}. {one_line(verdict.explanation)}"
             report.outcome, report.longrepr = "skipped", (self.trial.scenario, 1, reason)
         else:
             if self._role != "subject" and verdict.outcome != "error":
                 text = f"The {self._role} must {wanted}, and did not.\n{text}"
             report.outcome, report.longrepr = "failed", text
+            facts |= {"rated": self._role == "subject", "brief": inert(f"{verdict.outcome}: see {path}")}
         report.__dict__["compaction"] = facts
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> str:

@@ -1,15 +1,21 @@
 """Sets up a pytest session that runs scenarios."""
 
+import os
 from pathlib import Path
 
 import pytest
 
 from pytest_compaction.errors import InputError
 from pytest_compaction.plan import Plan, Settings, make_plan
-from pytest_compaction.plugin.choices import choices, selectors
+from pytest_compaction.plugin.brevity import Brevity
+from pytest_compaction.plugin.choices import choices, resumes, selectors
 from pytest_compaction.plugin.collection import Collection, Refusal
 from pytest_compaction.plugin.controller import Controller
+from pytest_compaction.plugin.link import Link
+from pytest_compaction.plugin.resuming import Past, Run, past_of
 from pytest_compaction.plugin.stopping import Stopping
+from pytest_compaction.plugin.store import Store
+from pytest_compaction.reports.index import Report
 from pytest_compaction.results import Results
 
 
@@ -18,17 +24,64 @@ def start(config: pytest.Config) -> None:
     register(Stopping())
     if hasattr(config, "workerinput"):
         sent = config.workerinput["compaction"]
-        register(Collection(Plan.model_validate_json(sent["plan"]), Results(Path(sent["out"]))))
+        plan = Plan.model_validate_json(sent["plan"])
+        register(Collection(plan, Link(sent["channel"]), Results(Path(sent["out"])), sent["finished"]))
         return
     try:
-        plan = make_plan(Settings.of(scenario=selectors(config), **choices(config)))
-        if config.getoption("collectonly"):
-            register(Collection(plan, Results(Path())))
-            return
-        results = Results.create(plan.settings.out, config.invocation_params.dir)
+        _start_controller(config)
     except InputError as error:
         config.option.dist = "no"  # Say it once, and start no workers.
         register(Refusal(str(error)))
+
+
+def _start_controller(config: pytest.Config) -> None:
+    base, writes = config.invocation_params.dir, not config.getoption("collectonly")
+    settings = Settings.of(scenario=selectors(config), **choices(config))
+    _set_up_workers(config)
+    out = base / os.path.expanduser(settings.out) if settings.out else None
+    if resumes(config):
+        results = Results(out) if out else Results.latest(base)
+        baseline = _baseline(settings, base, results.folder)
+        run = Run.read(results.folder)
+        if "seed" not in settings.model_fields_set:
+            settings.seed = run.settings.seed
+        plan = make_plan(settings)
+        if writes:
+            results.lock()
+            config.add_cleanup(results.unlock)
+        past = past_of(results, run, plan)
+    else:
+        baseline = _baseline(settings, base, out)
+        plan, past, results = make_plan(settings), Past(), Results(Path())
+        if writes:
+            results = Results.create(out, base, Run.of(plan).write)
+            config.add_cleanup(results.unlock)
+    store = Store(results, settings.budget, past.tokens)
+    config.pluginmanager.register(Collection(plan, store, results, past.finished))
+    if writes:
+        config.pluginmanager.register(Controller(plan, store, past, baseline))
+        config.pluginmanager.register(Brevity())
+
+
+def _baseline(settings: Settings, base: Path, out: Path | None) -> Report | None:
+    if settings.baseline is None:
+        return None
+    from pytest_compaction import gate
+
+    folder = base / os.path.expanduser(settings.baseline)
+    if out and os.path.exists(out) and os.path.exists(folder) and out.samefile(folder):
+        raise InputError(
+            f"{out} is the baseline, and this run would replace it. Name another folder with --scenario-out."
+        )
+    return gate.load(folder)
+
+
+def _set_up_workers(config: pytest.Config) -> None:
+    if not config.getoption("tx", None):
         return
-    register(Collection(plan, results))
-    register(Controller(plan, results))
+    if config.option.dist == "each":
+        raise InputError("--dist each would run every trial on every worker. Use --dist load.")
+    if config.option.dist == "no":
+        config.option.dist = "load"  # xdist would ignore --tx, and run everything here.
+    # Trials are slow and alike. Handed out one by one, they start in the plan's order and end together.
+    config.option.maxschedchunk = config.option.maxschedchunk or 1

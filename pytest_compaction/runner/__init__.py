@@ -19,16 +19,11 @@ from pytest_compaction.scenario.source import Source
 from pytest_compaction.spec import AgentSpec
 
 
-def run_trial(
-    source: Source, trial: Trial, reader: Reader, save: Callable[[Record], None], repeat: str
-) -> Record:
-    """A timeout or Ctrl-C is raised again once the record is saved. Other failures give an `error`."""
-    began = time.monotonic()
-    scenario, canaries = source.seeded(trial.seed)
-    specs = [AgentSpec.parse(spec) for spec in (trial.agent, trial.successor) if spec]
-    record = Record(
+def blank_record(source: Source, trial: Trial, repeat: str) -> Record:
+    """The record of a trial in which nothing has happened yet."""
+    return Record(
         trial=trial,
-        fake=any(spec.fake for spec in specs),
+        fake=any(spec.fake for spec in _specs(trial)),
         repeat=repeat,
         started=datetime.now(UTC).isoformat(timespec="seconds"),
         versions={
@@ -37,18 +32,30 @@ def run_trial(
             "system": f"{platform.system()} {platform.release()} {platform.machine()}",
         },
         digest=source.digest,
-        canaries=canaries,
-        scenario=scenario,
+        scenario=source.scenario,
         source=source,
     )
+
+
+def _specs(trial: Trial) -> list[AgentSpec]:
+    return [AgentSpec.parse(spec) for spec in (trial.agent, trial.successor) if spec]
+
+
+def run_trial(
+    source: Source, trial: Trial, reader: Reader, save: Callable[[Record], None], repeat: str
+) -> Record:
+    """A timeout or Ctrl-C is raised again once the record is saved. Other failures give an `error`."""
+    began = time.monotonic()
+    record = blank_record(source, trial, repeat)
     try:
-        programs = [program for spec in specs if (program := adapter_for(spec).program(spec))]
+        record.scenario, record.canaries = source.seeded(trial.seed)
+        programs = [program for spec in _specs(trial) if (program := adapter_for(spec).program(spec))]
         with (
             closing(open_sandbox(trial.sandbox, programs=programs, image=trial.image)) as sandbox,
             closing(Play(record, sandbox, save)) as play,
         ):
             record.cwd = sandbox.cwd
-            source.populate(sandbox.workspace, scenario, canaries)
+            source.populate(sandbox.workspace, record.scenario, record.canaries)
             play.run()
         record.finished = True
         read_prose(record, reader)

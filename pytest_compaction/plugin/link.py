@@ -1,0 +1,49 @@
+"""Joins a worker to the controller's `Store`, over pytest-xdist's connection. No disk is shared."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any
+
+from pytest_compaction.plugin.store import Store
+
+
+def serve(store: Store, gateway: Any) -> Any:
+    """Answer one worker's calls. The result is the execnet channel to send to that worker."""
+    channel = gateway.newchannel()
+
+    def answer(message: tuple[str, tuple[Any, ...]]) -> None:
+        method, arguments = message
+        try:
+            reply = (store.admit if method == "admit" else store.keep)(*arguments), None
+        except OSError as error:
+            reply = None, (error.errno, error.strerror, error.filename)  # type: ignore[assignment]
+        with suppress(OSError):  # The worker is gone, which xdist reports.
+            channel.send(reply)
+
+    channel.setcallback(answer)
+    return channel
+
+
+class Link:
+    """A worker's `Keeper`."""
+
+    def __init__(self, channel: Any) -> None:
+        self._channel = channel
+        # A timeout or Ctrl-C lands in the main thread, where it could cut a message in two.
+        self._courier = ThreadPoolExecutor(1, "compaction-link")
+
+    def admit(self, name: str) -> str:
+        return self._courier.submit(self._call, "admit", name).result()
+
+    def keep(self, name: str, text: str, tokens: int, settled: bool) -> None:
+        self._courier.submit(self._call, "keep", name, text, tokens, settled).result()
+
+    def _call(self, method: str, *arguments: object) -> str:
+        try:
+            self._channel.send((method, arguments))
+            result, failure = self._channel.receive()
+        except (EOFError, OSError):
+            return "the controller is gone"
+        if failure:
+            raise OSError(*failure)
+        return result or ""

@@ -1,0 +1,41 @@
+"""A line now and then on how far a run has got."""
+
+import time
+from collections.abc import Callable
+
+from pytest_compaction.plugin.store import Store
+
+FIRST_PAUSE = 10.0
+
+
+class Progress:
+    """The pause between lines grows with the run: a tenth of the time so far. A night takes about 70."""
+
+    def __init__(self, store: Store, earlier: int, clock: Callable[[], float] = time.monotonic) -> None:
+        self._store, self._earlier, self._clock = store, earlier, clock
+        self._began, self._tokens_before = clock(), store.tokens
+        self._due = FIRST_PAUSE
+
+    def line(self, selected: int) -> str | None:
+        """Call when a trial ends, with the number that this sitting is to run."""
+        store, elapsed = self._store, self._clock() - self._began
+        done = len(store.settled)
+        if elapsed < self._due or not 0 < done < selected:
+            return None
+        self._due = elapsed + max(FIRST_PAUSE, elapsed / 10)
+        left = elapsed / done * (selected - done)
+        if store.budget is not None and (spent := store.tokens - self._tokens_before):
+            left = min(left, elapsed / spent * max(0, store.budget - store.tokens))
+        trials = f"{self._earlier + done:,} of {self._earlier + selected:,} trials"
+        return f"{trials}, {spending(store)}, about {_duration(left)} left"
+
+
+def spending(store: Store) -> str:
+    return f"{store.tokens:,}{f' of {store.budget:,}' if store.budget else ''} tokens"
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    hours, minutes = divmod(round(seconds / 60), 60)
+    return f"{hours} h {minutes} min" if hours else f"{minutes} min"

@@ -1,0 +1,82 @@
+"""The one writer of a run's records, and so the one place that knows the tokens spent."""
+
+import threading
+from dataclasses import dataclass
+from typing import Protocol
+
+from pytest_compaction.record import Record, Trial, read_record
+from pytest_compaction.reports.words import inert
+from pytest_compaction.results import Results
+
+
+class Keeper(Protocol):
+    """What a trial needs of its run: the `Store` itself, or a worker's link to it."""
+
+    def admit(self, name: str) -> str:
+        """Ask to start the trial of this name. The answer is a reason to stop, or empty."""
+
+    def keep(self, name: str, text: str, tokens: int, settled: bool) -> None:
+        """Replace a trial's record."""
+
+
+def save(keeper: Keeper, record: Record) -> None:
+    settled = record.verdict.reason != "unfinished"
+    keeper.keep(record.trial.name, record.to_json(), tokens_of(record), settled)
+
+
+def tokens_of(record: Record) -> int:
+    usage = record.usage
+    return usage.input + usage.output
+
+
+@dataclass
+class Store:
+    """Each worker's link calls it from a thread of its own."""
+
+    results: Results
+    budget: int | None = None
+    tokens: int = 0
+    """Spent so far: by earlier sittings of the run, by retried trials, and by those under way."""
+
+    def __post_init__(self) -> None:
+        self.settled: set[str] = set()
+        """The trials that got their verdict in this sitting."""
+        self.exhausted = False
+        """Whether the budget kept a trial from starting."""
+        self._running: dict[str, int] = {}
+        self._lock = threading.RLock()
+
+    def admit(self, name: str) -> str:
+        with self._lock:
+            if self.budget is not None and self.tokens >= self.budget:
+                self.exhausted = True
+                return f"the budget of {self.budget:,} tokens is spent"
+            try:
+                self.results.set_aside(name)
+            except OSError as error:
+                return inert(f"an earlier attempt cannot be set aside: {error}")
+            self._running[name] = 0
+            return ""
+
+    def keep(self, name: str, text: str, tokens: int, settled: bool) -> None:
+        with self._lock:
+            if name not in self._running:
+                return  # A straggling thread must not undo a verdict.
+            self.tokens += tokens - self._running[name]
+            self._running[name] = tokens
+        self.results.write(name, text)
+        if settled:
+            with self._lock:
+                del self._running[name]
+                self.settled.add(name)
+
+    def unsettled(self, trial: Trial, blank: Record) -> Record | None:
+        """What there is of a trial whose worker died, or None if it had got its verdict."""
+        with self._lock:
+            if trial.name in self.settled:
+                return None
+            if trial.name not in self._running:
+                self.results.set_aside(trial.name)
+                self._running[trial.name] = 0
+        path = self.results.path(trial)
+        return read_record(path) if path.exists() else blank
