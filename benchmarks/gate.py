@@ -1,0 +1,86 @@
+"""How often the gate goes red on simulated nights: python benchmarks/gate.py [--nights N].
+
+Each trial's outcome is drawn from its seed, every night has seeds of its own, and the real `decide` judges.
+No agent runs, so this is evidence about the gate, never about a model.
+"""
+
+import argparse
+import gc
+import sys
+from functools import cache
+from random import Random
+
+from pytest_compaction.gate import decide
+from pytest_compaction.reports.index import Report, Row
+from pytest_compaction.reports.rates import report_of, share
+
+TRIALS = 50
+STEADY = [0.1] * 20
+RISEN = [0.5, *STEADY[1:]]
+SPREAD = [0.025 + 0.05 * step for step in range(20)]
+# The baseline's rates, the night's rates, and the chance that a trial is inconclusive.
+CASES = {
+    "unchanged, all at 10%": (STEADY, STEADY, 0.0),
+    "unchanged, all at 50%": ([0.5] * 20, [0.5] * 20, 0.0),
+    "unchanged, 2.5% to 97.5%, a fifth inconclusive": (SPREAD, SPREAD, 0.2),
+    "one goes from 10% to 50%": (STEADY, RISEN, 0.0),
+}
+
+
+@cache
+def _row(scenario: int, outcome: str) -> Row:
+    """Shared between trials, since the gate reads neither a row's seed nor its record."""
+    row = {"scenario": f"s{scenario}", "agent": "simulated", "fake": True, "seed": 0, "record": ""}
+    return Row.model_validate(row | {"outcome": outcome})
+
+
+def night(seed: str, rates: list[float], unclear: float) -> Report:
+    draw = Random(seed).random
+    return report_of(
+        _row(scenario, "inconclusive" if draw() < unclear else "fail" if draw() < rate else "pass")
+        for scenario, rate in enumerate(rates)
+        for _ in range(TRIALS)
+    )
+
+
+def red_nights(case: str, baselines: int, nights: int) -> list[int]:
+    """For each baseline, how many of its nights went red. A rise counts only if it was the one named."""
+    before, after, unclear = CASES[case]
+    counts = []
+    for pinned in range(baselines):
+        seed = f"{case}, {nights} nights, baseline {pinned}"
+        baseline, red = night(seed, before, unclear), 0
+        for number in range(nights):
+            decision = decide(night(f"{seed}, night {number}", after, unclear), baseline=baseline)
+            found = decision.status == 1 and decision.comparisons[0].verdict == "worse"
+            red += decision.status != 0 if before == after else found
+            gc.freeze()  # statsmodels collects garbage at each correction. Leave it nothing to scan.
+        counts.append(red)
+    gc.unfreeze()
+    return counts
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--nights", type=int, default=2000, help="with a fresh baseline each")
+    parser.add_argument("--pinned", type=int, default=100, help="how many baselines are pinned")
+    parser.add_argument("--pinned-nights", type=int, default=40, help="for each of those")
+    arguments = parser.parse_args()
+    met = True
+    for case, (before, after, _) in CASES.items():
+        for baselines, nights in (arguments.nights, 1), (arguments.pinned, arguments.pinned_nights):
+            counts = sorted(red_nights(case, baselines, nights))
+            red = share(sum(counts), baselines * nights)
+            rate = red.count / red.total
+            met &= rate <= 0.05 if before == after else rate >= 0.9
+            line = f"{case}, {'fresh' if nights == 1 else 'pinned'}: {red.count}/{red.total} red, {rate:.1%}"
+            if nights > 1:
+                missed = sum(n / nights > 0.05 if before == after else n / nights < 0.9 for n in counts)
+                line += f"; a baseline had {counts[0]} to {counts[-1]} of {nights}, median "
+                line += f"{counts[baselines // 2]}; {missed} of {baselines} missed the target"
+            print(line, flush=True)
+    return 0 if met else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
