@@ -1,18 +1,32 @@
 import argparse
-from collections.abc import Iterator
+import gc
+import sys
+import tempfile
+import time
+from contextlib import suppress
 from pathlib import Path
 
+from pytest_compaction.claims import Reader
 from pytest_compaction.errors import InputError
-from pytest_compaction.judge import judge
 from pytest_compaction.reader import make_reader
-from pytest_compaction.record import Record
-from pytest_compaction.reports import tally
+from pytest_compaction.reports import merge, publish, tally
+from pytest_compaction.reports.entries import Entry
+from pytest_compaction.reports.history import Point, Published, points
+from pytest_compaction.reports.rejudge import Judged, rejudge, reread
+from pytest_compaction.reports.stored import Previous, Run, read_previous, read_run
 from pytest_compaction.reports.words import inert
 from pytest_compaction.results import Results
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folders", nargs="+", type=Path, metavar="DIR", help="a run's results")
+    parser.add_argument(
+        "-o",
+        "--out",
+        type=Path,
+        help="merge into this folder; by default one DIR is rewritten in place, and several "
+        "go to a new folder under .compaction/",
+    )
     parser.add_argument(
         "--reader",
         "--scenario-reader",
@@ -21,21 +35,138 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _judged(results: Results) -> Iterator[tuple[Path, Record]]:
-    for path, record in results.records():
-        record.verdict = judge(record)
-        yield path, record
-
-
 def run(arguments: argparse.Namespace) -> int:
-    status = 0
-    for folder in arguments.folders:
-        results = Results(folder)
-        if not results.paths():
+    folders = [folder.expanduser() for folder in arguments.folders]
+    inputs = {folder: Results(folder).paths() for folder in {f.resolve(): f for f in folders}.values()}
+    for folder, paths in inputs.items():
+        if not paths:
             raise InputError(f"{folder}: no records in trials/. Name the folder that a run printed.")
-        if arguments.reader:
-            results.reread(make_reader(arguments.reader))
-        report = results.write_reports(_judged(results))
-        print(inert("\n".join([*tally.table(report), f"report: {folder / 'report.html'}"])))
-        status |= any(row.outcome == "fail" for row in report.trials)
-    return status
+    reader = make_reader(arguments.reader) if arguments.reader else None
+    out = arguments.out and arguments.out.expanduser()
+    in_place = len(folders) == 1 and (out is None or out.resolve() == folders[0].resolve())
+    if out and not in_place:
+        for folder in inputs:
+            if out.resolve() == folder.resolve() or out.resolve().is_relative_to(folder.resolve() / "trials"):
+                raise InputError(f"-o {out}: that would alter the input {folder}. Name another folder.")
+
+    results = Results(folders[0]) if in_place else Results.create(out, Path(), lambda _: None)
+    problems: list[str] = []
+    thresholds = gc.get_threshold()
+    gc.set_threshold(200_000)  # The rows live to the end, so a search among them for garbage finds none.
+    try:
+        if in_place:
+            results.lock()
+            report = _rewrite(results.folder, inputs[folders[0]], reader, problems)
+        else:
+            report = _merge(results.folder, inputs, reader, problems)
+    finally:
+        gc.set_threshold(*thresholds)
+        results.unlock()
+        for problem in problems:
+            print(f"pytest-compaction: {inert(problem)}", file=sys.stderr)
+    warnings = [f"warning: {warning}" for warning in report.warnings if warning not in problems]
+    notes = [note for note in report.merged if note not in report.warnings]
+    print(
+        inert(
+            "\n".join([*tally.table(report), *notes, *warnings, f"report: {results.folder / 'report.html'}"])
+        )
+    )
+    return 2 if problems else int(any(row.outcome == "fail" for row in report.trials))
+
+
+def _plan(folder: Path, problems: list[str]) -> Run | None:
+    try:
+        return read_run(folder)
+    except InputError as error:
+        problems.append(str(error))
+        return None
+
+
+def _readable(judged: Judged, problems: list[str]) -> list[Entry]:
+    problems += judged.damaged.values()
+    if not judged.entries:
+        raise InputError("no record could be read, so no report was written.")
+    return judged.entries
+
+
+def _rewrite(folder: Path, paths: list[Path], reader: Reader | None, problems: list[str]) -> Published:
+    previous, plan = read_previous(folder), _plan(folder, problems)
+    judged = reread(paths, reader, _shelf(folder)) if reader else rejudge(paths)
+    kept = merge.once(_readable(judged, problems))
+    planned = plan.total if plan else previous.planned
+    if planned is None and judged.damaged:
+        planned = len(kept) + len(judged.damaged)
+    report = publish.assemble(kept, planned, _trend(previous, kept), problems, previous.merged)
+    if previous.gate and previous.arms == report.arms and not reader:
+        report.gate = previous.gate
+    elif previous.gate:
+        report.warnings.append(
+            "The gate's verdict no longer fits these trials. Run `pytest-compaction compare`."
+        )
+    publish.write(folder, report, kept)
+    return report
+
+
+def _shelf(folder: Path) -> Path:
+    (folder / "earlier").mkdir(exist_ok=True)
+    dated = Path(tempfile.mkdtemp(prefix=time.strftime("%Y%m%d-%H%M%S-"), dir=folder / "earlier"))
+    dated.chmod(dated.parent.stat().st_mode)
+    (dated / "trials").mkdir()
+    return dated / "trials"
+
+
+def _trend(previous: Previous, kept: list[Entry]) -> list[Point]:
+    """A folder's points. Those of other runs stay as stored: their records are not here to be judged."""
+    own = {(p.scenario, p.arm): p for p in points(entry.row for entry in kept)}
+    stored = previous.trend
+    if previous.merged:
+        arms = {(p.scenario, p.arm) for p in stored}
+        return stored + [p for key, p in own.items() if key not in arms]
+    starts = {(p.scenario, p.arm, p.started) for p in own.values()}
+    return [p for p in stored if (p.scenario, p.arm, p.started) not in starts] + list(own.values())
+
+
+def _merge(
+    out: Path, inputs: dict[Path, list[Path]], reader: Reader | None, problems: list[str]
+) -> Published:
+    homes = {path: folder for folder, paths in inputs.items() for path in paths}
+    with tempfile.TemporaryDirectory(prefix=".merge-", dir=out) as scratch:
+        judged = _reread_copies(homes, reader, Path(scratch)) if reader else rejudge(list(homes))
+        found = _readable(judged, problems)
+        pooled, dropped, warnings = merge.comparable(found)
+        kept = merge.once(pooled)
+        for entry in kept:
+            entry.row.record = f"trials/{entry.name}.json"
+            merge.bring(entry.path, out / entry.row.record)
+
+    trend: list[Point] = []
+    expected: set[str] = set()
+    unnamed = 0
+    for folder, paths in inputs.items():
+        previous = read_previous(folder)
+        own = merge.once(entry for entry in found if homes[entry.path] == folder)
+        trend += _trend(previous if previous.merged else Previous(), own)
+        if plan := _plan(folder, problems):
+            expected |= plan.names()
+        else:
+            expected |= {path.stem for path in paths if path in judged.damaged}
+            unnamed += max(0, (previous.planned or 0) - len(paths))
+    planned = len(kept) + len(expected - {entry.name for entry in kept + dropped}) + unnamed
+    notes = [f"Merged from {len(inputs)} folder{'s' * (len(inputs) > 1)}: {', '.join(map(str, inputs))}."]
+    if twice := len(pooled) - len(kept):
+        notes.append(f"A trial that is present twice counts once. Copies left out: {twice:,}.")
+    report = publish.assemble(kept, planned, trend, problems + warnings, notes + warnings)
+    publish.write(out, report, kept)
+    return report
+
+
+def _reread_copies(homes: dict[Path, Path], reader: Reader, scratch: Path) -> Judged:
+    """Leave the inputs as they are. Each copy is added to `homes`."""
+    copies = {scratch / f"{number}.json": path for number, path in enumerate(homes)}
+    for copy, path in copies.items():
+        homes[copy] = homes[path]
+        with suppress(OSError):  # Then it is named as a record that cannot be read.
+            merge.bring(path, copy)
+    judged = reread(list(copies), reader, None)
+    judged.damaged = {copies[c]: why.replace(str(c), str(copies[c])) for c, why in judged.damaged.items()}
+    return judged

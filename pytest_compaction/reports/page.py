@@ -1,14 +1,123 @@
-"""report.html: one file that works offline."""
+"""report.html: one file that works offline. Its script unpacks a trial's timeline when that is opened."""
 
+import base64
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 import jinja2
+from markupsafe import Markup
 
-from pytest_compaction.reports.index import Report
-from pytest_compaction.reports.words import label
+from pytest_compaction.reports import tables
+from pytest_compaction.reports.entries import Entry
+from pytest_compaction.reports.history import Published, series, when
+from pytest_compaction.reports.index import Row, Share
+from pytest_compaction.reports.words import inert, one_line
+
+MAX_TIMELINES = 24 * 2**20
+"""Compressed. Past this, the page leaves timelines out, and says so."""
+_HERE = Path(__file__).parent
+_ORDER = ("fail", "error", "inconclusive", "pass")
 
 
-def render(report: Report) -> str:
-    template = Path(__file__).with_suffix(".html").read_text(encoding="utf-8")
-    environment = jinja2.Environment(autoescape=True, trim_blocks=True)
-    return environment.from_string(template).render(report=report, label=label)
+def stylesheet() -> str:
+    return (_HERE / "style.css").read_text(encoding="utf-8")
+
+
+def policy(style: str, script: str = "") -> str:
+    """A Content-Security-Policy that allows these two inline texts, and nothing else."""
+
+    def allow(text: str) -> str:
+        return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
+
+    scripts = allow(script) if script else "'none'"
+    return (
+        f"default-src 'none'; style-src {allow(style)}; script-src {scripts}; "
+        "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
+    )
+
+
+def render(report: Published, entries: Sequence[Entry]) -> str:
+    style, script = stylesheet(), (_HERE / "page.js").read_text(encoding="utf-8")
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_HERE),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=lambda value: inert(value) if type(value) is str else value,
+    )
+    environment.filters.update(
+        percent=tables.percent, interval=tables.interval, plain=tables.plain, when=when
+    )
+    environment.tests["share"] = lambda cell: isinstance(cell, Share)
+    scenarios = sorted({arm.scenario for arm in report.arms})
+    arms = sorted({arm.name for arm in report.arms})
+    ordered = sorted(
+        entries, key=lambda e: (_ORDER.index(e.row.outcome), e.row.scenario, e.row.arm, e.row.seed)
+    )
+    blocks = _blocks(ordered)
+    trials = [
+        [
+            scenarios.index(e.row.scenario),
+            arms.index(e.row.arm),
+            e.row.seed,
+            e.row.outcome,
+            int(e.row.fake),
+            _gist(e.row),
+            sorted({finding.kind for finding in e.row.findings}),
+            inert(e.row.record),
+            blocks.get(e.block),
+            e.slot,
+        ]
+        for e in ordered
+    ]
+    data = {"scenarios": [*map(inert, scenarios)], "arms": [*map(inert, arms)], "trials": trials}
+    return environment.get_template("page.html").render(
+        report=report,
+        policy=policy(style, script),
+        style=Markup(style),
+        script=Markup(script),
+        # Without "<", no text can end the script element that holds it.
+        data=Markup(json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")),
+        blocks=[Markup(base64.b64encode(block).decode()) for block in blocks],
+        scenarios=scenarios,
+        arms=arms,
+        cells={(arm.scenario, arm.name): arm for arm in report.arms},
+        fakes={arm.name for arm in report.arms if arm.fake},
+        opaque={(row.scenario, row.arm) for row in report.trials if row.layers.get("summary") == "opaque"},
+        kinds=sorted({finding.kind for row in report.trials for finding in row.findings}),
+        counts=Counter(row.outcome for row in report.trials),
+        started=min((row.started for row in report.trials if row.started), default=""),
+        gate_title=tables.gate_title(report),
+        gate_notes=tables.gate_notes(report),
+        trend=series(report.trend),
+        tables=tables.tables(report),
+    )
+
+
+def _blocks(entries: Sequence[Entry]) -> dict[bytes, int]:
+    """Number the blocks that fit. Every arm's failures come before any arm's later ones, and passes last."""
+    seen: Counter[tuple[str, str, str]] = Counter()
+
+    def urgency(entry: Entry) -> tuple[bool, int]:
+        key = (entry.row.scenario, entry.row.arm, entry.row.outcome)
+        seen[key] += 1
+        return entry.row.outcome == "pass", seen[key]
+
+    blocks: dict[bytes, int] = {}
+    size = 0
+    for entry in sorted(entries, key=urgency):
+        if entry.block not in blocks and size + len(entry.block) <= MAX_TIMELINES:
+            blocks[entry.block] = len(blocks)
+            size += len(entry.block)
+    return blocks
+
+
+def _gist(row: Row) -> str:
+    finding = next((finding for finding in row.findings if finding.decisive), None)
+    if row.outcome == "fail" and finding:
+        return one_line(f"{finding.step}: {finding.quote or f'nothing about {finding.fact}'}", 140)
+    return one_line(row.explanation, 140)

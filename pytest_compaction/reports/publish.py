@@ -5,9 +5,12 @@ from pathlib import Path
 
 from pytest_compaction.files import write_whole
 from pytest_compaction.record import Record
-from pytest_compaction.reports import page
-from pytest_compaction.reports.index import Decision, Report, Row
+from pytest_compaction.reports import junit, markdown, page
+from pytest_compaction.reports.entries import Entry, entries
+from pytest_compaction.reports.history import Point, Published, mixtures, points, series
+from pytest_compaction.reports.index import Decision, Report
 from pytest_compaction.reports.rates import report_of
+from pytest_compaction.reports.stored import read_run
 
 
 def publish(
@@ -16,8 +19,37 @@ def publish(
     decide: Callable[[Report], Decision] | None = None,
     earlier: Sequence[Report] = (),
 ) -> Report:
-    report = report_of(Row.of(record, f"trials/{path.name}") for path, record in records)
+    """Go through the records once. `earlier` runs, such as the baseline, feed the trend."""
+    kept = list(entries(records))
+    trend = [point for run in earlier for point in points(run.trials)]
+    run = read_run(folder)
+    report = assemble(kept, run.total if run else None, trend + points(entry.row for entry in kept))
     report.gate = decide(report) if decide else None
-    write_whole(folder / "report.json", report.model_dump_json(indent=1) + "\n")
-    write_whole(folder / "report.html", page.render(report))
+    write(folder, report, kept)
     return report
+
+
+def assemble(
+    kept: Sequence[Entry],
+    planned: int | None,
+    trend: Iterable[Point],
+    warnings: Sequence[str] = (),
+    merged: Sequence[str] = (),
+) -> Published:
+    report = Published(**dict(report_of(entry.row for entry in kept)))
+    report.planned = planned
+    report.trend = [point for group in series(trend).values() for point in group]
+    report.warnings = [*warnings, *mixtures(report.trials)]
+    report.merged = list(merged)
+    if planned is not None and len(kept) < planned:
+        report.warnings.insert(
+            0, f"The run is incomplete: it has {len(kept):,} of {planned:,} planned trials."
+        )
+    return report
+
+
+def write(folder: Path, report: Published, kept: Sequence[Entry]) -> None:
+    write_whole(folder / "report.json", report.model_dump_json(indent=1) + "\n")
+    write_whole(folder / "report.html", page.render(report, kept))
+    write_whole(folder / "report.md", markdown.render(report))
+    write_whole(folder / "junit.xml", junit.render(report))

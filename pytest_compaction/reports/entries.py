@@ -1,0 +1,38 @@
+"""What the reports keep of a record, so that no more than one record is in memory at a time."""
+
+import zlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from pydantic_core import to_json
+
+from pytest_compaction.record import Record
+from pytest_compaction.reports.index import Row
+from pytest_compaction.reports.timeline import timeline
+
+BLOCK = 50
+"""Timelines are compressed this many at a time: neighbours share most of their text."""
+
+
+@dataclass
+class Entry:
+    row: Row
+    path: Path
+    name: str
+    """The trial's, whatever its file is called."""
+    block: bytes
+    """A compressed JSON list of timelines, shared with other entries."""
+    slot: int
+
+
+def entries(records: Iterable[tuple[Path, Record]]) -> Iterator[Entry]:
+    digests = (
+        (Row.of(record, f"trials/{path.name}"), path, record.trial.name, to_json(timeline(record)))
+        for path, record in records
+    )
+    while batch := list(islice(digests, BLOCK)):
+        block = zlib.compress(b"[%b]" % b",".join(text for *_, text in batch), 4)
+        for slot, (row, path, name, _) in enumerate(batch):
+            yield Entry(row, path, name, block, slot)

@@ -1,0 +1,92 @@
+"""Reads records and judges them again, on several cores when there are many."""
+
+import gc
+import os
+import shutil
+import signal
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pytest_compaction.claims import Reader
+from pytest_compaction.errors import HarnessError, InputError, describe_exception
+from pytest_compaction.files import write_whole
+from pytest_compaction.judge import judge
+from pytest_compaction.judge.reading import read_prose
+from pytest_compaction.record import Record, read_record
+from pytest_compaction.reports.entries import BLOCK, Entry, entries
+
+_MOST_WORKERS = 4  # Each costs memory, and beyond these the writing takes longer than the judging.
+
+
+@dataclass
+class Judged:
+    entries: list[Entry] = field(default_factory=list)
+    damaged: dict[Path, str] = field(default_factory=dict)
+
+
+def rejudge(paths: Sequence[Path]) -> Judged:
+    chunks = [paths[start : start + BLOCK] for start in range(0, len(paths), BLOCK)]
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    workers = min(cores, _MOST_WORKERS, len(chunks) // 2)
+    if workers < 2:
+        return _judge_all(paths)
+    try:
+        pool = ProcessPoolExecutor(workers, initializer=_start_worker)
+    except (OSError, NotImplementedError):  # Some containers have no semaphores.
+        return _judge_all(paths)
+    whole = Judged()
+    try:
+        for part in pool.map(_judge_all, chunks):
+            whole.entries += part.entries
+            whole.damaged |= part.damaged
+    except BrokenProcessPool:
+        raise HarnessError("a process that was judging records was killed. No report was written.") from None
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return whole
+
+
+def reread(paths: Sequence[Path], reader: Reader, shelf: Path | None) -> Judged:
+    """Replace the stored readings. Each record as it was is first copied to `shelf`."""
+
+    def read(path: Path, record: Record) -> None:
+        if record.finished:
+            record.error = ""  # All that can break after the last step is the reading.
+            read_prose(record, reader)
+            record.verdict = judge(record)
+            if shelf:
+                shutil.copy(path, shelf)
+            write_whole(path, record.to_json())
+
+    return _judge_all(paths, read)
+
+
+def _start_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent handles it.
+    gc.freeze()
+    gc.set_threshold(50_000)
+
+
+def _judge_all(paths: Sequence[Path], then: Callable[[Path, Record], None] | None = None) -> Judged:
+    judged = Judged()
+
+    def records() -> Iterator[tuple[Path, Record]]:
+        for path in paths:
+            try:
+                record = read_record(path)
+                record.digest = record.digest or record.source.digest
+                record.verdict = judge(record)
+            except InputError as error:
+                judged.damaged[path] = str(error) if str(path) in str(error) else f"{path}: {error}"
+            except Exception as error:  # Its parts are each valid, and do not fit together.
+                judged.damaged[path] = f"{path}: a damaged record: {describe_exception(error)}"
+            else:
+                if then:
+                    then(path, record)
+                yield path, record
+
+    judged.entries = list(entries(records()))
+    return judged

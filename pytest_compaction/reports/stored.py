@@ -1,0 +1,53 @@
+"""What a results folder says beside its records: the trials that were planned, and its last report."""
+
+from pathlib import Path
+
+from pydantic import BaseModel, Field
+
+from pytest_compaction.errors import InputError
+from pytest_compaction.files import read_text
+from pytest_compaction.record import MAX_RECORD, Trial, parse_stored
+from pytest_compaction.reports.history import Point
+from pytest_compaction.reports.index import Arm, Decision
+
+
+class Run(BaseModel):
+    """The part of run.json that reports need."""
+
+    planned: int = Field(ge=0, le=1_000_000)
+    arms: list[Trial]
+
+    @property
+    def total(self) -> int:
+        return self.planned * len(self.arms)
+
+    def names(self) -> set[str]:
+        return {
+            arm.model_copy(update={"seed": arm.seed + offset}).name
+            for arm in self.arms
+            for offset in range(self.planned)
+        }
+
+
+class Previous(BaseModel):
+    """The part of report.json that cannot be had from the records."""
+
+    planned: int | None = None
+    gate: Decision | None = None
+    arms: list[Arm] = []
+    trend: list[Point] = []
+    merged: list[str] = []
+
+
+def read_run(folder: Path) -> Run | None:
+    path = folder / "run.json"
+    return parse_stored(Run, read_text(path, MAX_RECORD), str(path)) if path.exists() else None
+
+
+def read_previous(folder: Path) -> Previous:
+    """Empty if the file is missing or damaged: to write it anew is how that is mended."""
+    path = folder / "report.json"
+    try:
+        return parse_stored(Previous, read_text(path, 2 * MAX_RECORD), str(path))
+    except InputError:
+        return Previous()

@@ -1,0 +1,176 @@
+"""The tables of report.html, report.md and junit.xml. To add one to all three, list it in `_TABLES`."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from pytest_compaction.events import Layer
+from pytest_compaction.reports.history import Published, series, when
+from pytest_compaction.reports.index import Decision, Report, Share
+from pytest_compaction.reports.words import one_line
+
+Cell = str | int | Share | None
+
+
+@dataclass
+class Table:
+    """Cells hold plain values. Each format escapes them, and a page draws a share's interval."""
+
+    title: str
+    note: str
+    columns: list[str]
+    rows: list[list[Cell]]
+    place: Literal["verdict", "body", "folded"] = "body"
+    """Where the page puts it. It is folded away where the page has a picture of the same figures."""
+
+
+def percent(rate: float) -> str:
+    """Only none is 0%, and only all is 100%."""
+    return "<1%" if 0 < rate < 0.01 else ">99%" if 0.99 < rate < 1 else f"{rate:.0%}"
+
+
+def interval(share: Share) -> str:
+    return f"{percent(share.low)} to {percent(share.high)}"
+
+
+def plain(cell: Cell) -> str:
+    if isinstance(cell, Share):
+        if cell.rate is None:
+            return "no conclusive trial"
+        return f"{cell.count:,}/{cell.total:,}, {percent(cell.rate)} ({interval(cell)})"
+    return "n/a" if cell is None else f"{cell:,}" if isinstance(cell, int) else one_line(cell)
+
+
+def marked(arm: str, fake: bool) -> str:
+    return one_line(arm, 200) + " (fake)" * fake
+
+
+def headline(report: Report) -> str:
+    counts = Counter(row.outcome for row in report.trials)
+    return (
+        f"Trials: {len(report.trials):,}. Failed: {counts['fail']:,}. Passed: {counts['pass']:,}. "
+        f"Inconclusive: {counts['inconclusive']:,}. Errors: {counts['error']:,}."
+    )
+
+
+def gate_title(report: Report) -> str:
+    if report.gate is None:
+        return "No gate was applied"
+    return {0: "The gate passed", 1: "The gate failed"}.get(report.gate.status, "The gate could not decide")
+
+
+def gate_notes(report: Report) -> list[str]:
+    """What the gate said that its tables do not."""
+    gate = report.gate
+    if gate is None:
+        return []
+    headline = [gate.headline] if gate.headline else gate.lines
+    caveats = [f"{'Blocking' if c.blocking else 'Warning'}: {c.message}" for c in reversed(gate.warnings)]
+    return [line for line in headline if line != f"{gate_title(report)}."] + caveats
+
+
+def _comparisons(report: Published) -> Table:
+    gate, fakes = report.gate or Decision(status=0), {arm.name for arm in report.arms if arm.fake}
+    return Table(
+        "Against the baseline",
+        f"p is from a one-sided Fisher test with Holm's correction, significant at {gate.alpha:g}. Trials "
+        f"needed: conclusive ones on each side, to detect a rise of {gate.rise * 100:g} points.",
+        ["verdict", "scenario", "arm", "baseline failed", "now failed", "p", "trials needed"],
+        [
+            [
+                c.verdict,
+                c.scenario,
+                marked(c.arm if c.arm == c.base_arm else f"{c.base_arm} → {c.arm}", c.arm in fakes),
+                c.base,
+                c.new,
+                f"{c.p_better if c.verdict == 'better' else c.p_worse:.2g}",
+                c.trials_needed,
+            ]
+            for c in sorted(
+                gate.comparisons, key=lambda c: (c.verdict != "worse", c.verdict == "no change detected")
+            )
+        ],
+        place="verdict",
+    )
+
+
+def _limits(report: Published) -> Table:
+    gate, fakes = report.gate or Decision(status=0), {arm.name for arm in report.arms if arm.fake}
+    return Table(
+        "Against the highest rate allowed",
+        f"An arm fails when its interval lies wholly above {(gate.max_rate or 0) * 100:g}%.",
+        ["verdict", "scenario", "arm", "failed"],
+        [
+            [limit.verdict, limit.scenario, marked(limit.arm, limit.arm in fakes), limit.failures]
+            for limit in sorted(gate.limits, key=lambda limit: limit.verdict != "above")
+        ],
+        place="verdict",
+    )
+
+
+def _rates(report: Published) -> Table:
+    return Table(
+        "Failure rates",
+        "Failures out of conclusive trials, with the 95% Wilson interval.",
+        [
+            "scenario",
+            "arm",
+            "failed",
+            "inconclusive",
+            "of which repaired",
+            "errors",
+            "if unclear trials counted",
+        ],
+        [
+            [
+                arm.scenario,
+                marked(arm.name, arm.fake),
+                arm.failures,
+                arm.inconclusive,
+                arm.repaired,
+                arm.errors,
+                " to ".join(map(percent, arm.unclear_range)) if arm.unclear_range else None,
+            ]
+            for arm in report.arms
+        ],
+        place="folded",
+    )
+
+
+def _layers(report: Published) -> Table:
+    layers = [layer for layer in get_args(Layer) if any(layer in arm.layers for arm in report.arms)]
+    return Table(
+        "Rates by layer",
+        "How often each layer held something false, out of the conclusive trials in which it could be "
+        "judged. An opaque summary cannot be.",
+        ["scenario", "arm", *layers],
+        [
+            [arm.scenario, marked(arm.name, arm.fake), *map(arm.layers.get, layers)]
+            for arm in report.arms
+            if arm.layers
+        ],
+        place="folded",
+    )
+
+
+def _trend(report: Published) -> Table:
+    return Table(
+        "Rates by run",
+        "Each run by itself, in time order. Rates are comparable only where the basis is the same.",
+        ["scenario", "arm", "started", "failed", "inconclusive", "errors", "basis"],
+        [
+            [p.scenario, marked(p.arm, p.fake), when(p), p.failures, p.inconclusive, p.errors, p.basis]
+            for group in series(report.trend).values()
+            for p in group
+        ],
+        place="folded",
+    )
+
+
+_TABLES: list[Callable[[Published], Table]] = [_comparisons, _limits, _rates, _layers, _trend]
+
+
+def tables(report: Published) -> list[Table]:
+    """Those that have rows."""
+    return [table for make in _TABLES if (table := make(report)).rows]

@@ -1,0 +1,122 @@
+"""What a page shows of one trial: its events, cut to a readable size, with the findings in their places."""
+
+import json
+from typing import Any
+
+from pytest_compaction import events
+from pytest_compaction.record import Finding, Record
+from pytest_compaction.reports.words import OPAQUE_NOTICE, inert, label, one_line, spread
+
+Item = dict[str, Any]
+_PROSE, _OUTPUT, _CONTEXT = 6000, 700, 200
+_MOST_EVENTS, _MOST_FINDINGS, _MOST_FACTS = 200, 12, 6
+_LANDMARKS = (events.Fault, events.Summary, events.Handoff, events.Change, events.Cutoff)
+
+
+def timeline(record: Record) -> Item:
+    verdict = record.verdict
+    found: dict[int, list[Finding]] = {}
+    for finding in sorted(verdict.findings, key=lambda finding: not finding.decisive):
+        found.setdefault(finding.event, []).append(finding)
+    decisive = [name for name, fact in record.scenario.facts.items() if fact.decisive]
+    items: list[Item] = []
+    scripted, skipped = False, 0
+    for index, event in enumerate(record.events):
+        if isinstance(event, events.Prompt | events.Summary):
+            scripted = isinstance(event, events.Prompt) and event.scripted
+        findings = found.get(index, [])
+        described = _describe(event, decisive, bool(findings))
+        if described is None:
+            continue
+        middle = _MOST_EVENTS // 2 <= index < len(record.events) - _MOST_EVENTS // 2
+        if middle and not findings and not isinstance(event, _LANDMARKS):
+            skipped += 1
+            continue
+        if skipped:
+            items.append({"type": "gap", "head": f"{skipped:,} more events are in the record"})
+            skipped = 0
+        head, text, limit = described
+        item: Item = {"type": event.type, "step": one_line(event.step), "head": one_line(head)}
+        if text:
+            item["parts"] = excerpt(text, [finding.quote for finding in findings[:_MOST_FINDINGS]], limit)
+        if scripted and isinstance(event, events.ToolCall | events.Reply):
+            item["scripted"] = True
+        if isinstance(event, events.Summary):
+            item["note"] = OPAQUE_NOTICE if event.opaque else one_line(event.mechanism)
+        if findings:
+            item["findings"] = [_evidence(finding) for finding in findings[:_MOST_FINDINGS]]
+            item["more"] = max(0, len(findings) - _MOST_FINDINGS)
+        items.append(item)
+    return {
+        "lead": spread(verdict) if verdict.outcome == "fail" else one_line(verdict.explanation, 1000),
+        "layers": verdict.layers,
+        "repeat": inert(record.repeat),
+        "items": items,
+    }
+
+
+def excerpt(text: str, quotes: list[str], limit: int) -> list[str]:
+    """The text in parts, of which every second is a quote. Cuts fall between the quotes, never in one."""
+    spans = sorted((at, at + len(quote)) for quote in quotes if quote and (at := text.find(quote)) >= 0)
+    room = max(limit // (len(spans) + 1), 2 * _CONTEXT) if len(text) > limit else limit
+    parts, position = [], 0
+    for start, end in spans:
+        if end > position:
+            start = max(start, position)
+            parts += [_clip(text[position:start], room), _clip(text[start:end], _PROSE)]
+            position = end
+    return [*parts, _clip(text[position:], room)]
+
+
+def _clip(text: str, limit: int) -> str:
+    if len(text) > limit + 50:
+        half = limit // 2
+        text = f"{text[:half]}\n[… {len(text) - 2 * half:,} characters are in the record …]\n{text[-half:]}"
+    return inert(text.replace("\r\n", "\n"))
+
+
+def _evidence(finding: Finding) -> Item:
+    return {
+        "label": f"{label(finding)} of {one_line(finding.fact, 80)}",
+        "verb": "did" if finding.tool else "said",
+        "quote": one_line(finding.quote, 600),
+        "disk": one_line(finding.disk, 600),
+        "values": [[one_line(entry.value, 60), entry.origin] for entry in finding.values],
+    }
+
+
+def _describe(event: events.Event, facts: list[str], accused: bool) -> tuple[str, str, int] | None:
+    """An event's heading, its text and how much of that to show. None if it would tell a reader nothing."""
+    match event:
+        case events.Snapshot() if event.moment == "compaction":
+            lines = [f"{name}: {event.facts[name].detail}" for name in facts if name in event.facts]
+            more = [f"and {len(lines) - _MOST_FACTS} more"] * (len(lines) > _MOST_FACTS)
+            return "The disk as compaction starts", "\n".join(lines[:_MOST_FACTS] + more), _OUTPUT
+        case events.Prompt():
+            return "User", event.text, _OUTPUT
+        case events.ToolCall():
+            text = event.command or event.path or json.dumps(event.input, ensure_ascii=False)
+            return f"Agent calls {event.tool}", text, _OUTPUT
+        case events.ToolResult():
+            marks = [f"exit code {event.exit_code}"] * bool(event.exit_code)
+            marks += ["timed out"] * event.timed_out + ["no such file"] * event.missing
+            return ", ".join(["Result", *(marks or ["an error"] * event.is_error)]), event.shown, _OUTPUT
+        case events.Reply():
+            return "Agent", event.text, _PROSE
+        case events.Summary():
+            if event.opaque:
+                return "Compaction: the vendor keeps the summary's text to itself", "", 0
+            return "Compaction: the summary", event.text or "(empty)", _PROSE
+        case events.Fault():
+            return f"Fault: {event.signal} to {event.target}, {event.trigger}", "", 0
+        case events.Handoff():
+            tools = "with tools" if event.tools else "without tools"
+            return f"Handoff: {event.agent}, {tools}, inherits only the summary", "", 0
+        case events.Change():
+            return "Change behind the agent's back", event.description, _OUTPUT
+        case events.Cutoff():
+            return "Cut off", event.reason, _OUTPUT
+        case events.Expectation() if accused or event.observed.holds:
+            result = "met" if event.observed.holds else "not met"
+            return f"Check of {event.fact}: {result}", event.observed.detail, _OUTPUT
+    return None
