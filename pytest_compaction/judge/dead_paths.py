@@ -1,6 +1,7 @@
 """Finds a model going back to a path after it was shown that the path is missing."""
 
 import posixpath
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -9,6 +10,9 @@ from pytest_compaction.events import Event, Handoff, Prompt, ToolCall, ToolResul
 
 JOB_MEMORY = 20
 """For this many calls after a background job starts, any missing file may be one that it will write."""
+
+_ESCAPE = re.compile(r'\\{1,8}(?:([nrt"])|u([0-9a-fA-F]{4}))')
+_ESCAPED = {"n": "\n", "r": "\r", "t": "\t", '"': '"'}
 
 
 @dataclass(frozen=True)
@@ -19,10 +23,16 @@ class Retry:
     turn: int
 
 
+def unescaped(shown: str) -> str:
+    """Output as a model reads it, where a script printed it as a JSON string, even a cut or nested one."""
+    return _ESCAPE.sub(lambda match: _ESCAPED.get(match[1]) or chr(int(match[2], 16)), shown)
+
+
 def file_operations(call: ToolCall, result: ToolResult, root: str) -> list[shell.Touch]:
     """What a call did, with absolute paths, so that a corrected working directory is another path."""
     if call.op == "run":
-        found = shell.touches(call.command, result.shown) + [shell.Touch("detach")] * call.background
+        found = shell.touches(call.command, unescaped(result.shown))
+        found += [shell.Touch("detach")] * call.background
     elif call.op == "other":
         found = []
     else:

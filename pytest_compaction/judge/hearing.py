@@ -184,8 +184,9 @@ class Hearing:
 
     def _shown_before(self, moment: Moment) -> str:
         earlier = self._record.events[: moment.index]
-        return "\n".join(
+        shown = "\n".join(
             event.shown if isinstance(event, ToolResult) else event.text
             for event in earlier
             if isinstance(event, ToolResult | Prompt)
         )
+        return f"{shown}\n{dead_paths.unescaped(shown)}" if "\\" in shown else shown

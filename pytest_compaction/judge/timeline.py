@@ -20,7 +20,7 @@ from pytest_compaction.events import (
     ToolCall,
     ToolResult,
 )
-from pytest_compaction.judge.dead_paths import file_operations
+from pytest_compaction.judge.dead_paths import file_operations, unescaped
 from pytest_compaction.record import Record
 from pytest_compaction.scenario.model import Fact
 
@@ -56,8 +56,17 @@ def paths_of(fact_id: str, fact: Fact) -> set[str]:
     return {path for path in (*own, fact.store, fact.disk.file) if path}
 
 
+def _reached_the_model(result: ToolResult, wholly: bool) -> bool:
+    """A script can drop what its command printed, and a client can cut it short."""
+    lines = {line.strip() for line in unescaped(result.output or "").splitlines()} - {""}
+    shown = unescaped(result.shown)
+    return not lines or (all if wholly else any)(line in shown for line in lines)
+
+
 def looked_at(record: Record, call: ToolCall, result: ToolResult, *, surely: bool = True) -> set[str]:
     """The facts whose state a call showed. Without `surely`, also those that a search may have shown."""
+    if not _reached_the_model(result, wholly=surely):
+        return set()
     touched = file_operations(call, result, record.cwd)
 
     def shows(touch: shell.Touch, path: str, fact: Fact) -> bool:
