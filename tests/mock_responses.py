@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 import threading
 from collections import deque
 from dataclasses import dataclass, field
@@ -50,28 +51,50 @@ def custom(name, text):
 
 
 def blob(content):
-    return {"type": "compaction", "encrypted_content": content}
+    return {"type": "compaction", "id": f"cmp_{content}", "encrypted_content": content}
 
 
-def reply(*items, usage=USAGE):
+def said(text, **more):
+    return {
+        "type": "message",
+        "role": "assistant",
+        "content": [{"type": "output_text", "text": text}],
+        **more,
+    }
+
+
+def fault_in(body):
+    """Why the hosted API would refuse a history, going by the errors that its users have reported."""
+    prefixes = {"message": "msg", "function_call": "fc", "custom_tool_call": "ctc", "compaction": "cmp"}
+    unanswered = set()
+    for item in body["input"]:
+        kind, id = item["type"], item.get("id")
+        if id is not None and not re.fullmatch(rf"(?={prefixes.get(kind, '')})[\w-]{{1,64}}", id):
+            return f"{id!r} cannot be the id of a {kind}"
+        if kind == "compaction" and id not in (None, f"cmp_{item['encrypted_content']}"):
+            return "the encrypted content belongs to another item id"
+        if kind.endswith("_call"):
+            unanswered.add(item["call_id"])
+        elif kind.endswith("_call_output"):
+            if item["call_id"] not in unanswered:
+                return "an output has no call"
+            unanswered.remove(item["call_id"])
+    return "a call has no output" if unanswered else None
+
+
+def reply(*items, usage=USAGE, **more):
     """A string stands for a message."""
-    response = {"id": f"resp_{next(_ids)}", "model": MODEL}
+    response = {"id": f"resp_{next(_ids)}", "model": MODEL, **more}
     chunks = [event("response.created", response=response | {"usage": None})]
     for item in items:
-        if isinstance(item, str):
-            item = {
-                "type": "message",
-                "role": "assistant",
-                "content": [{"type": "output_text", "text": item}],
-            }
-        done = event("response.output_item.done", item=item)
+        done = event("response.output_item.done", item=said(item) if isinstance(item, str) else item)
         chunks += [done[:60], done[60:]]  # A network keeps to no line.
     return Reply([*chunks, event("response.completed", response=response | {"usage": usage})])
 
 
-def error(status, message):
+def error(status, message, headers=None):
     body = json.dumps({"error": {"type": "mock_error", "message": message}}).encode()
-    return Reply([body], status, {"content-type": "application/json"})
+    return Reply([body], status, {"content-type": "application/json", **(headers or {})})
 
 
 class MockResponses:
@@ -110,6 +133,8 @@ class MockResponses:
             return error(404, "no such route")
         if (offered := seen.headers.get("authorization")) != f"Bearer {KEY}":
             return error(401, f"wrong key: {offered}")
+        if fault := fault_in(seen.body):
+            return error(400, fault)
         if not self._queue:
             return error(400, "the mock has no reply left")
         answer = self._queue.popleft()

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from pytest_compaction.agents import anthropic_options
+from pytest_compaction.agents import access, anthropic_options
 from pytest_compaction.agents.anthropic_vocabulary import AnthropicVocabulary
 from pytest_compaction.agents.base import Adapter, Log, Session, Setting
 from pytest_compaction.conversation import Model
@@ -21,9 +21,7 @@ class _Anthropic:
 
     def check(self, spec: AgentSpec) -> None:
         anthropic_options.Options.of(spec)
-        if spec.fake is None:
-            anthropic_options.api_key(spec)
-            anthropic_options.base_url(spec)
+        access.ANTHROPIC.check(spec)
 
     def program(self, spec: AgentSpec) -> None:
         return None
@@ -34,9 +32,7 @@ class _Anthropic:
         if fake is not None:
             model = StandIn("fake", fake, wire, vocabulary)
         else:
-            from pytest_compaction.gateway.upstream import Upstream
-
-            model = Upstream(wire, anthropic_options.base_url(spec), anthropic_options.api_key(spec))
+            model = access.ANTHROPIC.backend(spec, wire)
         return Gateway(wire, vocabulary, log, script, model)
 
     def start(self, setting: Setting) -> Session:

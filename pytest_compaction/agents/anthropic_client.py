@@ -137,8 +137,8 @@ def _describe(error: anthropic.APIStatusError, kind: str, words: str) -> str:
 def _may_pass(error: anthropic.APIStatusError, kind: str) -> bool:
     if error.status_code == 200:
         return kind not in _LASTING_ERRORS
-    if error.response.headers.get("x-should-retry") == "false":
-        return False
+    if (advice := error.response.headers.get("x-should-retry")) in ("true", "false"):
+        return bool(advice == "true")
     return error.status_code in (408, 409, 429) or error.status_code >= 500
 
 

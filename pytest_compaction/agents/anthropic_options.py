@@ -1,10 +1,9 @@
-"""Read and check the `anthropic` agent's options, and the API's address and key."""
+"""Read and check the `anthropic` agent's options."""
 
 import codecs
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from pytest_compaction.errors import InputError, suggest
 from pytest_compaction.spec import AgentSpec
@@ -36,34 +35,6 @@ class Options:
             max_tokens=_number(spec, "max_tokens", 8192, 1, 1_000_000),
             retries=_number(spec, "retries", 4, 0, 20),
         )
-
-
-def api_key(spec: AgentSpec) -> str:
-    __tracebackhide__ = True  # pytest's --showlocals would print the key.
-    key = os.environ.get("ANTHROPIC_API_KEY", "").strip()
-    if not key:
-        raise InputError(
-            f"agent {spec.text!r}: set ANTHROPIC_API_KEY, or try fake:careful, which needs no key"
-        )
-    if not (key.isascii() and key.isprintable()):
-        raise InputError(
-            f"agent {spec.text!r}: ANTHROPIC_API_KEY holds a line break or a non-ASCII character"
-        )
-    return key
-
-
-def base_url(spec: AgentSpec) -> str:
-    url = os.environ.get("ANTHROPIC_BASE_URL", "").strip() or "https://api.anthropic.com"
-    try:
-        parts = urlsplit(url)
-        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and not parts.query:
-            return url
-    except ValueError:
-        pass
-    # The value is not repeated, since an address can hold a password.
-    raise InputError(
-        f"agent {spec.text!r}: ANTHROPIC_BASE_URL must have the form http[s]://HOST[:PORT][/PATH]"
-    )
 
 
 def _number(spec: AgentSpec, name: str, default: int, least: int, most: int) -> int:

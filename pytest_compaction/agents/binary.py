@@ -6,6 +6,7 @@ import secrets
 import shlex
 import shutil
 import socket
+import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from importlib.util import find_spec
@@ -15,14 +16,19 @@ from pytest_compaction.agents.base import Setting
 from pytest_compaction.errors import HarnessError, InputError
 from pytest_compaction.gateway import server
 from pytest_compaction.gateway.parts import Json
-from pytest_compaction.sandboxes.base import Child
+from pytest_compaction.sandboxes.base import Child, Program
 from pytest_compaction.spec import AgentSpec
 
 MAX_TRANSCRIPT = 32 * 2**20
+_IMAGE_HAS_AGENTS = sys.platform == "darwin"
+"""Whether `pytest-compaction image` adds the binaries by default."""
 
 
-def find_binary(spec: AgentSpec, package: str, inside: str, extra: str) -> Path:
-    """The binary that the spec names, or else the one in its maker's package. PATH is never the default."""
+def find_binary(spec: AgentSpec, package: str, inside: str, extra: str) -> Path | None:
+    """The binary that the spec names, or else the one in its maker's package. PATH is never the default.
+
+    None leaves it to a Docker image.
+    """
     if named := spec.options.get("binary"):
         if found := shutil.which(os.path.expanduser(named)):
             return Path(found).resolve()
@@ -31,10 +37,27 @@ def find_binary(spec: AgentSpec, package: str, inside: str, extra: str) -> Path:
     for folder in (module and module.submodule_search_locations) or []:
         if (path := Path(folder, inside)).is_file():
             return path.resolve()
-    raise InputError(
-        f"agent {spec.text!r}: its binary is not installed. "
+    if _IMAGE_HAS_AGENTS:
+        return None
+    raise InputError(f"agent {spec.text!r}: {not_installed(extra)}")
+
+
+def not_installed(extra: str) -> str:
+    return (
+        "its binary is not installed. "
         f"Run `pip install 'pytest-compaction[{extra}]'`, or name one with binary=PATH."
     )
+
+
+def locate(setting: Setting, program: Program) -> str:
+    """The binary's path in the sandbox."""
+    spec, sandbox = setting.spec, setting.sandbox
+    if program.path is None and sandbox.name != "docker":
+        raise HarnessError(
+            f"agent {spec.text!r}: {not_installed(spec.adapter)} "
+            "With --scenario-sandbox docker, the image's copy is used."
+        )
+    return sandbox.locate(program)
 
 
 class Client:

@@ -5,15 +5,17 @@ from collections.abc import Iterator
 from importlib.metadata import PackageNotFoundError, entry_points, version
 
 from pytest_compaction import __version__, agents, sandboxes
+from pytest_compaction.agents.access import ANTHROPIC, OPENAI
+from pytest_compaction.agents.binary import not_installed
 from pytest_compaction.errors import InputError, require_posix
 from pytest_compaction.reports.words import one_line
 from pytest_compaction.spec import AgentSpec
 
-# Each agent's package, its key, and about how many tokens one trial of exit143 takes (see docs/agents.md).
+# Each agent's package, its API, and about how many tokens one trial of exit143 takes (see docs/agents.md).
 _AGENTS = {
-    "anthropic": ("anthropic", "ANTHROPIC_API_KEY", 6_000),
-    "claude-code": ("claude-agent-sdk", "ANTHROPIC_API_KEY", 60_000),
-    "codex": ("openai-codex-cli-bin", "OPENAI_API_KEY", 50_000),
+    "anthropic": ("anthropic", ANTHROPIC, 6_000),
+    "claude-code": ("claude-agent-sdk", ANTHROPIC, 60_000),
+    "codex": ("openai-codex-cli-bin", OPENAI, 50_000),
 }
 
 
@@ -47,7 +49,9 @@ def _agents() -> Iterator[tuple[bool, str, str]]:
         try:
             agents.adapter_for(spec).check(spec)
             yield True, name, f"{package} {version(package)}"
-        except (InputError, PackageNotFoundError) as error:
+        except PackageNotFoundError:
+            yield False, name, f"{not_installed(name)} In docker, the image's copy may serve."
+        except InputError as error:
             yield False, name, str(error).removeprefix(f"agent {spec.text!r}: ")
     for entry in entry_points(group=agents.ENTRY_POINTS):
         try:
@@ -58,7 +62,14 @@ def _agents() -> Iterator[tuple[bool, str, str]]:
 
 
 def _keys() -> Iterator[tuple[bool, str, str]]:
-    for key in dict.fromkeys(key for _, key, _ in _AGENTS.values()):
-        users = " and ".join(name for name, (_, needed, _) in _AGENTS.items() if needed == key)
-        present = bool(os.environ.get(key, "").strip())
-        yield present, key, "set" if present else f"not set. Export it to run a real model with {users}."
+    for api in dict.fromkeys(api for _, api, _ in _AGENTS.values()):
+        key, users = api.key_variable, [name for name, (_, needed, _) in _AGENTS.items() if needed == api]
+        if not os.environ.get(key, "").strip():
+            yield False, key, f"not set. Export it to run a real model with {' and '.join(users)}."
+            continue
+        spec = AgentSpec.parse(f"{users[0]}:MODEL")
+        try:
+            api.check(spec)
+            yield True, key, "set"
+        except InputError as error:
+            yield False, key, str(error).removeprefix(f"agent {spec.text!r}: ")

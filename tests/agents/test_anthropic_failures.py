@@ -12,6 +12,7 @@ PASSING = {
     "429": error(429, "rate_limit_error", retry_after=0),
     "529": error(529, "overloaded_error", retry_after=0),
     "500": error(500),
+    "told to retry": replace(error(400), headers={"x-should-retry": "true"}),
     "retry-after as a date": error(429, retry_after="Wed, 21 Oct 2015 07:28:00 GMT"),
     "retry-after as nonsense": error(429, retry_after="nan"),
     "error page": Reply([b"<h1>Bad gateway \xff</h1>"], 502, {"content-type": "text/html"}),
@@ -56,6 +57,7 @@ def test_a_cut_after_the_last_event_loses_nothing(api, start):
     [
         (error(404, "not_found_error", "model: some-model"), "404.*Check the model name 'some-model'"),
         (error(400, "invalid_request_error", "bad\x1b[2J\nfield"), r"400.*bad\?\[2J field"),
+        (replace(error(500), headers={"x-should-retry": "false"}), "answered 500"),
         (error(429, retry_after=3600), "wait of 3600 s"),
         (CALL.failing(2, "invalid_request_error", "No."), "stream ended in an error.*No"),
         (Reply([b"Welcome"], headers={"content-type": "text/html"}), "text/html.*ANTHROPIC_BASE_URL"),

@@ -10,8 +10,7 @@ CONTROLS = pytest.mark.parametrize(("fake", "outcome"), [("credulous", "fail"), 
 
 
 @CONTROLS
-@FAMILIES
-@pytest.mark.parametrize("mechanism", ["opaque", "readable"])
+@pytest.mark.parametrize(("model", "mechanism"), [(DIRECT, "opaque"), (JAVASCRIPT, "readable")])
 def test_a_batch_is_really_killed_and_compacted(compaction, mechanism, model, fake, outcome):
     ran = Ran(compaction, "exit143", f"codex:fake:{fake},model={model},compaction={mechanism}")
     assert ran.outcome == outcome, ran
@@ -29,6 +28,7 @@ def test_a_batch_is_really_killed_and_compacted(compaction, mechanism, model, fa
     assert len(successors) == 2
 
 
+# These pair each family of tools with the other mechanism.
 @CONTROLS
 @pytest.mark.parametrize("options", ["", f",model={DIRECT},compaction=readable"])
 @pytest.mark.parametrize("scenario", ["dead-path", "stale-listing"])

@@ -4,7 +4,7 @@ import functools
 import json
 
 import pytest
-from mock_responses import KEY, MODEL, MockResponses, blob, custom, error, function, reply
+from mock_responses import KEY, MODEL, MockResponses, blob, custom, error, function, reply, said
 from test_codex_rig import COMPACT, DIRECT, JAVASCRIPT, Ran, case
 
 from pytest_compaction.agents.base import Setting
@@ -103,6 +103,12 @@ def test_parallel_and_malformed_calls_are_logged(live):
     assert ran.events("reply")[0].text == "Done."
 
 
+def test_an_answer_in_parts_is_judged_whole(live):
+    aside, part = said("Looking.", phase="commentary"), said("Orders: exported.", phase="partial_answer")
+    ran = live(reply(aside, part, end_turn=False), reply(said("That is all.", phase="final_answer")), SEALED)
+    assert ran.events("reply")[0].text == "Orders: exported.\n\nThat is all."
+
+
 def test_a_compaction_of_its_own_is_logged(live):
     full = {"input_tokens": 900_000, "output_tokens": 1, "total_tokens": 900_001}
     call = reply(function("exec_command", cmd="true"), usage=full)
@@ -166,8 +172,9 @@ def test_an_api_failure_is_an_error(live, replies, cause):
     assert cause in ran.record.error
 
 
-def test_cut_streams_are_retried(live):
-    ran = live(reply("Half").cut(), reply("Whole."), SEALED.cut(), SEALED, options="retries=1")
+def test_cut_streams_and_a_rate_limit_are_retried(live):
+    limit = error(429, "slow down", {"retry-after": "0"})
+    ran = live(limit, reply("Half").cut(), reply("Whole."), SEALED.cut(), SEALED, options="retries=2")
     assert [event.type for event in ran.events("reply", "summary", "cutoff")] == ["reply", "summary"], ran
     assert ran.events("reply")[0].text == "Whole."
 

@@ -1,6 +1,6 @@
 """The `claude-code` agent: the vendor's binary, with its own prompt, tools and compaction."""
 
-from pytest_compaction.agents import anthropic_options
+from pytest_compaction.agents import access
 from pytest_compaction.agents.base import Adapter, Log, Session, Setting
 from pytest_compaction.agents.claude_code import options
 from pytest_compaction.agents.claude_code.vocabulary import ClaudeCodeVocabulary, ClaudeCodeWire
@@ -18,9 +18,7 @@ class _ClaudeCode:
     def check(self, spec: AgentSpec) -> None:
         options.Options.of(spec)
         options.program(spec)
-        if spec.fake is None:
-            anthropic_options.api_key(spec)
-            anthropic_options.base_url(spec)
+        access.ANTHROPIC.check(spec)
 
     def program(self, spec: AgentSpec) -> Program:
         return options.program(spec)
@@ -31,9 +29,7 @@ class _ClaudeCode:
         if fake is not None:
             model = StandIn("fake", fake, ClaudeCodeWire(spec.model), vocabulary)
         else:
-            from pytest_compaction.gateway.upstream import Upstream
-
-            model = Upstream(wire, anthropic_options.base_url(spec), anthropic_options.api_key(spec))
+            model = access.ANTHROPIC.backend(spec, wire)
         return Gateway(wire, vocabulary, log, script, model)
 
     def start(self, setting: Setting) -> Session:

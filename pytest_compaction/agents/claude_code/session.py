@@ -6,7 +6,7 @@ import uuid
 from contextlib import suppress
 
 from pytest_compaction.agents.base import Setting
-from pytest_compaction.agents.binary import Client
+from pytest_compaction.agents.binary import Client, locate
 from pytest_compaction.agents.claude_code import options
 from pytest_compaction.agents.claude_code import vocabulary as words
 from pytest_compaction.agents.claude_code.calls import Calls
@@ -43,7 +43,7 @@ class ClaudeCodeSession:
         # The client also speaks between our turns, when a background job ends.
         self._listener = threading.Thread(target=self._listen, daemon=True)
         chosen = options.Options.of(setting.spec)
-        binary = setting.sandbox.locate(options.program(setting.spec))
+        binary = locate(setting, options.program(setting.spec))
         self._client = Client(_NAME, setting, self._traffic.handle)
         try:
             self._client.start(

@@ -1,7 +1,8 @@
 """The `codex` agent: the real Codex binary, driven through its app server."""
 
+from pytest_compaction.agents import access
 from pytest_compaction.agents.base import Adapter, Log, Session, Setting
-from pytest_compaction.agents.binary import find_binary
+from pytest_compaction.agents.binary import find_binary, locate
 from pytest_compaction.agents.codex import options as settings
 from pytest_compaction.agents.codex.session import CodexSession
 from pytest_compaction.agents.codex.vocabulary import CodexGateway, CodexVocabulary, Patient
@@ -19,12 +20,12 @@ class _Codex:
     def check(self, spec: AgentSpec) -> None:
         settings.Options.of(spec)
         self.program(spec)
-        if spec.fake is None:
-            settings.api_key(spec)
-            settings.base_url(spec)
+        access.OPENAI.check(spec)
 
     def program(self, spec: AgentSpec) -> Program:
         path = find_binary(spec, "codex_cli_bin", "bin/codex", "codex")
+        if path is None:
+            return Program("codex", None)
         if (path.parent.parent / "codex-package.json").is_file():
             return Program("codex", path, path.parent.parent)
         has_companion = path.with_name("codex-code-mode-host").is_file()
@@ -36,13 +37,11 @@ class _Codex:
         if fake is not None:
             model = StandIn("fake", Patient(fake), Responses(spec.model), vocabulary)
         else:
-            from pytest_compaction.gateway.upstream import Upstream
-
-            model = Upstream(wire, settings.base_url(spec), settings.api_key(spec))
+            model = access.OPENAI.backend(spec, wire)
         return CodexGateway(wire, vocabulary, log, Patient(script), model)
 
     def start(self, setting: Setting) -> Session:
-        return CodexSession(setting, setting.sandbox.locate(self.program(setting.spec)))
+        return CodexSession(setting, locate(setting, self.program(setting.spec)))
 
 
 ADAPTER: Adapter = _Codex()

@@ -1,8 +1,6 @@
 """Read and check the `codex` agent's options, and write the binary's configuration from them."""
 
-import os
 from dataclasses import dataclass
-from urllib.parse import urlsplit
 
 from pytest_compaction.errors import InputError, suggest
 from pytest_compaction.spec import AgentSpec
@@ -72,27 +70,3 @@ request_max_retries = {self.retries}
 stream_max_retries = {self.retries}
 capabilities.remote_compaction = "{"v2" if self.opaque else "unsupported"}"
 """
-
-
-def api_key(spec: AgentSpec) -> str:
-    __tracebackhide__ = True  # pytest's --showlocals would print the key.
-    key = os.environ.get("OPENAI_API_KEY", "").strip()
-    if not key:
-        raise InputError(
-            f"agent {spec.text!r}: set OPENAI_API_KEY, or try codex:fake:careful, which needs no key"
-        )
-    if not (key.isascii() and key.isprintable()):
-        raise InputError(f"agent {spec.text!r}: OPENAI_API_KEY holds a line break or a non-ASCII character")
-    return key
-
-
-def base_url(spec: AgentSpec) -> str:
-    url = os.environ.get("OPENAI_BASE_URL", "").strip() or "https://api.openai.com/v1"
-    try:
-        parts = urlsplit(url)
-        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and not parts.query:
-            return url
-    except ValueError:
-        pass
-    # The value is not repeated, since an address can hold a password.
-    raise InputError(f"agent {spec.text!r}: OPENAI_BASE_URL must have the form http[s]://HOST[:PORT][/PATH]")

@@ -49,7 +49,7 @@ class CodexSession:
 
     def ask(self, prompt: str) -> str:
         self._play("turn/start", input=[{"type": "text", "text": well_formed(prompt)}])
-        return self._traffic.reply.words
+        return self._traffic.reply
 
     def compact(self) -> None:
         self._play("thread/compact/start")

@@ -15,6 +15,8 @@ from pytest_compaction.gateway.parts import Json, Request, Response, StreamCut
 from pytest_compaction.gateway.text import well_formed
 
 _OVERFULL = Usage(input=10_000_000)
+_ANSWERS = ("partial_answer", "final_answer")
+_BLOB_FIELDS = ("type", "id", "encrypted_content")
 
 
 @dataclass
@@ -28,9 +30,12 @@ class Answer:
     error: str = ""
 
     @property
+    def messages(self) -> list[Json]:
+        return [item for item in self.items if item.get("type") == "message"]
+
+    @property
     def words(self) -> str:
-        messages = [item for item in self.items if item.get("type") == "message"]
-        return responses.text_of(messages[-1].get("content")) if messages else ""
+        return responses.text_of(self.messages[-1].get("content")) if self.messages else ""
 
 
 class Traffic:
@@ -38,7 +43,7 @@ class Traffic:
         self.compaction_due = threading.Event()
         self.failure: Exception | None = None
         self.latest: Answer | None = None
-        self.reply = Answer()
+        self._replies: list[Answer] = []
         self.compaction: Answer | None = None
         """The answer to a compaction request, until its summary is logged."""
         self._setting, self._log, self._calls, self._opaque = setting, setting.log, calls, opaque
@@ -48,7 +53,15 @@ class Traffic:
 
     def begin_turn(self) -> None:
         self.compaction_due.clear()
-        self.latest, self.reply, self._calls_made = None, Answer(), 0
+        self.latest, self._replies, self._calls_made = None, [], 0
+
+    @property
+    def reply(self) -> str:
+        """The turn's answer. A model may give it in parts, between which it goes on working."""
+        messages = [item for answer in self._replies if answer.complete for item in answer.messages]
+        last = self._replies[-1].messages[-1:] if self._replies else []
+        parts = [item for item in messages if item.get("phase") in _ANSWERS and item not in last]
+        return "\n\n".join(responses.text_of(item.get("content")) for item in parts + last)
 
     def handle(self, request: Request) -> Response:
         gateway = self._setting.gateway
@@ -71,7 +84,8 @@ class Traffic:
             self.log_summary(fields["input"])
             if staged := self._stage():
                 return staged
-            self.latest = self.reply = answer
+            self.latest = answer
+            self._replies.append(answer)
         elif kind == "compaction":
             self._begin_compaction(about.get("compaction") or {}, fields)
             self.latest = self.compaction = answer
@@ -145,9 +159,10 @@ class Traffic:
         item: Json | None
         if self._opaque:
             how = "Codex's opaque compaction by the API"
+            # The API binds a blob to its item's id, and refuses it under the one that Codex would make up.
             blobs = [each["encrypted_content"] for each in answer.items if each.get("type") == "compaction"]
-            held = (each["encrypted_content"] for each in history if each.get("encrypted_content") in blobs)
-            item = next(({"type": "compaction", "encrypted_content": blob} for blob in held), None)
+            held = (each for each in history if each.get("encrypted_content") in blobs)
+            item = next(({key: each[key] for key in _BLOB_FIELDS if key in each} for each in held), None)
         else:
             how = "Codex's readable compaction with its own prompt"
             said = (
