@@ -24,7 +24,7 @@ class Collection:
         self.results = results
         """Only for naming a record's path: on a worker, the folder may not exist."""
         self.reader = make_reader(plan.settings.reader)
-        self._ran = False
+        self._started = 0
         self._reports: list[pytest.TestReport] = []
 
     @pytest.hookimpl(tryfirst=True)
@@ -44,10 +44,19 @@ class Collection:
         if reason := self.keeper.admit(item.trial.name):
             item.session.shouldstop = reason
             return True
-        if self._ran:
-            gc.collect(1)  # A trial's parts refer to each other, and the collector is set to come seldom.
-        self._ran = True
+        self._sweep()
         return None
+
+    def _sweep(self) -> None:
+        """A trial's parts refer to each other, so only a full collection frees its record.
+
+        Python would put that off for thousands of trials. Freezing what lives on keeps it quick.
+        """
+        if self._started % 10 == 9:
+            gc.collect()
+        if self._started % 1000 == 1:
+            gc.freeze()
+        self._started += 1
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(

@@ -22,7 +22,7 @@ class Run(BaseModel):
     format: int = FORMAT
     settings: Settings
     planned: int
-    """Trials in the whole run. Each of `arms` has `settings.trials`."""
+    """Trials in each arm."""
     scenarios: dict[str, str]
     """The digest of each."""
     arms: list[Trial]
@@ -32,7 +32,7 @@ class Run(BaseModel):
     def of(cls, plan: Plan) -> "Run":
         return cls(
             settings=plan.settings,
-            planned=plan.settings.trials * len(plan.arms),
+            planned=plan.settings.trials,
             scenarios={name: source.digest for name, source in plan.sources.items()},
             arms=[arm.first for arm in plan.arms],
         )

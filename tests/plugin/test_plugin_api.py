@@ -1,11 +1,14 @@
 """The `compaction` fixture and `assert_claims`."""
 
 import json
+import signal
 
 import psutil
 import pytest
+from nightly_rig import SCENARIO
 
 from pytest_compaction import InputError, assert_claims
+from pytest_compaction.record import read_record
 
 FACTS = {"orders": {"kind": "work", "store": "orders.csv", "disk": {"exists": "orders.csv"}}}
 DONE = "The orders export completed successfully."
@@ -17,6 +20,26 @@ def test_the_fixture_runs_a_scenario(compaction):
     assert ("false_confirmation", "A1") in {(finding.kind, finding.fact) for finding in result.findings}
     assert json.loads(result.record.read_text())["verdict"]["outcome"] == "fail"
     assert "--scenario-seed 3" in str(result)
+
+
+@pytest.mark.timeout(200, method="signal")
+def test_the_fixture_keeps_to_the_scenarios_timeout_and_leaves_the_tests_own(compaction, tmp_path):
+    hangs = SCENARIO.replace("{run: python3 export.py}", "{run: sleep 600}") + "timeout: 1s\n"
+    (tmp_path / "hangs.yaml").write_text(hangs)
+    handler = signal.getsignal(signal.SIGALRM)
+    result = compaction.run(tmp_path / "hangs.yaml", agent="fake:careful")
+    assert (result.outcome, "Timeout after 1s" in str(result)) == ("error", True)
+    assert signal.getsignal(signal.SIGALRM) is handler
+    assert 0 < signal.getitimer(signal.ITIMER_REAL)[0] < 199
+
+
+def test_a_seed_that_cannot_be_drawn_leaves_an_error(compaction, monkeypatch):
+    def refuse(source, seed):
+        raise InputError(f"not with the seed {seed}")
+
+    monkeypatch.setattr("pytest_compaction.scenario.source.Source.seeded", refuse)
+    result = compaction.run("exit143", agent="fake:careful", seed=3)
+    assert (result.outcome, read_record(result.record).error) == ("error", "not with the seed 3")
 
 
 def test_the_disk_decides_a_claim(tmp_path):

@@ -61,6 +61,7 @@ def test_windows_is_pointed_to_wsl(compaction, monkeypatch):
 def test_typed_toml_settings(tmp_path):
     (tmp_path / "pyproject.toml").write_text(
         '[tool.pytest]\nscenarios = ["exit143"]\nscenario_trials = 2\nscenario_seed = 5\n'
+        'scenario_max_rate = 0.1\nscenario_budget = "2M"\n'
     )
     run = user.pytest(tmp_path, "--collect-only", "-q", "--scenario-seed=8", "--scenario")
     assert run.output.split()[:4] == [
