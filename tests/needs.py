@@ -1,6 +1,7 @@
 """For tests that need more than Python. On a user's machine they skip; in CI nothing may."""
 
 import os
+import shutil
 from importlib.util import find_spec
 
 import pytest
@@ -24,3 +25,9 @@ def need_sandbox(name):
 def need_agent(name):
     if not find_spec(_PACKAGES[name]):
         unmet(f"{name} is not installed. Run `pip install 'pytest-compaction[{name}]'`.")
+
+
+def need_browser():
+    """The path of Chromium or Chrome."""
+    found = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    return found or unmet("Chromium is not installed.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from pytest_compaction.reports.index import Report, Row, Share
 from pytest_compaction.reports.rates import arm_of, by_arm
@@ -24,9 +24,9 @@ class Point(BaseModel):
 class Published(Report):
     """All of report.json."""
 
-    warnings: list[str] = []
-    trend: list[Point] = []
-    merged: list[str] = []
+    warnings: list[str] = Field(default_factory=list)
+    trend: list[Point] = Field(default_factory=list)
+    merged: list[str] = Field(default_factory=list)
     """For merged results: from where, and what was left out."""
 
 

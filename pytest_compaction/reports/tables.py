@@ -67,7 +67,8 @@ def gate_notes(report: Report) -> list[str]:
         return []
     headline = [gate.headline] if gate.headline else gate.lines
     caveats = [f"{'Blocking' if c.blocking else 'Warning'}: {c.message}" for c in reversed(gate.warnings)]
-    return [line for line in headline if line != f"{gate_title(report)}."] + caveats
+    title = gate_title(report)
+    return [line.removeprefix(f"{title}: ") for line in headline if line != f"{title}."] + caveats
 
 
 def _comparisons(report: Published) -> Table:
