@@ -20,6 +20,9 @@ _COMMANDS = {
     "report": "judge records again, and write the reports",
     "compare": "say whether a run is worse than a baseline, or one agent worse than another",
     "promote": "pin a run as the baseline",
+    "bundle": "pack a run as a bug-report attachment",
+    "verify": "check a bundle's checksums and verdicts, offline",
+    "replay": "run a bundle's trials again, with the recorded replies or a live agent",
 }
 
 
