@@ -17,6 +17,7 @@ from pytest_compaction.judge import judge
 from pytest_compaction.judge.reading import read_prose
 from pytest_compaction.record import Record, read_record
 from pytest_compaction.reports.entries import BLOCK, Entry, entries
+from pytest_compaction.reports.skim import skim_record
 
 _MOST_WORKERS = 4  # Each costs memory, and beyond these the writing takes longer than the judging.
 
@@ -76,7 +77,7 @@ def _judge_all(paths: Sequence[Path], then: Callable[[Path, Record], None] | Non
     def records() -> Iterator[tuple[Path, Record]]:
         for path in paths:
             try:
-                record = read_record(path)
+                record = read_record(path) if then else skim_record(path)
                 record.digest = record.digest or record.source.digest
                 record.verdict = judge(record)
             except InputError as error:
