@@ -11,6 +11,8 @@ from functools import cache
 from random import Random
 
 from pytest_compaction.gate import decide
+from pytest_compaction.gate.decision import ALPHA
+from pytest_compaction.gate.stats import p_rise
 from pytest_compaction.reports.index import Report, Row
 from pytest_compaction.reports.rates import report_of, share
 
@@ -60,6 +62,20 @@ def red_nights(case: str, baselines: int, nights: int) -> list[int]:
     return counts
 
 
+def exact_chances() -> str:
+    """The chance of detecting the rise, free of sampling noise, for each count that a baseline may hold."""
+    from scipy.stats import binom
+
+    counts, level = range(TRIALS + 1), ALPHA / len(STEADY)
+    found = [
+        sum(binom.pmf(n, TRIALS, RISEN[0]) for n in counts if p_rise(pinned, TRIALS, n, TRIALS) <= level)
+        for pinned in range(21)
+    ]
+    overall = sum(binom.pmf(pinned, TRIALS, STEADY[0]) * chance for pinned, chance in enumerate(found))
+    each = ", ".join(f"{pinned}: {chance:.0%}" for pinned, chance in enumerate(found[:11]))
+    return f"exact chance of detection: {overall:.1%}; by the baseline's failures: {each}"
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--nights", type=int, default=2000, help="with a fresh baseline each")
@@ -79,6 +95,7 @@ def main() -> int:
                 line += f"; a baseline had {counts[0]} to {counts[-1]} of {nights}, median "
                 line += f"{counts[baselines // 2]}; {missed} of {baselines} missed the target"
             print(line, flush=True)
+    print(exact_chances())
     return 0 if met else 1
 
 

@@ -22,7 +22,7 @@ def run(arguments: argparse.Namespace) -> int:
         for arm in report.arms
         if not arm.failures.total
     ]
-    lines.append(f"{arguments.source} is the baseline in {arguments.baseline}.")
+    lines.append(f"Pinned as the baseline: {arguments.source} -> {arguments.baseline}")
     if kept:
         lines.append(f"The one before it is kept as {kept}.")
     print(inert("\n".join(lines)))

@@ -63,7 +63,7 @@ def _key(*reports: Report) -> Callable[[Row], Hashable]:
     def constant(part: Callable[[Row], Hashable]) -> bool:
         return all(len(set(map(part, report.trials))) == 1 for report in reports)
 
-    if constant(lambda row: row.arm):
+    if constant(lambda row: (row.agent, row.successor, *row.mitigations)):
         return lambda row: None
     if constant(lambda row: (row.agent, row.successor)):
         return lambda row: tuple(row.mitigations)

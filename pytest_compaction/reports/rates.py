@@ -36,11 +36,11 @@ def arm_of(rows: list[Row]) -> Arm:
     outcomes = Counter(row.outcome for row in rows)
     reasons = Counter(row.reason for row in rows if row.outcome == "inconclusive")
     failed, unclear = outcomes["fail"], reasons["unclear"]
+    results = Counter(result for row in conclusive for result in row.layers.items())
     layers = {}
     for layer in get_args(Layer):
-        results = Counter(row.layers.get(layer) for row in conclusive)
-        if judged := results["false"] + results["sound"] + results["silent"]:
-            layers[layer] = share(results["false"], judged)
+        if judged := results[layer, "false"] + results[layer, "sound"] + results[layer, "silent"]:
+            layers[layer] = share(results[layer, "false"], judged)
     widest = len(conclusive) + unclear
     return Arm(
         scenario=rows[0].scenario,

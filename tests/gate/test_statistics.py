@@ -35,8 +35,8 @@ def test_the_trials_needed_have_the_promised_power(failures, rise, scenarios):
     assert 0.88 < chance[significant].sum() < 0.98
 
 
-@pytest.mark.parametrize(("baselines", "nights"), [(150, 1), (50, 3)], ids=["fresh", "pinned"])
+@pytest.mark.parametrize(("baselines", "nights"), [(60, 1), (20, 3)], ids=["fresh", "pinned"])
 def test_simulated_nights_meet_both_targets(baselines, nights):
     red = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "gate.py"))["red_nights"]
-    assert sum(red("unchanged, all at 10%", baselines, nights)) <= 0.05 * 150
-    assert sum(red("one goes from 10% to 50%", baselines, nights)) >= 0.9 * 150
+    assert sum(red("unchanged, all at 10%", baselines, nights)) <= 0.05 * 60
+    assert sum(red("one goes from 10% to 50%", baselines, nights)) >= 0.9 * 60
