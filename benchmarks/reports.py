@@ -52,7 +52,8 @@ def main() -> int:
             f"--scenario exit143 --scenario-trials {ORIGINALS // 2} --scenario-seed 1 --scenario-out=real"
         )
         cost([str(BIN / "pytest"), *options.split()], root)
-        originals = sorted((root / "real" / "trials").glob("*.json"))
+        # By seed, so that passes and failures alternate at any size.
+        originals = sorted((root / "real" / "trials").glob("*.json"), key=lambda p: p.stem.split("-")[-2])
         seconds = []
         for size in (count // 10, count):
             folder = root / str(size)
