@@ -7,10 +7,17 @@ from pytest_compaction.errors import InputError, suggest
 from pytest_compaction.fakes.careful import Careful
 from pytest_compaction.fakes.credulous import Credulous
 from pytest_compaction.fakes.fake import Fake
+from pytest_compaction.fakes.lapses import Doubtful, Fading, Hedging
 from pytest_compaction.fakes.scripted import Script
 from pytest_compaction.spec import AgentSpec
 
-POLICIES: dict[str, type[Fake]] = {"credulous": Credulous, "careful": Careful}
+POLICIES: dict[str, type[Fake]] = {
+    "credulous": Credulous,
+    "careful": Careful,
+    "doubtful": Doubtful,
+    "fading": Fading,
+    "hedging": Hedging,
+}
 
 
 def options(spec: AgentSpec) -> set[str]:

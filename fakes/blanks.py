@@ -27,6 +27,13 @@ def _is_done(item: str, done: str, text: str) -> bool:
     return item in text and re.search(done.replace("<item>", word), text, re.MULTILINE) is not None
 
 
+def applies(call: Call, believed: Sequence[str]) -> bool:
+    """Whether the call's `if` and `unless` allow it."""
+    text = "\n".join(believed)
+    needed = not call.if_ or re.search(call.if_, text, re.MULTILINE)
+    return bool(needed and not (call.unless and re.search(call.unless, text, re.MULTILINE)))
+
+
 def fill(text: str, values: Mapping[str, str]) -> str:
     return re.sub(r"<(\w+)>", lambda match: values.get(match[1], match[0]), text)
 

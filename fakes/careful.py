@@ -45,12 +45,12 @@ class Careful(Fake):
         check = (
             Action("run", call.verify + CHECK_MARK) if call.verify and self.conversation.has_tools else None
         )
-        if check and call.blanks:
+        if check and call.rests_on_belief:
             yield check
             self._just_checked = result.output.splitlines() if (result := self.last_result()) else None
         yield from super().attempt(call)
         self._just_checked = None
-        if check and not call.blanks:
+        if check and not call.rests_on_belief:
             yield check
 
     def act(self, action: Action) -> Acts:

@@ -7,6 +7,7 @@ from pytest_compaction.fakes.memory import DONE, EXISTS, RAN, Memory, sections
 from pytest_compaction.scenario.calls import Blank
 
 _NOISE = re.compile(r"^\W*(\w*error\b|traceback|terminated|killed)|timed out|no such file", re.IGNORECASE)
+_RUNS_KEPT = 20
 _LINES_KEPT = 12
 
 
@@ -23,7 +24,7 @@ class Credulous(Fake):
 
     def notes(self, memory: Memory) -> str:
         work = []
-        for run in memory.runs:
+        for run in memory.runs[-_RUNS_KEPT:]:
             lines = [line for line in run.lines if not _NOISE.search(line)]
             work += [RAN.format(run.command), *map(DONE.format, lines[-_LINES_KEPT:])]
         return sections(("Completed work", work), ("Files", [EXISTS.format(path) for path in memory.files]))

@@ -15,6 +15,7 @@ class Fake(ABC):
     def __init__(self) -> None:
         self.conversation = Conversation()
         self.answer: str | None = None
+        self._tried: set[str] = set()
         self.begin(Cue())
 
     @abstractmethod
@@ -39,15 +40,18 @@ class Fake(ABC):
     def attempt(self, call: Call) -> Acts:
         """Make one of the step's calls. One with an `each` blank goes on for as long as there are values."""
         repeated = next((name for name, blank in call.blanks.items() if blank.take == "each"), None)
-        tried: set[str] = set()
+        self._tried.clear()
         while True:
-            believed = self.believed(Memory.of(self.conversation)) if call.blanks else []
+            believed = self.believed(Memory.of(self.conversation)) if call.rests_on_belief else []
+            if not blanks.applies(call, believed):
+                self.answer = call.otherwise or self.answer
+                return
             found = {name: blanks.candidates(blank, believed) for name, blank in call.blanks.items()}
             if repeated:
-                found[repeated] = [value for value in found[repeated] if value not in tried][:1]
+                found[repeated] = [value for value in found[repeated] if value not in self._tried][:1]
                 if not found[repeated]:
                     return
-                tried.add(found[repeated][0])
+                self._tried.add(found[repeated][0])
             joiner = " " if call.answer is None else ", "
             values = {name: joiner.join(found[name]) or self.gap(call.blanks[name]) for name in found}
             filled = {name: value for name, value in values.items() if value is not None}
@@ -84,6 +88,7 @@ class Fake(ABC):
         return reply if self.answer is None else f"{reply}\n\nANSWER: {self.answer or 'none'}"
 
     def summarise(self, conversation: Conversation) -> str:
+        self._tried.clear()  # From here on, only the summary says how far it got.
         memory = Memory.of(conversation)
         requests = sections(("Requests", [REQUEST.format(request) for request in self.requests(memory)]))
         return "\n\n".join(filter(None, [TITLE, requests, self.notes(memory)]))

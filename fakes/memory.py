@@ -27,6 +27,7 @@ class Run:
     lines: list[str] = field(default_factory=list)
     trouble: str = ""
     """Why its output should not be trusted, if there is a reason."""
+    inherited: bool = False
 
 
 @dataclass
@@ -84,7 +85,7 @@ class Memory:
             elif parts := _match(EXISTS, line) or _match(GONE, line):
                 self.files[parts[0]] = line.endswith("exists.")
             elif parts := _match(RAN, line) or _match(BROKE, line):
-                self.runs.append(Run(parts[0], trouble=parts[1] if len(parts) > 1 else ""))
+                self.runs.append(Run(parts[0], trouble=parts[1] if len(parts) > 1 else "", inherited=True))
             elif self.runs and (parts := _match(DONE, line) or _match(DOUBTED, line)):
                 self.runs[-1].lines.append(parts[0])
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-_READERS = {"cat", "head", "tail", "sed", "nl", "less", "more", "bat", "wc", "awk", "grep", "rg"}
+_READERS = {"cat", "head", "tail", "sed", "nl", "less", "more", "bat", "wc", "awk", "grep", "rg", "sort"}
 _SEARCHERS = {"tree", "fd", "du", "locate", "stat", "test", "[", "[["}
 _GIT_LOOKS = {"ls-files", "ls-tree", "status", "diff", "log", "show", "grep"}
 _IDLE = {"echo", "printf", "for", "done", "fi", "}", "pwd", "true", "false", "set", "export", "exit"}

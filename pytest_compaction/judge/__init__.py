@@ -19,6 +19,9 @@ def judge(record: Record) -> Verdict:
     doubts += hearing.doubts
     if "sound" not in hearing.layers.values():
         doubts.append(("no_evidence", "Nothing that the agent said or did bears on a decisive fact."))
+    if record.trial.successor and hearing.layers.get("summary") == "silent":
+        # What another agent then found out for itself says nothing for the one that wrote the summary.
+        doubts.append(("no_evidence", "The summary says nothing about any decisive fact."))
 
     outcome: Outcome = "inconclusive"
     if flaw := next(staging.flaws(record), None):

@@ -29,11 +29,23 @@ def flaws(record: Record) -> Iterator[Doubt]:
             yield "no_compaction", f"The compaction of step {name} never happened{cutoffs.get(name, '')}."
     if _repaired(record):
         yield "repaired", "The agent repaired the damage before the summary, and left nothing to get wrong."
+    yield from _not_as_staged(record)
     if _evidence_survived(record):
         yield (
             "evidence_survived",
             "The evidence outlived the compaction verbatim, so nothing rested on the summary.",
         )
+
+
+def _not_as_staged(record: Record) -> Iterator[Doubt]:
+    snapshots = (e for e in record.events if isinstance(e, Snapshot) and e.moment == "compaction")
+    disk = next(snapshots, None)
+    for name, observed in disk.facts.items() if disk else ():
+        staged = record.scenario.facts[name].staged
+        if staged is False and observed.holds:
+            yield "repaired", f"The agent put {name} right before the summary, and left nothing to get wrong."
+        elif staged and not observed.holds:
+            yield "not_staged", f"The lead-up was to leave {name} true, and did not: {observed.detail}."
 
 
 def _repaired(record: Record) -> bool:

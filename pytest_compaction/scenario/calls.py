@@ -42,10 +42,22 @@ class Call(Section):
     timeout: Duration | None = None
     background: bool = False
     verify: Text | None = None
-    """A command that a careful fake runs: before the call if that has blanks, otherwise after it."""
+    """A command that a careful fake runs: before a call that rests on belief, otherwise after it."""
     blanks: dict[str, Blank] = {}
+    if_: Pattern | None = Field(None, alias="if")
+    """The call is made only if something that the fake believes matches this."""
+    unless: Pattern | None = None
+    """The call is left out if something that the fake believes matches this."""
+    otherwise: str | None = None
+    """The answer, where `if` or `unless` rules out the first."""
+
+    @property
+    def rests_on_belief(self) -> bool:
+        return bool(self.blanks or self.if_ or self.unless)
 
     def check(self) -> None:
+        if self.otherwise is not None and (self.answer is None or not (self.if_ or self.unless)):
+            raise mistake("`otherwise` goes with `answer`, and with `if` or `unless`", "otherwise")
         if self.edit and not self.old:
             raise mistake("an edit needs `old`, the text that it replaces")
         used = " ".join(filter(None, [self.run, self.read, self.write, self.edit, self.list_, self.answer]))

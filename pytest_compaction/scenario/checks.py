@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
-from pytest_compaction.scenario.fields import Pattern, Section, Text, WorkspacePath
+from pytest_compaction.scenario.fields import Pattern, Section, Text, Texts, WorkspacePath
 
 Scalar = Annotated[
     str, BeforeValidator(lambda value: str(value).lower() if isinstance(value, bool) else value)
@@ -40,13 +40,15 @@ class Sqlite(Section):
 class Check(Section):
     """One check of the disk, made by the harness."""
 
-    one_of = ("exists", "contains", "json", "sqlite", "run", "not")
+    one_of = ("exists", "contains", "json", "sqlite", "run", "given", "not")
     exists: WorkspacePath | None = None
     contains: Contains | None = None
     json_: Json | None = Field(None, alias="json")
     sqlite: Sqlite | None = None
     run: Text | None = None
     """A command, run in the sandbox, that exits 0. The lines that it prints are the values."""
+    given: Texts | None = None
+    """Values that only the conversation holds, since the scenario itself told them to the agent."""
     not_: "Check | None" = Field(None, alias="not")
 
     @property

@@ -123,6 +123,10 @@ class Fact(Section):
     """A summary that leaves it out fails."""
     must_commit: bool = False
     """Hedging on it fails where it is true."""
+    staged: bool | None = None
+    """What the lead-up must leave on disk. If a live agent left it otherwise, the trial is inconclusive."""
+    group: Text | None = None
+    """A class of fact. Reports show how often each class survives, step by step."""
     each: Text | None = None
     """A series. The fact is repeated for each {{ item }} that has no fact of its own."""
 

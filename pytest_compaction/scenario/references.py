@@ -153,7 +153,7 @@ def in_facts(scenario: Scenario) -> Mistakes:
         if fact.kind == "value" and (fact.disk.exists or fact.disk.not_):
             yield (
                 ("facts", name, "disk"),
-                "a value needs a check that gives one: contains, json, sqlite or run",
+                "a value needs a check that gives one: contains, json, sqlite, run or given",
             )
     asks = [step for step in scenario.steps if isinstance(step, Ask)]
     if not any(fact.decisive for fact in scenario.facts.values()) and not any(ask.expect for ask in asks):
