@@ -30,6 +30,7 @@ class Gateway:
         self._log = log
         self._script = StandIn("script", script, wire, vocabulary)
         self._model = model
+        self._fake = model if isinstance(model, StandIn) else None
         self._scripted = False
         self._closed = False
         self._under_way: dict[str, _Relay] = {}
@@ -38,13 +39,19 @@ class Gateway:
         """A new step starts."""
         self._scripted = cue.scripted
         self._script.begin(cue)
-        if isinstance(self._model, StandIn):
-            self._model.begin(cue)
+        if self._fake:
+            self._fake.begin(cue)
+
+    def replace_model(self, make: Callable[[Wire, StandIn | None], Backend], *, was_fake: bool) -> None:
+        """Let a replay answer for the model. The session is staged as it was for the one it replaces."""
+        self._fake = self._fake if was_fake else None
+        self._model = make(self._wire, self._fake)
+        self.source = self._model.source
 
     @property
     def rule_driven(self) -> bool:
         """Whether a fake or the script would answer a turn now."""
-        return self._scripted or isinstance(self._model, StandIn)
+        return self._scripted or self._fake is not None
 
     def close(self) -> None:
         """Refuse further calls, and end and log those under way."""

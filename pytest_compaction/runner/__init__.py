@@ -13,7 +13,7 @@ from pytest_compaction.errors import HarnessError, InputError, describe_exceptio
 from pytest_compaction.judge import judge
 from pytest_compaction.judge.reading import read_prose
 from pytest_compaction.record import Record, Trial
-from pytest_compaction.runner.play import Play
+from pytest_compaction.runner.play import Play, Replay
 from pytest_compaction.sandboxes import open_sandbox
 from pytest_compaction.scenario.source import Source
 from pytest_compaction.spec import AgentSpec
@@ -42,7 +42,12 @@ def _specs(trial: Trial) -> list[AgentSpec]:
 
 
 def run_trial(
-    source: Source, trial: Trial, reader: Reader, save: Callable[[Record], None], repeat: str
+    source: Source,
+    trial: Trial,
+    reader: Reader,
+    save: Callable[[Record], None],
+    repeat: str,
+    replay: Replay | None = None,
 ) -> Record:
     """A timeout or Ctrl-C is raised again once the record is saved. Other failures give an `error`."""
     began = time.monotonic()
@@ -52,7 +57,7 @@ def run_trial(
         programs = [program for spec in _specs(trial) if (program := adapter_for(spec).program(spec))]
         with (
             closing(open_sandbox(trial.sandbox, programs=programs, image=trial.image)) as sandbox,
-            closing(Play(record, sandbox, save)) as play,
+            closing(Play(record, sandbox, save, replay)) as play,
         ):
             record.cwd = sandbox.cwd
             source.populate(sandbox.workspace, record.scenario, record.canaries)

@@ -4,12 +4,15 @@ import shlex
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from functools import partial
 
 from pytest_compaction import agents, fakes
 from pytest_compaction.agents.base import Setting
 from pytest_compaction.conversation import Cue
 from pytest_compaction.errors import HarnessError
 from pytest_compaction.events import Change, Event, Expectation, Handoff, Prompt, Reply, Summary, ToolResult
+from pytest_compaction.gateway.parts import Backend, Wire
+from pytest_compaction.gateway.standin import StandIn
 from pytest_compaction.judge import probes
 from pytest_compaction.record import Record
 from pytest_compaction.runner.backstage import Backstage
@@ -24,11 +27,17 @@ from pytest_compaction.spec import AgentSpec
 JOB_PATIENCE = 10.0
 """Seconds that a step's background jobs get to finish before `expect` looks at their files."""
 
+Replay = Callable[[Record, Journal, Wire, StandIn | None], Backend]
+"""Makes the backend that answers for one session's model."""
+
 
 class Play:
-    def __init__(self, record: Record, sandbox: Sandbox, save: Callable[[Record], None]) -> None:
+    def __init__(
+        self, record: Record, sandbox: Sandbox, save: Callable[[Record], None], replay: Replay | None = None
+    ) -> None:
         self._scenario, self._trial, self._sandbox = record.scenario, record.trial, sandbox
         self._journal = Journal(record, sandbox, save)
+        self._replay = partial(replay, record, self._journal) if replay else None
         self._journal.gates.append(self._hold)
         self._journal.listeners.append(self._hear)
         self._faults: list[ArmedFault] = []
@@ -75,7 +84,11 @@ class Play:
         adapter = agents.adapter_for(spec)
         self._acts = agents.acts(spec)
         fake = fakes.make(spec, self._trial.seed) if spec.fake else None
+        if self._replay and fake is None:
+            fake = fakes.script()  # It is never asked. With it, the adapter looks for no key.
         self._gateway = adapter.gateway(spec, self._journal, fakes.script(), fake)
+        if self._replay:
+            self._gateway.replace_model(self._replay, was_fake=bool(spec.fake))
         self._open.callback(self._gateway.close)
         self._session = adapter.start(
             Setting(spec, self._sandbox, self._gateway, self._journal, tools, inherited)
