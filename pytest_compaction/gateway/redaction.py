@@ -13,6 +13,7 @@ class Redactor:
         in_json = json.dumps(key)[1:-1]
         spellings = {key, in_json, in_json.replace("/", "\\/"), quote(key, safe="")}
         self._spellings = sorted((text.encode() for text in spellings), key=len, reverse=True)
+        self._first_letter = re.compile(b"|".join(re.escape(each[:1]) for each in self._spellings))
         # A local server takes any key, such as "none". To blank that word would alter a model's claims.
         self._is_word = len(key) < 8 or (len(key) < 20 and key.isalpha())
 
@@ -43,8 +44,9 @@ class Redactor:
             yield held
 
     def _open_ending(self, data: bytes) -> int:
-        for length in range(min(len(data), len(self._spellings[0]) - 1), 0, -1):
-            ending = data[-length:]
+        tail = data[max(len(data) - len(self._spellings[0]) + 1, 0) :]
+        for start in self._first_letter.finditer(tail):
+            ending = tail[start.start() :]
             if any(spelling.startswith(ending) for spelling in self._spellings):
-                return length
+                return len(ending)
         return 0
