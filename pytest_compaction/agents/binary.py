@@ -105,7 +105,9 @@ class Client:
             except TimeoutError:
                 continue
             if not line:
-                raise HarnessError(f"{self._name} ended unexpectedly: {self._child.last_words()}")
+                raise self._failure or HarnessError(
+                    f"{self._name} ended unexpectedly: {self._child.last_words()}"
+                )
             with suppress(ValueError):
                 if isinstance(message := json.loads(line), dict):
                     return message
@@ -122,7 +124,9 @@ class Client:
         self.shell(f"chmod -R u+rwX {shlex.quote(self.home)}; rm -rf {shlex.quote(self.home)}")
 
     def _serve(self, connection: socket.socket) -> None:
-        try:
-            server.serve(self._handle, connection)
-        except Exception as error:
-            self._failure = self._failure or error
+        # The copy keeps the connection open until a failure is noted, since the client may die of its end.
+        with connection:
+            try:
+                server.serve(self._handle, connection.dup())
+            except Exception as error:
+                self._failure = self._failure or error
