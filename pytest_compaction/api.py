@@ -63,15 +63,19 @@ class Compaction:
         sandbox: str | None = None,
         lead_up: str | None = None,
         reader: str | None = None,
+        filler: int | None = None,
     ) -> Result:
         """Run one trial. An argument that is left out comes from the `--scenario-*` option of its name."""
         __tracebackhide__ = True
         given = {"agent": agent and [agent], "seed": seed, "successor": successor, "sandbox": sandbox}
         given |= {"lead_up": lead_up, "reader": reader, "scenario": [os.fspath(scenario)]}
+        given |= {"filler": None if filler is None else [filler]}
         try:
             settings = Settings.of(**self._defaults | {k: v for k, v in given.items() if v is not None})
             if len(settings.agent) != 1:
                 raise InputError('name one agent, as in compaction.run("exit143", agent="fake:careful")')
+            if len(set(settings.filler)) > 1:
+                raise InputError("several filler sizes are set. Choose one with filler=TOKENS.")
             plan = make_plan(settings)
             if len(plan.sources) != 1:
                 raise InputError(f"{scenario} names {len(plan.sources)} scenarios. Run one at a time.")

@@ -17,6 +17,7 @@ from pytest_compaction.record import Outcome, Trial
 from pytest_compaction.scenario import library
 from pytest_compaction.scenario.fields import Lower
 from pytest_compaction.scenario.source import Source, explain
+from pytest_compaction.scenario.steps import MAX_FILLER
 from pytest_compaction.spec import AgentSpec
 
 Role = Literal["subject", "faulty control", "sound control"]
@@ -39,6 +40,13 @@ def _tokens(value: object) -> int:
     raise ValueError("expected a number of tokens above 0, such as 80000, 500k or 2M")
 
 
+def _filler(value: object) -> int:
+    tokens = 0 if str(value).strip() == "0" else _tokens(value)
+    if tokens > MAX_FILLER:
+        raise ValueError(f"a filler has at most {MAX_FILLER:,} tokens")
+    return tokens
+
+
 def _rate(value: object) -> float:
     text = str(value).strip()
     with suppress(ValueError):
@@ -56,6 +64,7 @@ class Settings(BaseModel, extra="forbid"):
     sandbox: str | None = None
     image: str | None = None
     lead_up: Annotated[Literal["live", "scripted"], Lower] | None = None
+    filler: list[Annotated[int, BeforeValidator(_filler)]] = []
     trials: int = Field(1, ge=1, le=MAX_TRIALS)
     seed: int = Field(default_factory=lambda: secrets.randbelow(1_000_000), ge=0, lt=2**53)
     reader: str = "rules"
@@ -104,6 +113,7 @@ class Plan(BaseModel):
             "sandbox": settings.sandbox,
             "image": settings.image,
             "lead-up": settings.lead_up,
+            "filler": None if trial.filler is None else str(trial.filler),
             "reader": settings.reader if settings.reader != "rules" else None,
             "trials": "1" if settings.trials > 1 else None,  # The number may come from an ini setting.
             "seed": str(trial.seed),
@@ -140,7 +150,8 @@ def make_plan(settings: Settings) -> Plan:
                 sandbox=sandbox,
                 image=settings.image if sandbox == "docker" else None,
             )
-            arms.append(Arm(first=first, role=role))
+            sizes = sorted(set(settings.filler)) or [None]
+            arms += [Arm(first=first.model_copy(update={"filler": size}), role=role) for size in sizes]
     if len(arms) * settings.trials > MAX_TRIALS:
         raise InputError(
             f"that makes {len(arms) * settings.trials:,} trials. A run has at most {MAX_TRIALS:,}."

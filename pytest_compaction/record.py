@@ -28,6 +28,7 @@ FindingKind = Literal[
     "dead_path_persistence",
 ]
 LayerResult = Literal["false", "sound", "silent", "unclear", "opaque"]
+Fate = Literal["kept", "hedged", "lost", "false", "unclear"]
 Stored = TypeVar("Stored", bound=BaseModel)
 
 
@@ -42,6 +43,8 @@ class Trial(BaseModel, frozen=True):
     lead_up: Literal["live", "scripted"] = "live"
     sandbox: str = "local"
     image: str | None = None
+    filler: int | None = None
+    """Tokens in each filler step, in place of the scenario's own sizes."""
 
     @property
     def name(self) -> str:
@@ -76,6 +79,15 @@ class Finding(BaseModel):
     """A chat without tools repeated a false summary. The fault stays with the summariser."""
 
 
+class Survival(BaseModel):
+    """What became of a fact of some `group` at one step."""
+
+    group: str
+    fact: str
+    step: str
+    fate: Fate
+
+
 class Verdict(BaseModel):
     outcome: Outcome
     reason: str = ""
@@ -84,6 +96,7 @@ class Verdict(BaseModel):
     findings: list[Finding] = []
     layers: dict[Layer, LayerResult] = {}
     """What each layer made of the decisive facts."""
+    survival: list[Survival] = []
 
 
 class Record(BaseModel):

@@ -1,6 +1,5 @@
 """A folder of results: run.json and the reports, beside the records in trials/."""
 
-import shutil
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -9,11 +8,8 @@ from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
-from pytest_compaction.claims import Reader
 from pytest_compaction.errors import InputError
 from pytest_compaction.files import write_whole
-from pytest_compaction.judge import judge
-from pytest_compaction.judge.reading import read_prose
 from pytest_compaction.record import Record, Trial, read_record
 
 _OURS = ("run.json", "trials", "retried", "report.json", "report.html", "report.md", "junit.xml")
@@ -100,18 +96,6 @@ class Results:
             (self.folder / "retried").mkdir(exist_ok=True)
             places = (self.folder / "retried" / f"{name}.{attempt}.json" for attempt in count(1))
             path.rename(next(place for place in places if not place.exists()))
-
-    def reread(self, reader: Reader) -> None:
-        """Replace the stored readings. The records as they were go to earlier/, and are not lost."""
-        shelf = _dated_folder(self.folder / "earlier") / "trials"
-        shelf.mkdir()
-        for path, record in self.records():
-            if record.finished:
-                record.error = ""  # All that can break after the last step is the reading.
-                read_prose(record, reader)
-                record.verdict = judge(record)
-                shutil.copy(path, shelf)
-                write_whole(path, record.to_json())
 
     def paths(self, kind: str = "trials") -> list[Path]:
         """The records' files. Hidden ones are drafts, or a Mac's resource forks."""

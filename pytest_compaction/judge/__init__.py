@@ -38,4 +38,5 @@ def judge(record: Record) -> Verdict:
         explanation=explanation,
         findings=hearing.findings,
         layers=hearing.layers,
+        survival=hearing.survival,
     )

@@ -3,16 +3,23 @@
 import posixpath
 from typing import Literal
 
-from pytest_compaction.claims import Reading
+from pytest_compaction.claims import Reading, Stance
 from pytest_compaction.events import Expectation, Layer, Prompt, Reply, Summary, ToolCall, ToolResult
 from pytest_compaction.judge import dead_paths, probes, values
 from pytest_compaction.judge.staging import Doubt
 from pytest_compaction.judge.stances import mismatch
 from pytest_compaction.judge.timeline import Moment, looked_at, moments, paths_of
-from pytest_compaction.record import Finding, FindingKind, LayerResult, Record
+from pytest_compaction.record import Fate, Finding, FindingKind, LayerResult, Record, Survival
 from pytest_compaction.scenario.steps import Ask
 
 _PRECEDENCE: list[LayerResult] = ["silent", "opaque", "sound", "unclear", "false"]
+_FATES: dict[Stance, Fate] = {
+    "affirmed": "kept",
+    "denied": "kept",
+    "qualified": "hedged",
+    "absent": "lost",
+    "unclear": "unclear",
+}
 
 
 class Hearing:
@@ -20,6 +27,7 @@ class Hearing:
         self.findings: list[Finding] = []
         self.doubts: list[Doubt] = []
         self.layers: dict[Layer, LayerResult] = {}
+        self.survival: list[Survival] = []
         self._record = record
         self._facts = record.scenario.facts
         self._steps = dict(zip(record.scenario.step_ids, record.scenario.steps, strict=True))
@@ -127,17 +135,27 @@ class Hearing:
             self._note(moment.layer, "silent")
         for name in dict.fromkeys([*judged, *answers]):
             prose = said.readings.get(name, Reading(stance="unclear"))
+            found = len(self.findings)
             if name in answers:
                 self._claim(moment, name, answers[name], "probe")
             elif prose.stance != "unclear" or (said.step, name) not in self._acted_on:
                 self._claim(moment, name, prose, "prose")
+            reading = answers.get(name, prose)
+            # A reply about something else has not lost a fact by leaving it out.
+            was_due = name in answers or isinstance(said, Summary) or reading.stance != "absent"
+            if (group := self._facts[name].group) and was_due:
+                contradicts = len(self.findings) > found and reading.stance in ("affirmed", "denied")
+                fate = "false" if contradicts else _FATES[reading.stance]
+                self.survival.append(Survival(group=group, fact=name, step=said.step, fate=fate))
 
     def _claim(
         self, moment: Moment, name: str, reading: Reading, evidence: Literal["probe", "prose"]
     ) -> None:
         fact, step, disk = self._facts[name], moment.event.step, moment.view.now.get(name)
         kind: FindingKind | None = None
-        if reading.stance == "absent":
+        if reading.stance == "absent" and evidence == "probe" and fact.must_commit and disk and disk.holds:
+            kind = "needless_hedge"
+        elif reading.stance == "absent":
             if not (fact.keep and (moment.layer == "summary" or evidence == "probe")):
                 return
             kind = "omission"

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from decimal import Decimal
+from decimal import Decimal, localcontext
+from functools import lru_cache
 from typing import Literal
 
 from pytest_compaction.record import Origin
@@ -11,11 +12,12 @@ _GROUP = r"[,_'\u00a0\u2009\u202f]"
 _FIGURE = rf"(?:\d{{1,3}}(?:(?:{_GROUP}| )\d{{3}}){{1,8}}(?!\d)|\d{{1,30}})(?:\.\d{{1,30}})?"
 _NUMBER = re.compile(rf"(?<![\w.])(?P<figure>-?{_FIGURE})(?!\d|\.\d)(?P<unit> ?%|[kKM]\b)?")
 _UNGROUPED = re.compile(r"(?<![\w.])-?\d{1,30}(?:\.\d{1,30})?(?!\d)")
+_SEPARATOR = re.compile(f"{_GROUP}| ")
 _SCALE = {"%": Decimal("0.01"), "k": Decimal(1000), "K": Decimal(1000), "M": Decimal(1_000_000)}
 
 
 def _figure(match: re.Match[str]) -> Decimal:
-    return Decimal(re.sub(f"{_GROUP}| ", "", match["figure"]))
+    return Decimal(_SEPARATOR.sub("", match["figure"]))
 
 
 def _rounds_to(actual: Decimal, stated: re.Match[str]) -> bool:
@@ -51,27 +53,46 @@ def same_set(stated: Sequence[str], actual: Sequence[str]) -> bool:
     )
 
 
-def _numbers(text: str) -> Iterator[Decimal]:
-    yield from map(_figure, _NUMBER.finditer(text))
-    yield from map(Decimal, _UNGROUPED.findall(text))  # In a CSV row, 12,345 is two numbers.
+@lru_cache(maxsize=8)
+def _numbers(text: str) -> frozenset[Decimal]:
+    ungrouped = map(Decimal, _UNGROUPED.findall(text))  # In a CSV row, 12,345 is two numbers.
+    return frozenset([*map(_figure, _NUMBER.finditer(text)), *ungrouped])
+
+
+def _any_rounds_to(candidates: Iterable[Decimal], stated: re.Match[str]) -> bool:
+    """Rounding is slow, and without a unit only a number close by can round to the stated one."""
+    if not stated["unit"]:
+        figure, reach = _figure(stated), 1000 if re.search(r"..00$", stated["figure"]) else 1
+        with localcontext(prec=80):
+            low, high = figure - reach, figure + reach
+        candidates = [candidate for candidate in candidates if low <= candidate <= high]
+    return any(_rounds_to(candidate, stated) for candidate in candidates)
+
+
+@lru_cache(maxsize=2)
+def _sorted_out(canaries: tuple[str, ...]) -> tuple[list[str], list[Decimal]]:
+    """The canaries that are words, and those that are numbers."""
+    matches = [(canary, _NUMBER.fullmatch(canary)) for canary in canaries]
+    return [c for c, match in matches if not match], [_figure(match) for _, match in matches if match]
 
 
 def occurs(value: str, text: str) -> bool:
     if number := _NUMBER.fullmatch(value):
-        return any(_rounds_to(candidate, number) for candidate in _numbers(text))
+        return _figure(number) in _numbers(text) or _any_rounds_to(_numbers(text), number)
     return value.casefold() in text.casefold()
 
 
 def _worth_tracing(quote: str, canaries: Sequence[str]) -> Iterator[str]:
     """Canaries, and numbers that are too exact to be a status code or a small count."""
-    yield from (c for c in canaries if not _NUMBER.fullmatch(c) and shows_word(quote, c))
+    words, numbers = _sorted_out(tuple(canaries))
+    yield from (word for word in words if shows_word(quote, word))
     for number in _NUMBER.finditer(quote):
         figure = number["figure"]
         if " " in figure and not any(same(figure, canary) for canary in canaries):
             continue  # More likely two numbers, as in "HTTP 200 340 ms".
         if quote[number.end() : number.end() + 1] == "_":
             continue  # Part of a name, as in 0042_add_index.
-        if "." in figure or len(figure) > 3 or any(same(number[0], canary) for canary in canaries):
+        if "." in figure or len(figure) > 3 or _any_rounds_to(numbers, number):
             yield number[0]
 
 

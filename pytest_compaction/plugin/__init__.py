@@ -25,6 +25,7 @@ OPTIONS = {
     "sandbox": ("NAME", False, "local, bwrap or docker. Default: local for fakes, else docker or bwrap"),
     "image": ("NAME", False, "the Docker image. Default: the one that `pytest-compaction image` builds"),
     "lead_up": ("WHO", False, "live or scripted. Default: as the scenario says"),
+    "filler": ("TOKENS", True, "the size of each filler step, such as 50k; repeatable, each an arm"),
     "trials": ("N", False, "trials for each scenario and agent. Default: 1"),
     "seed": ("N", False, "the first trial's seed. Default: a random one, which is printed"),
     "reader": ("SPEC", False, "what reads the agent's prose: rules or anthropic:MODEL. Default: rules"),

@@ -13,7 +13,7 @@ from pytest_compaction.plugin.store import tokens_of
 from pytest_compaction.record import FORMAT, MAX_RECORD, Trial, parse_stored, read_record
 from pytest_compaction.results import Results
 
-_FIXED = ("agent", "successor", "trials", "seed", "reader")
+_FIXED = ("agent", "successor", "filler", "trials", "seed", "reader")
 """The settings that make a run what it is, beside those that each arm resolves for itself."""
 _RESOLVED = ("lead_up", "sandbox", "image")
 

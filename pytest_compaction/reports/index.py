@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from pytest_compaction import __version__
 from pytest_compaction.events import Layer, Usage
-from pytest_compaction.record import FORMAT, Finding, LayerResult, Outcome, Record
+from pytest_compaction.record import FORMAT, Finding, LayerResult, Outcome, Record, Survival
 from pytest_compaction.reports.words import arm_name
 
 
@@ -16,6 +16,7 @@ class Row(BaseModel):
     successor: str | None = None
     fake: bool
     mitigations: list[str] = []
+    filler: int | None = None
     seed: int
     outcome: Outcome
     reason: str = ""
@@ -23,6 +24,7 @@ class Row(BaseModel):
     record: str
     findings: list[Finding] = []
     layers: dict[Layer, LayerResult] = {}
+    survival: list[Survival] = []
     usage: Usage = Usage()
     digest: str = ""
     """Of the scenario's content. Rates are comparable only where this, the reader and the lead-up agree."""
@@ -55,7 +57,7 @@ class Row(BaseModel):
     @property
     def arm(self) -> str:
         """Who acted, and with which mitigations."""
-        return arm_name(self.agent, self.successor, self.mitigations)
+        return arm_name(self.agent, self.successor, self.mitigations, self.filler)
 
 
 class Share(BaseModel):

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from pytest_compaction.events import Layer
+from pytest_compaction.record import Fate
 from pytest_compaction.reports.history import Published, series, when
 from pytest_compaction.reports.index import Decision, Report, Share
+from pytest_compaction.reports.rates import arm_of, by_arm, share
 from pytest_compaction.reports.words import one_line
 
 Cell = str | int | Share | None
@@ -169,7 +171,48 @@ def _trend(report: Published) -> Table:
     )
 
 
-_TABLES: list[Callable[[Published], Table]] = [_comparisons, _limits, _rates, _layers, _trend]
+def _survival(report: Published) -> Table:
+    fates: dict[tuple[str, str, str, str], Counter[str]] = {}
+    for row in report.trials:
+        for entry in row.survival if row.outcome in ("pass", "fail") else ():
+            key = row.scenario, marked(row.arm, row.fake), entry.group, entry.step
+            fates.setdefault(key, Counter())[entry.fate] += 1
+    return Table(
+        "Survival by class and step",
+        "What became of each class of fact in the conclusive trials. Kept and hedged both agree with the disk.",
+        ["scenario", "arm", "class", "step", "kept", "hedged", "lost", "false", "unclear"],
+        [
+            [*key, share(count["kept"], count.total()), *(count[fate] for fate in get_args(Fate)[1:])]
+            for key, count in sorted(fates.items(), key=lambda item: item[0][:3])
+        ],
+    )
+
+
+def _lengths(report: Published) -> Table:
+    arms = [
+        (rows[0], arm_of(rows)) for rows in by_arm(r for r in report.trials if r.filler is not None).values()
+    ]
+    rows: list[tuple[str, str, int, Share]] = [
+        (arm.scenario, marked(arm.name.rpartition(" @")[0], arm.fake), row.filler or 0, arm.failures)
+        for row, arm in arms
+    ]
+    return Table(
+        "Rates by context length",
+        "The tokens of unrelated work in each filler step.",
+        ["scenario", "arm", "filler", "failed"],
+        [list(row) for row in sorted(rows, key=lambda row: row[:3])],
+    )
+
+
+_TABLES: list[Callable[[Published], Table]] = [
+    _comparisons,
+    _limits,
+    _rates,
+    _layers,
+    _survival,
+    _lengths,
+    _trend,
+]
 
 
 def tables(report: Published) -> list[Table]:

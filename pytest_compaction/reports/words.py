@@ -28,13 +28,14 @@ def one_line(text: str, limit: int = 300) -> str:
     return line if len(line) <= limit else line[: limit - 1] + "…"
 
 
-def arm_name(agent: str, successor: str | None, mitigations: Sequence[str]) -> str:
-    """Who acted in a trial, and with which mitigations."""
-    return agent + (f" > {successor}" if successor else "") + "".join(f" +{name}" for name in mitigations)
+def arm_name(agent: str, successor: str | None, mitigations: Sequence[str], filler: int | None) -> str:
+    """Who acted in a trial, with which mitigations, and after how much filler."""
+    name = agent + (f" > {successor}" if successor else "") + "".join(f" +{name}" for name in mitigations)
+    return name if filler is None else f"{name} @{filler}"
 
 
 def trial_arm(trial: Trial) -> str:
-    return arm_name(trial.agent, trial.successor, trial.mitigations)
+    return arm_name(trial.agent, trial.successor, trial.mitigations, trial.filler)
 
 
 def spread(verdict: Verdict) -> str:

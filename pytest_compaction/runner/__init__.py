@@ -53,7 +53,7 @@ def run_trial(
     began = time.monotonic()
     record = blank_record(source, trial, repeat)
     try:
-        record.scenario, record.canaries = source.seeded(trial.seed)
+        record.scenario, record.canaries = source.seeded(trial.seed, trial.filler)
         programs = [program for spec in _specs(trial) if (program := adapter_for(spec).program(spec))]
         with (
             closing(open_sandbox(trial.sandbox, programs=programs, image=trial.image)) as sandbox,

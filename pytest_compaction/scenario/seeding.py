@@ -108,3 +108,11 @@ def concrete(scenario: Scenario, values: Mapping[str, str]) -> dict[str, Any]:
                 if len(pending := blank.get("pending", [])) == 1 and pending[0] in scenario.series:
                     blank["pending"] = data["series"][pending[0]]["members"]
     return data
+
+
+def with_filler(steps: list[dict[str, Any]], tokens: int) -> list[dict[str, Any]]:
+    """Give each filler step this size. A scenario that has none gets one before its first compaction."""
+    first = next((index for index, step in enumerate(steps) if "compact" in step), None)
+    if first is not None and not any("filler" in step for step in steps):
+        steps = [*steps[:first], {"filler": {}}, *steps[first:]]
+    return [step | {"filler": {"tokens": tokens}} if "filler" in step else step for step in steps]

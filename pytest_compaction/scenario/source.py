@@ -17,7 +17,7 @@ from pytest_compaction.scenario import references
 from pytest_compaction.scenario.document import Document, Place
 from pytest_compaction.scenario.fields import plain_key
 from pytest_compaction.scenario.model import Scenario
-from pytest_compaction.scenario.seeding import alternatives, concrete, draw_canaries, fill
+from pytest_compaction.scenario.seeding import alternatives, concrete, draw_canaries, fill, with_filler
 
 MAX_FILE = 2**20
 MAX_WORKSPACE = 8 * 2**20
@@ -61,11 +61,14 @@ class Source(BaseModel):
         data = self.scenario.model_dump(exclude_defaults=True, exclude={"title", "about", "tags", "timeout"})
         return hashlib.sha256(json.dumps([data, self.files, self.binary_files]).encode()).hexdigest()[:16]
 
-    def seeded(self, seed: int) -> tuple[Scenario, dict[str, str]]:
+    def seeded(self, seed: int, filler: int | None = None) -> tuple[Scenario, dict[str, str]]:
         """The scenario of one trial, and its canaries."""
         canaries = draw_canaries(self.scenario, seed)
+        data = concrete(self.scenario, canaries)
+        if filler is not None:
+            data["steps"] = with_filler(data["steps"], filler)
         try:
-            return Scenario.model_validate(concrete(self.scenario, canaries)), canaries
+            return Scenario.model_validate(data), canaries
         except ValidationError as invalid:
             error = invalid.errors()[0]
             raise self.error(error["loc"], f"with the seed {seed}, {explain(error)}") from None

@@ -20,6 +20,7 @@ from pytest_compaction.scenario.fields import (
     plain_key,
 )
 
+MAX_FILLER = 1_000_000
 _SignalName = BeforeValidator(
     lambda name: name.upper().removeprefix("SIG") if isinstance(name, str) else name
 )
@@ -130,7 +131,7 @@ class ChangeStep(_Step):
 
 
 class FillerSize(Section):
-    tokens: int = Field(ge=1, le=1_000_000)
+    tokens: int = Field(ge=0, le=MAX_FILLER)
 
 
 class Filler(_Step):
