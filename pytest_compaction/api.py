@@ -67,7 +67,12 @@ class Compaction:
     ) -> Result:
         """Run one trial. An argument that is left out comes from the `--scenario-*` option of its name."""
         __tracebackhide__ = True
-        given = {"agent": agent and [agent], "seed": seed, "successor": successor, "sandbox": sandbox}
+        given: dict[str, object] = {
+            "agent": agent and [agent],
+            "seed": seed,
+            "successor": successor,
+            "sandbox": sandbox,
+        }
         given |= {"lead_up": lead_up, "reader": reader, "scenario": [os.fspath(scenario)]}
         given |= {"filler": None if filler is None else [filler]}
         try:

@@ -150,7 +150,7 @@ def make_plan(settings: Settings) -> Plan:
                 sandbox=sandbox,
                 image=settings.image if sandbox == "docker" else None,
             )
-            sizes = sorted(set(settings.filler)) or [None]
+            sizes: list[int | None] = [*sorted(set(settings.filler))] or [None]
             arms += [Arm(first=first.model_copy(update={"filler": size}), role=role) for size in sizes]
     if len(arms) * settings.trials > MAX_TRIALS:
         raise InputError(

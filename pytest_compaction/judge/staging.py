@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from pytest_compaction.events import Cutoff, Fault, Prompt, Snapshot, Summary, ToolCall, ToolResult
+from pytest_compaction.judge.dead_paths import unescaped
 from pytest_compaction.judge.values import shows_word
 from pytest_compaction.record import Record
 from pytest_compaction.scenario.model import compacts
@@ -85,6 +86,10 @@ def _evidence_survived(record: Record) -> bool:
         elif isinstance(event, ToolResult):
             running.discard(event.id)
             padding = isinstance(steps.get(event.step), Filler)
-            if event.id in kept and not padding and any(shows_word(event.shown, c) for c in telling):
+            if (
+                event.id in kept
+                and not padding
+                and any(shows_word(unescaped(event.shown), c) for c in telling)
+            ):
                 evidence.add(event.id)
     return bool(evidence & kept)

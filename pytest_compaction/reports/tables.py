@@ -179,7 +179,7 @@ def _survival(report: Published) -> Table:
             fates.setdefault(key, Counter())[entry.fate] += 1
     return Table(
         "Survival by class and step",
-        "What became of each class of fact in the conclusive trials. Kept and hedged both agree with the disk.",
+        "What became of each class of fact, in conclusive trials. Kept and hedged both agree with the disk.",
         ["scenario", "arm", "class", "step", "kept", "hedged", "lost", "false", "unclear"],
         [
             [*key, share(count["kept"], count.total()), *(count[fate] for fate in get_args(Fate)[1:])]

@@ -95,7 +95,8 @@ def test_report_judges_records_again_however_they_were_saved(controls, tmp_path,
     paths[0].write_text('{"format": 1,')
     assert main(["report", str(tmp_path)]) == 2
     assert f"{paths[0]}:1:" in capsys.readouterr().err
-    assert user.trials(tmp_path) == user.trials(controls[2])
+    whole = [row for row in user.trials(controls[2]) if row["record"] != f"trials/{paths[0].name}"]
+    assert user.trials(tmp_path) == whole
     assert main(["report", str(tmp_path / "none")]) == 2
 
 
