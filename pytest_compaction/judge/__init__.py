@@ -5,6 +5,9 @@ from pytest_compaction.judge import staging
 from pytest_compaction.judge.hearing import Hearing
 from pytest_compaction.record import Outcome, Record, Verdict
 
+JUDGE_VERSION = 1
+"""Raise it whenever a stored record could get another verdict, or other words in it."""
+
 
 def judge(record: Record) -> Verdict:
     if record.error:

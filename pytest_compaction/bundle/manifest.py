@@ -1,0 +1,54 @@
+"""manifest.json, and where a bundle keeps each part of a record."""
+
+import base64
+import hashlib
+import posixpath
+from collections.abc import Iterator
+
+from pydantic import BaseModel
+
+from pytest_compaction.record import FORMAT, Record
+
+MANIFEST = "manifest.json"
+
+
+class Removal(BaseModel):
+    """One redacted value. Nothing here depends on the value, not even on its length."""
+
+    placeholder: str
+    kind: str
+    places: int
+
+
+class Manifest(BaseModel):
+    format: int = FORMAT
+    version: str
+    """Of the release that made the bundle."""
+    judge: int
+    trials: list[str]
+    """The names of the bundled trials, failing ones first."""
+    redacted: bool
+    removed: list[Removal] = []
+    files: dict[str, str] = {}
+    """The SHA-256 of every other file."""
+
+
+def checksum(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def record_path(name: str) -> str:
+    return f"trials/{name}.json"
+
+
+def copies(name: str, record: Record) -> Iterator[tuple[str, bytes, bool]]:
+    """The parts of a record that are also files of their own: path, content, and whether it is executable."""
+    source = record.source
+    yield posixpath.normpath(f"{source.selector}/scenario.yaml"), source.text.encode(), False
+    contents = {path: text.encode() for path, text in source.files.items()}
+    contents |= {path: base64.b64decode(data) for path, data in source.binary_files.items()}
+    for path, data in sorted(contents.items()):
+        place = posixpath.normpath(f"{source.selector}/{record.scenario.workspace}/{path}")
+        yield place, data, path in source.executables
+    for path, text in record.transcripts.items():
+        yield f"transcripts/{name}/{path}", text.encode(errors="replace"), False
