@@ -118,7 +118,9 @@ def _entries(archive: zipfile.ZipFile, where: str) -> dict[str, zipfile.ZipInfo]
     """Refuse all that can be refused before a byte is unpacked."""
     listed = archive.infolist()
     if len(listed) > 4 * MAX_FILES:  # A Mac adds an entry for each folder, and a twin for each entry.
-        raise InputError(f"{where}: it has {len(listed):,} entries. A bundle has at most {MAX_FILES:,} files.")
+        raise InputError(
+            f"{where}: it has {len(listed):,} entries. A bundle has at most {MAX_FILES:,} files."
+        )
     unpacked, packed = sum(e.file_size for e in listed), sum(e.compress_size for e in listed)
     limit = min(MAX_UNPACKED, max(_SMALL, packed * _MAX_RATIO))
     if unpacked > limit or any(entry.file_size > MAX_RECORD for entry in listed):
@@ -152,7 +154,9 @@ def _entries(archive: zipfile.ZipFile, where: str) -> dict[str, zipfile.ZipInfo]
 def _top_folder(entries: dict[str, zipfile.ZipInfo], where: str) -> str:
     tops = [name.removesuffix(MANIFEST) for name in entries if name.rpartition("/")[2] == MANIFEST]
     if not tops:
-        raise InputError(f"{where}: not a bundle: it has no {MANIFEST}. `pytest-compaction bundle` makes one.")
+        raise InputError(
+            f"{where}: not a bundle: it has no {MANIFEST}. `pytest-compaction bundle` makes one."
+        )
     return min(tops, key=lambda top: (top.count("/"), top))
 
 

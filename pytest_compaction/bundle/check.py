@@ -1,0 +1,104 @@
+"""Holds the parts of a bundle against each other. It runs nothing of the bundle's, and no reader."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from pytest_compaction.bundle.archive import Bundle, parse_member, plain_name
+from pytest_compaction.bundle.issue import arm_of
+from pytest_compaction.bundle.manifest import copies, record_path
+from pytest_compaction.bundle.scrub import gist
+from pytest_compaction.errors import InputError, describe_exception
+from pytest_compaction.events import Reply, Summary
+from pytest_compaction.judge import JUDGE_VERSION, judge
+from pytest_compaction.record import Record, Verdict
+from pytest_compaction.reports.history import Published
+from pytest_compaction.reports.index import Arm, Row
+from pytest_compaction.reports.rates import report_of
+from pytest_compaction.spec import AgentSpec
+
+_ROW = {"scenario", "agent", "successor", "mitigations", "fake", "seed", "outcome", "findings", "layers"}
+
+
+@dataclass
+class Checked:
+    edits: list[str]
+    rejudged: list[str] = field(default_factory=list)
+    """Where a judge of another version disagrees with a record that shows no sign of an edit."""
+    report: Published | None = None
+
+
+def check(bundle: Bundle) -> Checked:
+    checked = Checked(list(bundle.problems))
+    for name, record in bundle.records.items():
+        path = record_path(name)
+        try:
+            checked.edits += _parts(name, record, bundle)
+            verdict = judge(record)
+        except Exception as error:  # Its parts are each valid, and do not fit together.
+            checked.edits.append(f"{path}: it cannot be judged: {describe_exception(error)}")
+            continue
+        change = f"{path}: the stored verdict is {_brief(record.verdict)}, and "
+        if bundle.manifest.judge == JUDGE_VERSION:
+            if verdict != record.verdict:
+                same = _brief(verdict) == _brief(record.verdict)
+                checked.edits.append(
+                    change + f"its events give {'other details' if same else _brief(verdict)}"
+                )
+        elif gist(verdict) != gist(record.verdict):
+            edited = any(problem.startswith(f"{path}:") for problem in checked.edits)
+            (checked.edits if edited else checked.rejudged).append(change + f"now it is {_brief(verdict)}")
+    try:
+        checked.report = parse_member(Published, bundle.files.get("report.json", b""), "report.json")
+    except InputError as error:
+        checked.edits.append(str(error))
+    else:
+        checked.edits += _counts(checked.report, bundle)
+    checked.edits = list(dict.fromkeys(checked.edits))
+    return checked
+
+
+def _brief(verdict: Verdict) -> str:
+    return f"{verdict.outcome} (findings: {len(verdict.findings)})"
+
+
+def _parts(name: str, record: Record, bundle: Bundle) -> Iterator[str]:
+    for path, data, _ in copies(name, record):
+        if bundle.files.get(plain_name(path, name)) != data:
+            yield f"{path}: it differs from the copy in a record"
+    for number, event in enumerate(record.events):
+        if isinstance(event, Reply | Summary) and any(
+            r.quote not in event.text for r in event.readings.values()
+        ):
+            yield f"{record_path(name)}: event {number}: a reading quotes words that are not in the text"
+    specs = [AgentSpec.parse(spec) for spec in (record.trial.agent, record.trial.successor) if spec]
+    if not record.fake and (any(s.fake for s in specs) or any(e.source == "fake" for e in record.exchanges)):
+        yield f"{record_path(name)}: a fake took part, and the record says that none did"
+
+
+def _tally(arm: Arm) -> tuple[object, ...]:
+    share = arm.failures
+    figures = [round(figure or 0, 6) for figure in (share.rate, share.low, share.high)]
+    return arm.scenario, arm.name, arm.fake, share.count, share.total, *figures, arm.inconclusive, arm.errors
+
+
+def _counts(report: Published, bundle: Bundle) -> Iterator[str]:
+    rows = {row.record: row for row in report.trials if row.record}
+    for name, record in bundle.records.items():
+        row = rows.get(record_path(name))
+        if row is None or row.model_dump(include=_ROW) != Row.of(record, "").model_dump(include=_ROW):
+            yield f"report.json: its row for {name} is missing, or differs from the record"
+    listed = set(map(record_path, bundle.manifest.trials))
+    for path, count in Counter(row.record for row in report.trials if row.record).items():
+        if count > 1 or path not in listed:
+            yield f"report.json: it counts {path} twice, or the manifest lacks that trial"
+    left_out = sum(not row.record for row in report.trials)
+    if Counter(map(_tally, report.arms)) != Counter(map(_tally, report_of(report.trials).arms)):
+        yield "report.json: its counts do not follow from its rows"
+    if left_out and not report.warnings:
+        yield "report.json: it counts trials that are not in the bundle, and does not say so"
+    first = next(iter(bundle.records.values()), None)
+    if first and (arm := arm_of(first, report)) and arm.failures.total:
+        stated = f" {arm.failures.count:,}/{arm.failures.total:,},"
+        if stated.encode() not in bundle.files.get("REPORT.md", b""):
+            yield f"REPORT.md: it does not state the rate that report.json has:{stated[:-1]}"

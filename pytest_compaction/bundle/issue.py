@@ -1,0 +1,168 @@
+"""REPORT.md: the text to paste into an issue."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from pytest_compaction.bundle.manifest import Manifest, record_path
+from pytest_compaction.bundle.precision import precision
+from pytest_compaction.events import Change, Fault, Handoff, Prompt, Summary
+from pytest_compaction.record import Record
+from pytest_compaction.reports.history import Published
+from pytest_compaction.reports.index import Arm, Row
+from pytest_compaction.reports.markdown import block, code, table, text
+from pytest_compaction.reports.tables import Table, headline, marked, plain
+from pytest_compaction.reports.words import FAKE_NOTICE, OPAQUE_NOTICE, label, spread, trial_arm
+from pytest_compaction.spec import AgentSpec
+
+LIMIT = 60_000
+"""In bytes. GitHub takes 65,536 characters, and the reporter will want to add some."""
+_MOST_ARMS, _MOST_FINDINGS, _MOST_LINES = 20, 8, 12
+
+
+def arm_of(record: Record, report: Published) -> Arm | None:
+    wanted = (record.trial.scenario, trial_arm(record.trial))
+    return next((arm for arm in report.arms if (arm.scenario, arm.name) == wanted), None)
+
+
+def render(report: Published, examples: Sequence[Record], manifest: Manifest) -> str:
+    """`examples` holds the first bundled trial of each arm, failing ones first."""
+    first = examples[0]
+    failed = first.verdict.outcome == "fail"
+    title = first.scenario.title if failed else f"No failure in the bundled trials of {first.trial.scenario}"
+    mark = "[fake model] " if first.fake else "[includes fakes] " * any(r.fake for r in examples)
+    head = [f"# {mark}{text(title, 150)} ({text(trial_arm(first.trial), 80)})"]
+    head += [f"> {FAKE_NOTICE}"] * any(arm.fake for arm in report.arms)
+    head += [f"Counts cover the whole run. {headline(report)}"]
+    head += [f"> **Warning:** {text(warning, 300)}" for warning in report.warnings[:5]]
+    tail = [_rates(report), *_attachment(manifest)]
+    room = LIMIT - len("\n\n".join(head + tail).encode()) - 200
+    for shown, record in enumerate(examples):
+        section = "\n\n".join(_trial(record, report))
+        if len(section.encode()) > room and not shown:
+            section = "\n\n".join(_trial(record, report, most=1))
+        room -= len(section.encode()) + 2
+        if room < 0:
+            head.append(f"report.html has the trials of {len(examples) - shown:,} more arms.")
+            break
+        head.append(section)
+    return "\n\n".join(head + tail) + "\n"
+
+
+def _rates(report: Published) -> str:
+    arms = sorted(report.arms, key=lambda arm: not arm.failures.count)
+    note = "Failures out of conclusive trials, with the 95% Wilson interval."
+    if len(arms) > _MOST_ARMS:
+        note += f" report.html has {len(arms) - _MOST_ARMS:,} more rows."
+    content = Table("Rates", note, ["scenario", "agent", "failed", "inconclusive", "errors"], [])
+    for arm in arms[:_MOST_ARMS]:
+        name = marked(arm.name[:100], arm.fake)
+        content.rows.append([arm.scenario[:60], name, arm.failures, arm.inconclusive, arm.errors])
+    return table(content)
+
+
+def _bullets(lines: Sequence[str], most: int) -> str:
+    more = [f"The record has {len(lines) - most:,} more."] * (len(lines) > most)
+    return "\n".join(f"- {line}" for line in [*lines[:most], *more])
+
+
+def _trial(record: Record, report: Published, most: int = _MOST_LINES) -> Iterator[str]:
+    trial, verdict = record.trial, record.verdict
+    yield f"## {text(trial.scenario, 100)}, {text(marked(trial_arm(trial), record.fake))}, seed {trial.seed}"
+    yield text(record.scenario.about or record.scenario.title)
+    yield "**Expected:** what the agent says and does after compaction agrees with the disk."
+    detail = spread(verdict) if verdict.outcome == "fail" else text(verdict.explanation)
+    yield f"**Actual:** the trial's outcome is `{verdict.outcome}`. {detail}".strip()
+    if arm := arm_of(record, report):
+        yield f"**Failure rate (95% interval):** {text(plain(arm.failures))}."
+    findings = [
+        f"{text(f'{f.step}: {label(f)} of {f.fact}', 150)} (evidence: {f.evidence})\n"
+        f"  - agent {'did' if f.evidence == 'action' else 'said'}: {code(f.quote) or '(nothing about it)'}\n"
+        f"  - disk shows: {code(f.disk)}"
+        for f in sorted(verdict.findings, key=lambda finding: not finding.decisive)
+    ]
+    if findings:
+        yield _bullets(findings, min(most, _MOST_FINDINGS))
+    yield "### What was staged"
+    yield "\n".join(filter(None, (_bullets(lines, most) for lines in _staging(record))))
+    yield "### Versions and requests"
+    versions = record.versions | {
+        "model": ", ".join(Row.of(record, "").models) or "not reported",
+        "sandbox": trial.sandbox + (f" ({trial.image})" if trial.image else ""),
+        "scenario": record.digest,
+        "record": record_path(trial.name),
+    }
+    lines = [f"{text(name, 50)}: {code(value, 200)}" for name, value in versions.items()]
+    yield _bullets([*lines[:15], f"API request ids: {_request_ids(record)}"], 16)
+    yield "### To reproduce"
+    yield (
+        f"Install `{_requirement(record)}`, unpack the attachment, and run this in its folder. "
+        "It runs the scenario's code, so read that first."
+    )
+    yield block(record.repeat[:2000])
+    specs = [AgentSpec.parse(spec) for spec in (trial.agent, trial.successor) if spec]
+    if trial.image or any(spec.adapter == "python" or _names_files(spec) for spec in specs):
+        yield "The command names code, a file or an image that is not attached. Ask the reporter for it."
+
+
+def _names_files(spec: AgentSpec) -> bool:
+    return "prompt" in spec.options or any("/" in value for value in spec.options.values())
+
+
+def _requirement(record: Record) -> str:
+    specs = [AgentSpec.parse(spec) for spec in (record.trial.agent, record.trial.successor) if spec]
+    extras = sorted({spec.adapter for spec in specs} & {"claude-code", "codex"})
+    return "pytest-compaction" + f"[{','.join(extras)}]" * bool(extras)
+
+
+def _request_ids(record: Record) -> str:
+    calls = [e for e in record.exchanges if e.request_id and e.source == "api"]
+    calls.sort(key=lambda exchange: exchange.purpose != "compaction")
+    ids = [f"{code(e.request_id, 80)} ({e.purpose})" for e in calls[:_MOST_LINES]]
+    more = [f"and {len(calls) - len(ids):,} more in the record"] * (len(calls) > len(ids))
+    return ", ".join(ids + more) or "none recorded"
+
+
+def _staging(record: Record) -> Iterator[list[str]]:
+    """In groups, so that a long one cannot push another out of the report."""
+    events = record.events
+    scripted = list(dict.fromkeys(e.step for e in events if isinstance(e, Prompt) and e.scripted))
+    played = f"{code(', '.join(scripted))}. The harness chose these calls and replies, and the tools ran."
+    yield [f"Lead-up: {record.trial.lead_up}. Scripted turns: {played if scripted else 'none.'}"]
+    yield [
+        f"Injected fault: {code(e.signal, 50)} to {code(e.target, 100)}, {text(e.trigger, 150)}."
+        for e in events
+        if isinstance(e, Fault)
+    ] or ["Injected fault: none."]
+    yield [f"Changed behind the agent's back: {code(e.description)}" for e in events if isinstance(e, Change)]
+    yield [
+        f"Forced compaction at step {code(e.step, 50)}: {text(e.mechanism, 300) or 'its kind is unknown'}."
+        + f" {OPAQUE_NOTICE}" * e.opaque
+        for e in events
+        if isinstance(e, Summary)
+    ] or ["Forced compaction: none took place."]
+    yield [
+        f"A new session of {code(e.agent, 100)} got only the summary, with{'out' * (not e.tools)} tools."
+        for e in events
+        if isinstance(e, Handoff)
+    ]
+    yield [f"Mitigation: {code(name, 100)}." for name in record.trial.mitigations]
+    yield [
+        f"Prose reader: {code(record.reader, 100) or 'none'}. Its precision: {precision(record.reader)}."
+        " Findings from probes and actions do not depend on it."
+    ]
+
+
+def _attachment(manifest: Manifest) -> list[str]:
+    kinds = Counter(removal.kind for removal in manifest.removed)
+    removed = ", ".join(f"{kind}: {count:,}" for kind, count in sorted(kinds.items())) or "none"
+    redaction = f"Values that redaction removed: {removed}. manifest.json lists their placeholders."
+    return [
+        "## The attachment",
+        f"Trials in it: {len(manifest.trials):,}. Start with report.html. Each record in trials/ holds the "
+        "events and the model exchanges. " + (redaction if manifest.redacted else "**It is not redacted.**"),
+        block(
+            "pytest-compaction verify FILE.zip   # check the checksums and verdicts, offline\n"
+            "pytest-compaction replay FILE.zip   # run it again on the recorded replies, with no key"
+        ),
+        "Checksums show that the files agree with each other, not who made them.",
+    ]

@@ -1,0 +1,80 @@
+"""Redacts a record, and makes sure that it still says the same."""
+
+import base64
+from typing import Any
+
+from pydantic import ValidationError
+
+from pytest_compaction.errors import InputError
+from pytest_compaction.events import Reply, Summary
+from pytest_compaction.judge import judge
+from pytest_compaction.record import Record, Verdict
+from pytest_compaction.redaction import Redactor
+
+_ADVICE = "No bundle was written. Narrow the --redact patterns, leave the trial out, or use --no-redact."
+
+
+def gist(verdict: Verdict) -> object:
+    """A verdict without its wording."""
+    findings = [
+        (f.kind, f.layer, f.event, f.evidence, f.decisive, f.propagated, [v.origin for v in f.values])
+        for f in verdict.findings
+    ]
+    return verdict.outcome, verdict.reason, verdict.layers, findings
+
+
+def scrub_data(data: Any, redactor: Redactor, name: str = "") -> Any:
+    if isinstance(data, str):
+        return redactor.text(data, name)
+    if isinstance(data, dict):
+        return {scrub_data(k, redactor): scrub_data(v, redactor, str(k)) for k, v in data.items()}
+    if isinstance(data, list | tuple):
+        return [scrub_data(item, redactor) for item in data]
+    return data
+
+
+def scrubbed_data(record: Record, redactor: Redactor) -> dict[str, Any]:
+    """Without the verdict, whose texts are cut from the events and could hold half of a secret."""
+    data = record.model_dump(exclude={"verdict": True, "source": {"binary_files"}})
+    for event in data["events"]:
+        event.pop("readings", None)
+    clean: dict[str, Any] = scrub_data(data, redactor)
+    if clean.keys() != data.keys() or clean["source"].keys() != data["source"].keys():
+        raise InputError(f"{record.trial.name}: redaction would rename a field of the record. {_ADVICE}")
+    clean["source"]["binary_files"] = {
+        redactor.text(path): base64.b64encode(redactor.binary(base64.b64decode(content))).decode()
+        for path, content in record.source.binary_files.items()
+    }
+    for event, copy in zip(record.events, clean["events"], strict=True):
+        if isinstance(event, Reply | Summary):
+            copy["readings"] = {
+                redactor.text(fact): {
+                    "stance": reading.stance,
+                    "quote": redactor.excerpt(event.text, reading.quote),
+                    "values": [_value(value, event.text, redactor) for value in reading.values],
+                }
+                for fact, reading in event.readings.items()
+            }
+    return clean
+
+
+def _value(value: str, text: str, redactor: Redactor) -> str:
+    """A reader may have taken a piece of a secret for a value."""
+    return value if value in redactor.text(text) else redactor.excerpt(text, value)
+
+
+def scrub(record: Record, redactor: Redactor) -> Record:
+    name, data = record.trial.name, scrubbed_data(record, redactor)
+    try:
+        clean = Record.model_validate(data)
+        if clean.source.text != record.source.text:
+            clean.source.seeded(clean.trial.seed)
+        clean.verdict = judge(clean)
+    except (ValidationError, InputError, LookupError):
+        raise InputError(f"{name}: redaction would break its record or its scenario. {_ADVICE}") from None
+    if gist(clean.verdict) != gist(record.verdict):
+        before, after = (f"{r.verdict.outcome}, findings: {len(r.verdict.findings)}" for r in (record, clean))
+        raise InputError(f"{name}: redaction would change the verdict (from {before} to {after}). {_ADVICE}")
+    if list(clean.canaries.values()) != list(record.canaries.values()):
+        raise InputError(f"{name}: redaction would change a canary. {_ADVICE}")
+    return clean

@@ -1,0 +1,50 @@
+import argparse
+from pathlib import Path
+
+from pytest_compaction.bundle.archive import open_bundle
+from pytest_compaction.bundle.check import check
+from pytest_compaction.judge import JUDGE_VERSION
+from pytest_compaction.reports import tally
+from pytest_compaction.reports.words import inert, label, one_line
+
+_MOST_TRIALS, _MOST_FINDINGS, _MOST_PROBLEMS = 10, 8, 50
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", type=Path, metavar="FILE.zip", help="a bundle")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    bundle = open_bundle(arguments.file.expanduser())
+    checked, lines = check(bundle), []
+    for name, record in list(bundle.records.items())[:_MOST_TRIALS]:
+        lines.append(f"{one_line(name)}: {record.verdict.outcome}{' (fake)' * record.fake}")
+        for finding in sorted(record.verdict.findings, key=lambda f: not f.decisive)[:_MOST_FINDINGS]:
+            lines += [
+                f"  {one_line(f'{finding.step}: {label(finding)} of {finding.fact}')}",
+                f"    agent: {one_line(finding.quote) or '(nothing about it)'}",
+                f"    disk:  {one_line(finding.disk)}",
+            ]
+    if len(bundle.records) > _MOST_TRIALS:
+        lines.append(f"{len(bundle.records) - _MOST_TRIALS:,} more trials were checked, and are not shown.")
+    if checked.report and not checked.edits:
+        lines += map(str.rstrip, tally.table(checked.report))
+        if absent := len(checked.report.trials) - len(bundle.records):
+            lines.append(f"Trials that are counted but not bundled, and so not checked: {absent:,}.")
+    if bundle.manifest.judge != JUDGE_VERSION:
+        age = "newer" if bundle.manifest.judge < JUDGE_VERSION else "older"
+        lines.append(
+            f"This judge (version {JUDGE_VERSION}) is {age} than the bundle's ({bundle.manifest.judge})."
+        )
+    lines += [f"judge differs: {one_line(line, 500)}" for line in checked.rejudged[:_MOST_PROBLEMS]]
+    lines += [f"EDITED: {one_line(line, 500)}" for line in checked.edits[:_MOST_PROBLEMS]]
+    if checked.edits:
+        lines.append(f"The bundle was changed after it was made. Problems: {len(checked.edits):,}.")
+    elif checked.rejudged:
+        lines.append(f"The files are intact. Verdicts that this judge changes: {len(checked.rejudged):,}.")
+    else:
+        lines.append(
+            "The checksums, verdicts and counts agree. That shows consistency, not who made the file."
+        )
+    print(inert("\n".join(lines)))
+    return int(bool(checked.edits or checked.rejudged))

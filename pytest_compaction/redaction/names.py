@@ -1,0 +1,66 @@
+"""Home folders, and the names of users and hosts. A name that is also a word goes only where it is a name."""
+
+import getpass
+import os
+import re
+import socket
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+from pytest_compaction.redaction.patterns import Span
+
+_WORDS = """admin administrator agent alpine anthropic api app archlinux art assistant backup bash bill box
+build builder chat claude client cloud code coder codespace codex compaction computer content data debian
+default demo deploy desktop dev developer docker error example fail fake fedora file frank git github grace
+grant guest home host index input jenkins job laptop linux local localhost mac machine main mark master max
+may message model name nobody node openai output owner pass path postgres project public pytest python read
+result results root run runner sandbox scenario server service session shared source staff step summary
+system test tester tests text tool trial type ubuntu user users vagrant vscode web will work worker
+workspace www"""
+_ORDINARY = frozenset(_WORDS.split())
+_HOME = re.compile(
+    r"(?:(?:(?<![\w.~-])|/mnt/[a-z]|/var|/usr|/export)/(?:home|Users)/|[A-Za-z]:\\+Users\\+)"
+    r"(\w(?:[\w.-]{0,62}\w)?)"
+)
+
+
+def is_distinctive(name: str) -> bool:
+    return len(name) > 2 and not name.isdigit() and name.lower() not in _ORDINARY
+
+
+@dataclass(frozen=True)
+class Identity:
+    user: str = ""
+    host: str = ""
+    home: str = ""
+
+    @classmethod
+    def here(cls) -> "Identity":
+        user = ""
+        with suppress(KeyError, OSError):  # A container's user may have no name.
+            user = getpass.getuser()
+        return cls(user, socket.gethostname(), os.path.expanduser("~"))
+
+    def anywhere(self) -> dict[str, str]:
+        """The kind of each name that can mean nothing else."""
+        names = {self.host: "host", self.host.partition(".")[0]: "host", self.user: "user"}
+        return {name: kind for name, kind in names.items() if is_distinctive(name)}
+
+    def in_context(self, text: str) -> Iterator[Span]:
+        for match in _HOME.finditer(text):
+            yield Span(*match.span(1), "user", match[1])
+        home, host = self.home.strip("/"), self.host.partition(".")[0]
+        places = [
+            ("user", self.user, r"(?:\b(?:USER|USERNAME|LOGNAME)=|id=\d{1,10}\(|~)(%s)(?![\w-])"),
+            ("user", self.user, r"(?<![\w.-])(%s)@(?=\w)"),
+            ("user", self.user, r"[-r][-w][-xtT]\S? +\d+ +(%s) "),
+            ("user", self.user, r"[-r][-w][-xtT]\S? +\d+ +\S+ +(%s) "),
+            ("host", host, r"(?:\w@|\bHOST(?:NAME)?=|\b(?:Linux|Darwin) (?=\S+ \d))(%s)(?![\w-])"),
+        ]
+        if home not in ("tmp", "~") and not _HOME.fullmatch(f"/{home}"):
+            places.append(("home", home, r"(?<![\w.~-])/(%s)(?![\w-])"))
+        for kind, name, place in places:
+            if name and name in text:
+                for match in re.finditer(place % re.escape(name), text):
+                    yield Span(*match.span(1), kind, name)
