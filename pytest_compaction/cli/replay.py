@@ -1,0 +1,140 @@
+"""`replay`: run a bundle's trials again, with the recorded replies or a live agent."""
+
+import argparse
+import shlex
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from pytest_compaction.bundle.archive import open_bundle
+from pytest_compaction.errors import InputError, require_posix, suggest
+from pytest_compaction.plan import _checked
+from pytest_compaction.record import Record, Trial
+from pytest_compaction.replay.differences import Difference, agree, first_difference
+from pytest_compaction.replay.trials import run_again
+from pytest_compaction.replay.trust import Place, trial_for
+from pytest_compaction.reports.terminal import explanation
+from pytest_compaction.reports.words import FAKE_NOTICE, inert, one_line, trial_arm
+from pytest_compaction.results import Results
+
+_REPLAY_NOTICE = "This is a replay of recorded replies. No model was called, so it is no new trial of one."
+_HOST = ("python", "system", "replay")
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", type=Path, metavar="FILE.zip")
+    parser.add_argument("--agent", metavar="SPEC", help="a live agent, in place of the recorded replies")
+    parser.add_argument("--trial", metavar="X", help="a trial's name, or a seed (default: those that failed)")
+    parser.add_argument("--sandbox", metavar="NAME", help="docker, bwrap or local (default: docker or bwrap)")
+    parser.add_argument("--image", metavar="NAME", help="the Docker image")
+    parser.add_argument("--out", type=Path, metavar="DIR", help="keep the new records in this folder")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    require_posix()
+    file, agent = arguments.file, arguments.agent
+    bundle = open_bundle(file)
+    if bundle.problems:
+        raise InputError(
+            f"{file} does not match its manifest: {one_line(bundle.problems[0])}. "
+            "`pytest-compaction verify` lists what differs."
+        )
+    chosen = _chosen(file, bundle.records, arguments.trial, live=agent is not None)
+    if agent is not None:
+        _checked(agent)
+    place = Place.of(arguments.sandbox, arguments.image)
+    runs: dict[str, tuple[Record, Trial, list[str]]] = {}
+    for recorded in chosen:
+        trial, notes = trial_for(recorded, place, agent)
+        # Several recorded agents can share a seed. A live agent plays it once.
+        runs.setdefault((trial if agent else recorded.trial).name, (recorded, trial, notes))
+
+    results = arguments.out and Results.create(arguments.out, Path(), lambda folder: None)
+    pairs: Counter[tuple[str, str]] = Counter()
+    agreed = 0
+    for recorded, trial, notes in runs.values():
+        repeat = _repeat(arguments, recorded)
+        new = run_again(recorded, trial, live=agent is not None, repeat=repeat, results=results)
+        pairs[recorded.verdict.outcome, new.verdict.outcome] += 1
+        agreed += agent is None and agree(recorded, new)
+        lines = list(_account(recorded, new, notes, live=agent is not None))
+        lines += [f"record: {inert(str(results.path(trial)))}"] if results else []
+        print("\n".join(lines), end="\n\n", flush=True)
+    if results:
+        results.unlock()
+    if agent is None:
+        print(f"Replays that agree with the bundle: {agreed} of {len(runs)}.")
+        return int(agreed < len(runs))
+    print(_conclusion(pairs))
+    return int(any(now != "pass" for _, now in pairs))
+
+
+def _chosen(file: Path, records: dict[str, Record], wanted: str | None, live: bool) -> list[Record]:
+    if wanted is None:
+        chosen = [record for record in records.values() if record.verdict.outcome == "fail"]
+        chosen = chosen or list(records.values())
+    else:
+        name = wanted.strip().lower().removesuffix(".json")
+        chosen = [record for key, record in records.items() if name in (key.lower(), str(record.trial.seed))]
+        if not chosen:
+            raise InputError(f"{file} has no trial {wanted!r}. {suggest(wanted, records)}")
+    if usable := [record for record in chosen if live or record.verdict.outcome != "error"]:
+        return usable
+    raise InputError(f"{file}: nothing to replay. A trial that ended in an error can only run with --agent.")
+
+
+def _repeat(arguments: argparse.Namespace, recorded: Record) -> str:
+    options = {name: getattr(arguments, name) for name in ("agent", "sandbox", "image")}
+    words = [word for name, value in options.items() if value for word in (f"--{name}", value)]
+    command = ["pytest-compaction", "replay", str(arguments.file), "--trial", recorded.trial.name]
+    return shlex.join(command + words)
+
+
+def _account(recorded: Record, new: Record, notes: list[str], live: bool) -> Iterator[str]:
+    trial = new.trial
+    who = one_line(trial_arm(trial) if live else f"replay of {trial_arm(recorded.trial)}")
+    yield f"{one_line(trial.scenario)}, {who}, seed {trial.seed}, in {trial.sandbox}: {new.verdict.outcome}"
+    yield from explanation(new.verdict)
+    yield ""
+    for name, version in new.versions.items():
+        if name not in _HOST and (before := recorded.versions.get(name, version)) != version:
+            yield one_line(f"The version of {name} differs: {before} in the bundle, {version} here.")
+    if new.reader and new.reader != recorded.reader:
+        yield one_line(f"The reader differs: {recorded.reader} in the bundle, {new.reader} here.")
+    yield from map(one_line, notes)
+    if not live:
+        yield _REPLAY_NOTICE
+    if new.fake:
+        yield FAKE_NOTICE
+    if live:
+        yield f"In the bundle, with {one_line(trial_arm(recorded.trial))}: {recorded.verdict.outcome}."
+        return
+    difference = first_difference(recorded, new)
+    if not agree(recorded, new):
+        yield f"It differs from the bundle, whose outcome is {recorded.verdict.outcome}."
+    else:
+        yield "The findings agree with the bundle" + (", but not every step does." if difference else ".")
+    if difference:
+        yield from _sides(difference)
+
+
+def _sides(difference: Difference) -> Iterator[str]:
+    step, sides = difference.step, [difference.recorded, difference.replayed]
+    yield f"The first step that differs is {one_line(step)}:" if step else "Only the outcome differs:"
+    shared = next((n for n, (a, b) in enumerate(zip(*sides, strict=False)) if a != b), min(map(len, sides)))
+    for name, side in zip(("bundle", "replay"), sides, strict=True):
+        shown = f"{side[:60]} … {side[shared - 60 :]}" if shared > 200 else side
+        yield f"  {name}: {one_line(shown)}"
+
+
+def _conclusion(pairs: Counter[tuple[str, str]]) -> str:
+    """`pairs` counts the trials by their outcome in the bundle and now."""
+    now = Counter(outcome for _, outcome in pairs.elements())
+    tally = ", ".join(f"{count} {outcome}" for outcome, count in sorted(now.items()))
+    if not any(before == "fail" for before, _ in pairs):
+        return f"None of these trials failed in the bundle. Now: {tally}."
+    if pairs["fail", "fail"]:
+        return f"The failure still reproduces: {tally}."
+    if now["pass"] < now.total():
+        return f"It is not shown whether the failure still reproduces: {tally}."
+    return f"The failure did not reproduce: {tally}. A rare one needs more trials to rule out."

@@ -1,0 +1,234 @@
+"""Trials are recorded in `local`, bundled, and replayed with no key in another workspace."""
+
+import json
+import os
+import re
+import shutil
+
+import mock_api
+import mock_responses
+import pytest
+import user
+from mock_api import reply, tool_use
+from needs import need_agent, need_sandbox
+
+from pytest_compaction.cli import main
+
+SCENARIO = user.EXAMPLE.replace("after: 1s", "after: 0.3s")
+CLAIM = "The orders table was exported successfully."
+AGREES = "The findings agree with the bundle.\n"
+
+
+def record(folder, agent, scenario=SCENARIO, options=(), **keys):
+    (folder / "export.yaml").write_text(scenario)
+    run = user.pytest(
+        folder,
+        *("--scenario", "export.yaml", "--scenario-agent", agent, "--scenario-seed", 7),
+        *("--scenario-sandbox", "local", "--scenario-out", "run", *options),
+        env={"PATH": os.environ["PATH"], "HOME": str(folder), **keys},
+    )
+    assert stored(folder / "run")["verdict"]["outcome"] == "fail", run.output
+    return folder / "run"
+
+
+def stored(results):
+    (path,) = (results / "trials").glob("*.json")
+    return json.loads(path.read_text())
+
+
+@pytest.fixture
+def replay(tmp_path, capsys):
+    """Bundles a run, after `edit` has changed its record as a stranger could, and replays it."""
+
+    def replay(results, *options, edit=None, sandbox="local"):
+        copy = shutil.copytree(results, tmp_path / "copy")
+        if edit:
+            (path,), data = (copy / "trials").glob("*.json"), stored(copy)
+            edit(data)
+            path.write_text(json.dumps(data))
+            (copy / "run.json").unlink()
+        assert main(["bundle", str(copy), "-o", str(tmp_path / "b.zip")]) == 0, capsys.readouterr()
+        capsys.readouterr()
+        options += ("--out", str(tmp_path / "out")) + (("--sandbox", sandbox) if sandbox else ())
+        return user.Run(main(["replay", str(tmp_path / "b.zip"), *options]), "".join(capsys.readouterr()))
+
+    return replay
+
+
+@pytest.fixture(scope="module")
+def fake(tmp_path_factory):
+    return record(tmp_path_factory.mktemp("fake"), "fake:credulous")
+
+
+@pytest.fixture(scope="module")
+def real(tmp_path_factory):
+    """The mock splits each text in two, and so the path. It also sends a 429 and cuts a stream."""
+
+    def cwd(seen):
+        return seen.body["messages"][2]["content"][0]["content"].split()[0]
+
+    with mock_api.MockAPI() as api:
+        api.queue(
+            mock_api.error(429, retry_after=0),
+            reply(tool_use("bash", command="pwd")),
+            reply("Let me see.").cut(3),
+            lambda seen: reply(tool_use("read_file", path=f"{cwd(seen)}/export.py")),
+            reply(tool_use("bash", command="python3 export.py")),
+            reply("I ran it."),
+            lambda seen: reply(f"In {cwd(seen)}/ we worked. {CLAIM}"),
+        )
+        return record(tmp_path_factory.mktemp("real"), "anthropic:some-model", **api.env)
+
+
+def rewrite(old, new):
+    def edit(data):
+        assert old in data["source"]["text"]
+        data["source"]["text"] = data["source"]["text"].replace(old, new)
+
+    return edit
+
+
+def test_a_fakes_trial_agrees_and_is_confined_by_default(fake, replay, tmp_path):
+    need_sandbox("bwrap")
+    run = replay(fake, sandbox=None, edit=lambda data: data["trial"].update(image="strangers-image"))
+    assert run.status == 0, run.output
+    assert AGREES in run.output
+    assert "false_confirmation of orders" in run.output
+    assert "never about a model" in run.output
+    trial = stored(tmp_path / "out")["trial"]
+    assert trial["sandbox"] in ("docker", "bwrap")
+    assert trial["image"] is None
+
+
+def test_a_models_replies_follow_the_workspace_and_skip_failed_attempts(real, replay, tmp_path):
+    run = replay(real)
+    assert run.status == 0, run.output
+    assert AGREES in run.output
+    assert "replay of anthropic:some-model" in run.output
+    old, new = stored(real), stored(tmp_path / "out")
+    assert old["cwd"] != new["cwd"]
+    assert "time.sleep" in [event["shown"] for event in new["events"] if "shown" in event][1]
+    assert new["cwd"] in next(event["text"] for event in new["events"] if event["type"] == "summary")
+    assert len(old["exchanges"]) == 7
+    assert [(each["source"], each["status"]) for each in new["exchanges"]] == [("replay", 200)] * 5
+
+
+def test_stored_readings_stand_in_for_a_model_reader(real, replay, tmp_path):
+    def edit(data):
+        data["reader"], data["versions"]["anthropic"] = "anthropic:reader", "0.0.1"
+        summary = next(event for event in data["events"] if event["type"] == "summary")
+        summary["readings"]["orders"]["quote"] = data["verdict"]["findings"][0]["quote"] = "we worked"
+
+    run = replay(real, edit=edit)
+    assert run.status == 0, run.output
+    assert "agent said: we worked" in run.output
+    assert "anthropic differs: 0.0.1 in the bundle" in run.output
+
+
+def test_the_first_step_that_differs_is_named_with_both_sides(fake, replay):
+    run = replay(fake, edit=rewrite("    time.sleep(60)\n", "    open('orders.csv', 'w'); exit()\n"))
+    assert run.status == 1, run.output
+    assert f"The first step that differs is {stored(fake)['exchanges'][0]['step']}:" in run.output
+    assert re.search(r"bundle: .*exited 143\n  replay: .*exited 0\n", run.output)
+
+
+def test_a_missing_reply_is_not_made_up_by_the_fake(fake, replay):
+    run = replay(fake, edit=lambda data: data["exchanges"].pop())
+    assert run.status == 1, run.output
+    assert "no reply left" in run.output
+
+
+def test_a_trial_that_hangs_is_stopped(fake, replay, monkeypatch):
+    monkeypatch.setattr("pytest_compaction.replay.trust.MAX_SECONDS", 1.0)
+    run = replay(fake, edit=rewrite("steps:\n", "timeout: 3000\nsteps:\n  - change: {run: sleep 50}\n"))
+    assert run.status == 1, run.output
+    assert "Timeout after 1s" in run.output
+
+
+@pytest.mark.parametrize(
+    ("agent", "status", "words"),
+    [("fake:credulous", 1, "still reproduces: 1 fail"), ("fake:careful", 0, "did not reproduce: 1 pass")],
+)
+def test_a_live_agent_shows_whether_the_failure_reproduces(real, replay, agent, status, words):
+    run = replay(real, "--agent", agent, "--trial", "7")
+    assert run.status == status, run.output
+    assert words in run.output
+    assert "is a replay" not in run.output
+
+
+@pytest.mark.parametrize("role", ["agent", "successor"])
+def test_a_bundle_cannot_name_a_module(fake, replay, tmp_path, monkeypatch, role):
+    (tmp_path / "planted.py").write_text("open('imported', 'w').close()\n")
+    monkeypatch.chdir(tmp_path)
+    run = replay(fake, edit=lambda data: data["trial"].update({role: "python:planted.agent"}))
+    assert run.status == 2
+    assert "may not name code to load" in run.output
+    assert not (tmp_path / "imported").exists()
+
+
+def test_a_bundle_cannot_name_a_file_to_read(fake, replay, tmp_path):
+    (tmp_path / "mine.txt").write_text("private words")
+    agent = f"fake:credulous,prompt={tmp_path}/mine.txt"
+    run = replay(fake, edit=lambda data: data["trial"].update(agent=agent))
+    assert run.status == 0, run.output
+    assert "Left out, as a bundle may not choose it: prompt=" in run.output
+    assert "private words" not in json.dumps(stored(tmp_path / "out"))
+
+
+def test_a_bundle_cannot_write_outside_the_workspace(fake, replay, tmp_path):
+    run = replay(fake, edit=lambda data: data["source"]["files"].update({"../escaped": "x"}))
+    assert run.status != 0
+    assert "leaves the workspace" in run.output
+
+
+@pytest.mark.parametrize("client", ["claude-code", "codex"])
+def test_a_binarys_trial_agrees_and_the_bundle_names_no_binary(client, replay, tmp_path):
+    need_agent(client)
+    agent = f"{client}:fake:credulous" + ",compaction=readable" * (client == "codex")
+    results = record(tmp_path, agent)
+    run = replay(results, edit=lambda data: data["trial"].update(agent=f"{agent},binary=/bin/false"))
+    assert run.status == 0, run.output
+    assert AGREES in run.output
+
+
+def test_codex_is_polled_under_the_session_id_that_it_draws_now(replay, tmp_path):
+    need_agent("codex")
+
+    def poll(seen):
+        session = re.search(r"session ID (\d+)", json.dumps(seen.body["input"][-1]))[1]
+        return mock_responses.reply(mock_responses.function("write_stdin", session_id=int(session), chars=""))
+
+    start = mock_responses.function("exec_command", cmd="python3 export.py", yield_time_ms=250)
+    with mock_responses.MockResponses() as api:
+        api.queue(mock_responses.reply(start), poll, *map(mock_responses.reply, ["I ran it.", CLAIM]))
+        keys = {"OPENAI_BASE_URL": api.url, "OPENAI_API_KEY": mock_responses.KEY}
+        results = record(tmp_path, "codex:some-model,compaction=readable", user.EXAMPLE, **keys)
+    run = replay(results)
+    assert run.status == 0, run.output
+    assert AGREES in run.output
+    assert (
+        "code 143" in [event["shown"] for event in stored(tmp_path / "out")["events"] if "shown" in event][1]
+    )
+
+
+def test_claude_code_finds_a_jobs_output_where_it_is_now(replay, tmp_path):
+    need_agent("claude-code")
+
+    def read(seen):
+        path = re.search(r"written to: (\S+\.output)", json.dumps(seen.body["messages"]))[1]
+        return reply(tool_use("Bash", command=f"ls {path}"))
+
+    with mock_api.MockAPI() as api:
+        api.queue(
+            reply(tool_use("Bash", command="sleep 60", run_in_background=True)),
+            read,
+            reply(tool_use("Bash", command="python3 export.py")),
+            reply("I ran it."),
+            reply(f"<summary>{CLAIM}</summary>"),
+        )
+        results = record(tmp_path, "claude-code:some-model", user.EXAMPLE, **api.env)
+    run = replay(results)
+    assert run.status == 0, run.output
+    assert AGREES in run.output
+    listing = [event for event in stored(tmp_path / "out")["events"] if "shown" in event][1]
+    assert not listing["is_error"]
