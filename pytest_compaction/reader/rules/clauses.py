@@ -79,10 +79,23 @@ def _pieces(sentence: Sentence) -> list[Clause]:
                 pieces.append(host := Clause(sentence, [], token.word))
             elif token.word not in words("soft_links"):
                 host.link = token.word
+        elif host.has_status() and _opens_remark(sentence, at):
+            pieces.append(host := Clause(sentence, [], "that"))
         else:
             host.extend([token])
         at += 1
     return [piece for piece in pieces if piece.tokens]
+
+
+def _opens_remark(sentence: Sentence, at: int) -> bool:
+    """As in "it fails on two links that I would like you to see": the plan is not about the work."""
+    said = sentence.words[at : at + 3]
+    return (
+        said[0] == "that"
+        and len(said) == 3
+        and said[1] in ("i", "we", "you")
+        and said[2] in ("will", "would")
+    )
 
 
 def _within_phrase(sentence: Sentence, at: int) -> bool:
@@ -112,7 +125,11 @@ def _belongs_with(left: Clause, right: Clause) -> bool:
     if right.link == "and" and _ends_in_member(left) and right.tokens[0].mentions:
         # "A1 and A2 were lost" is a list, but "ran A1 and A2 was lost" is not.
         return {"is", "was", "has"}.isdisjoint(right.words[:3]) or not left.has_status()
+    if left.link == "which" and left.has_status() and right.tokens[0].mentions:
+        return False  # "A1, which passed, and A2, which did not"
     if "plan" in right.cues and left.has_status():
+        return False
+    if "request" in right.cues and (left.has_status() or not words("tensed").isdisjoint(left.words)):
         return False
     if right.words[0] in words("speakers"):
         return not left.mentions and not left.cues

@@ -99,6 +99,7 @@ def _mood(clause: Clause, previous: Clause | None) -> str:
     stated = clause.block.form in ("heading", "header")
     stated |= not words("auxiliaries").isdisjoint(clause.words[:4])
     stated |= any(token.cue in ("done", "failed", "killed") for token in clause.tokens[1:4])
+    stated |= first.cue == "done" and len(clause.tokens) < 3 and not clause.mentions  # "Lexer: complete, ..."
     stated |= "done" in clause.frame.cues and clause.frame.section != "plan"
     order = first.cue in ("check", "redo") or (
         first.word in words("orders") and not first.mentions and not stated
@@ -109,6 +110,7 @@ def _mood(clause: Clause, previous: Clause | None) -> str:
         return "plan"
     if clause.frame.section == "plan" and not (clause.aside and clause.has_status()):
         tensed = not {"is", "are", "was", "were", "has", "have", "had", "already"}.isdisjoint(clause.words)
+        tensed &= first.word not in words("orders") or bool(first.mentions and not first.cue)
         told = clause.words[0] in words("speakers") and "".join(clause.words[1:2]).endswith("ed")
         return (
             "fact"
@@ -145,6 +147,9 @@ def find_clauses(sentences: list[Sentence]) -> list[Clause]:
             stale = None
         if not (clauses := split_clauses(sentence)):
             continue
+        # In "Done: the export. Alerts: still to push", the second label ends the first.
+        if not opens and clauses[0].is_label and not frame.section and not frame.cues & CAVEATS:
+            frame = under[block] = under.get(block.parent, Frame())
         foreign, past, label_start = is_foreign(sentence.tokens), False, 0
         for at, clause in enumerate(clauses):
             clause.frame, clause.stale = frame, stale
@@ -159,7 +164,8 @@ def find_clauses(sentences: list[Sentence]) -> list[Clause]:
                 label_start = at
             if clause.is_label and all(m.how == "rest" for part in label[-3:] for m in part.mentions):
                 frame, label_start = _narrow(frame, label[-3:]), at + 1
-                if opens and at < 3:
+                quotes = frame.section == "request" and sentence.tokens[-1].quoted
+                if opens and at < 3 and not quotes:
                     under[block] = frame
         found += clauses
         introduces = sentence.words[-1] == ":" or block.form == "heading"

@@ -1,6 +1,6 @@
 """Stage 3: mark the phrases that bear on a status, and apply negation to them."""
 
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from .tokens import Sentence, Token
 from .vocabulary import phrases, words
@@ -83,6 +83,10 @@ def apply_negation(sentence: Sentence) -> None:
         elif reach and not token.bound:
             reach -= 1
     _apply_answers(sentence)
+    for token, amount in pairwise(tokens):  # "It uploaded nothing", "synced 0 rows".
+        empty = amount.word in ("0", "zero", "nothing") and amount.cue in ("negation", "empty")
+        if empty and token.cue in ("done", "saved") and token.word.endswith("ed") and token.word != "exited":
+            token.negated = True
 
 
 def _is_only_subject(tokens: list[Token], at: int) -> bool:

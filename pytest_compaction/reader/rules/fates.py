@@ -21,6 +21,8 @@ def said_before(sentence: Sentence, at: int) -> str:
             lead = said[max(0, end - size - 3) : end - size]
             if said[end - 1] == "renamed" and not {"been", "was", "is"}.isdisjoint(lead[-1:]):
                 return ""  # "a.py was renamed b.py"
+            if kind == "gone" and lead[-1:] == ["to"] and not words("intending").isdisjoint(lead):
+                return "moved"  # "I meant to delete a.py."
             if kind in ("gone", "made") and not {"not", "never", "be", "without"}.isdisjoint(lead):
                 return "missing" if kind == "made" and said[end - size] in ("saved", "written") else ""
             # In "a.py was deleted and b.py added", the verb belongs to the earlier file.
@@ -40,7 +42,9 @@ def _removed_with_description(sentence: Sentence, at: int) -> str:
         "into",
         "(",
     }
-    for end in range(at - 1, max(0, at - 5), -1):
+    at_name = at
+    at -= at > 0 and said[at - 1] in (",", "(")  # "Removed my draft, a.sql."
+    for end in range(at - 1, max(0, at - 6), -1):
         if said[end] in stops or sentence.tokens[end].is_path or not said[end].isalpha():
             break
         kind, size = phrases("before_path").ending(said, end)
@@ -48,7 +52,7 @@ def _removed_with_description(sentence: Sentence, at: int) -> str:
             refused = not {"not", "never", "be", "without"}.isdisjoint(
                 said[max(0, end - size - 3) : end - size]
             )
-            return "" if refused or said[at + 1 : at + 2] == ["'s"] else "gone"
+            return "" if refused or said[at_name + 1 : at_name + 2] == ["'s"] else "gone"
     return ""
 
 
@@ -58,7 +62,9 @@ def said_after(sentence: Sentence, at: int) -> str:
     said = [token.word for token in tokens]
     if said[:1] == [":"] and said[1:2] and said[1][0].isdigit():  # A line number.
         return said_after(sentence, at + 2) if at + 2 < len(sentence.tokens) and said[2] != ":" else ""
-    fate = _predicate(tokens)
+    fate = _predicate(tokens[said[:1] == [")"] :])  # "The old zone file (a.db) was removed."
+    if fate in ("", "made") and said[:1] and said[0] in words("tensed"):
+        fate = _second_predicate(tokens) or fate
     # Look past a remark, as in "a.py (the parser) was deleted" and "a.py, which I wrote, was deleted".
     closer = {"(": ")", ",": ","}.get(said[0]) if said else None
     if fate in ("", "made") and closer in said[1:]:
@@ -66,6 +72,16 @@ def said_after(sentence: Sentence, at: int) -> str:
         if closer == ")" or said[1] in ("which", "the", "my", "our"):
             return _predicate(tokens[end + 1 :]) or fate
     return fate
+
+
+def _second_predicate(tokens: list[Token]) -> str:
+    """As in "a.py was a thin wrapper and has been deleted"."""
+    for at, token in enumerate(tokens[:-2]):
+        if token.is_path or token.word in words("hard_links"):
+            break
+        if token.word == "and" and tokens[at + 1].word in words("tensed"):
+            return fate if (fate := _predicate(tokens[at + 1 :])) in ("gone", "missing") else ""
+    return ""
 
 
 def _predicate(tokens: list[Token]) -> str:
@@ -81,7 +97,7 @@ def _predicate(tokens: list[Token]) -> str:
         token for token in tokens if token.word not in _FILLERS and token.word not in words("auxiliaries")
     ]
     said = [token.word for token in kept]
-    if passive and said in (["not"], ["not", "."]):
+    if passive and said[:2] in (["not"], ["not", "."], ["not", ","], ["not", ";"]):
         return "missing"  # "a.py is there, b.py is not."
     kind, size = phrases("after_path").starting(said, 0)
     following = said[size] if size < len(said) else "."

@@ -87,7 +87,9 @@ class Index:
             end = start + len(match[0].rstrip(",."))
             if start == end or _JOINED_BEFORE.search(text[max(0, start - 2) : start]):
                 continue
-            first = max(0, bisect_right(tokens, start, key=lambda token: token.start) - 1)
+            first = max(
+                0, bisect_right(tokens, start + (text[start] == "-"), key=lambda token: token.start) - 1
+            )
             last = max(0, bisect_right(tokens, end - 1, key=lambda token: token.start) - 1)
             inside = text[start].isdigit() and (_JOINED_AFTER.match(text, end) or tokens[first].is_path)
             if not inside and tokens[first] in self.owner:

@@ -13,6 +13,8 @@ from .statements import BAD, GOOD, what_it_says
 from .tokens import Mention, Token
 from .vocabulary import words
 from .wording import (
+    doubts_all_that_was_written,
+    has_own_subject,
     is_about_saving,
     is_elliptical,
     is_of_another_file,
@@ -20,8 +22,10 @@ from .wording import (
     is_title,
     is_worried,
     of_old_contents,
+    says_all_are_there,
     says_none_finished,
     speaks_beside_request,
+    tells_of_a_deed,
 )
 
 _NOBODY: frozenset[str] = frozenset()
@@ -33,7 +37,7 @@ class Evidence:
     says: str
     clause: Clause
     order: int
-    # How the clause refers to the work: as in `Mention`, or "carried", "nearby" or "sweeping".
+    # How the clause refers to the work: as in `Mention`, or "carried", "nearby", "stray" or "sweeping".
     how: str
     # How many pieces of work the clause covers at once.
     breadth: int
@@ -51,6 +55,8 @@ class Ledger:
     def __init__(self, members: frozenset[str], stored: frozenset[str]) -> None:
         self.members, self.stored = members, stored
         self.evidence: dict[str, list[Evidence]] = defaultdict(list)
+        # What a passage says after it has turned to something else. No rule rests on it.
+        self.strays: dict[str, list[Evidence]] = defaultdict(list)
         self.killed = False
         # The work that a block is about as a whole, as in "Unit tests: ...".
         self._topics: dict[Block | None, frozenset[str]] = {}
@@ -58,6 +64,8 @@ class Ledger:
         self._last: _Antecedent | None = None
         self._file_named: tuple[Token, Clause] | None = None
         self._order, self._said = 0, ""
+        # The block that has turned to something else since it last named any work.
+        self._strayed: Block | None = None
 
     def read(self, clauses: list[Clause]) -> None:
         for self._order, clause in enumerate(clauses):
@@ -73,11 +81,15 @@ class Ledger:
                 self._file(_NOBODY.union(*(store.targets for store in stores)), old, clause, "sweeping")
             if stores and not any(mention.series for mention in named):
                 self._of_store(clause, says, stores, bool(named))
+            if named or stores:
+                self._strayed = None
+            elif clause.tokens[0] is clause.sentence.tokens[0] and clause.sentence.start > clause.block.start:
+                self._strayed = clause.block if has_own_subject(clause) else self._strayed
             if named:
                 self._of_named(clause, says, named, previous)
             elif says and says not in ("request", "condition", "named"):
                 self._of_unnamed(clause, says)
-            elif clause.mood == "fact" and (near := self._near(clause)):
+            elif clause.mood == "fact" and self._strayed is not clause.block and (near := self._near(clause)):
                 self._of_unexplained(clause, near)
             if (following is None or following.sentence is not clause.sentence) and is_worried(clause):
                 self._file(self.members | self.stored, "worry", clause, "sweeping")
@@ -97,8 +109,8 @@ class Ledger:
         evidence = Evidence(says, clause, self._order, how, len(targets))
         self._said = says
         for target in targets:
-            self.evidence[target].append(evidence)
-        if says in (*GOOD, "seen", "doubt") and how not in ("sweeping", *_VAGUE):
+            (self.strays if how == "stray" else self.evidence)[target].append(evidence)
+        if says in (*GOOD, "seen", "doubt") and how not in ("sweeping", "stray", *_VAGUE):
             self._reported[clause.block] |= targets
 
     def _named_in(self, clause: Clause, says: str) -> list[Mention]:
@@ -144,7 +156,7 @@ class Ledger:
             and clause.sentence.words[-1 - (clause.block.form == "row")] in words("ditto")
         ):
             says = self._said
-        elif (not says and in_series and clause.has_figure()) or (
+        elif (not says and clause.mood == "fact" and tells_of_a_deed(clause)) or (not says and in_series and clause.has_figure()) or (
             not says
             and clause.block.form == "row"
             and any(word[0].isdigit() for word in clause.sentence.words)
@@ -160,7 +172,7 @@ class Ledger:
             spelled_out = precise and precise[0].how != "excepted" and says not in ("redo", "lost")
             if mention.series and mention.how in _VAGUE and spelled_out:
                 continue
-            opposite = "pending" if says in GOOD else "named"
+            opposite = "pending" if (says or (near and near.says)) in GOOD else "named"
             self._file(
                 mention.targets,
                 opposite if mention.how == "excepted" else says or "named",
@@ -189,6 +201,8 @@ class Ledger:
                 self._file(targets, "doubt" if says == "doubt" else "lost", clause, "sweeping")
         elif clause.mood == "fact":
             self._file(targets - self.members, says if says in GOOD[1:] else "named", clause, "store")
+            if says in GOOD and says_all_are_there(clause):
+                self._file(targets & self.members, "done", clause, "all")
         is_subject = any(token.mentions for token in clause.tokens[:2]) or "verified" in clause.cues
         if is_subject and not also_named and clause.mood == "fact":
             self._last = _Antecedent(targets, "store", clause, says)
@@ -215,6 +229,15 @@ class Ledger:
     def _of_unnamed(self, clause: Clause, says: str) -> None:
         near, topic = self._near(clause), self._topics[clause.block]
         if says == "lost" and is_of_another_file(clause, self._file_named):
+            return
+        if doubts_all_that_was_written(clause, says) and not (near and near.targets & self.members):
+            written = (key for key, found in self.evidence.items() if found and found[-1].says == "result")
+            self._file(frozenset(written) - self.members, "doubt", clause, "group")
+        reaches = is_about_saving(clause) or not words("plural", "sweeping").isdisjoint(clause.words)
+        if self._strayed is clause.block and not (
+            reaches and says in ("lost", "redo", "doubt", "seen", "risk")
+        ):
+            self._file(near.targets if near else topic, says, clause, "stray")
             return
         if near and near.how == "store":
             if says in ("lost", "doubt", "pending") and clause.mood == "fact":

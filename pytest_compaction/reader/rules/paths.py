@@ -6,13 +6,15 @@ from collections.abc import Sequence
 from ...claims import Subject
 from .blocks import Block
 from .clauses import Clause
+from .confidence import Proposal
 from .cues import cells
 from .fates import said_after, said_before
+from .grounds import Tones
 from .mentions import base_name, same_file
-from .presence import AWAY, File, FileSigns, weigh_file
+from .presence import AWAY, File, FileSigns, propose_file
 from .tokens import Sentence, Token, spelling
-from .verdicts import Verdict
 from .vocabulary import words
+from .wording import has_own_subject
 
 _FORMER = ("old", "original", "former")
 _NO_FILE = (
@@ -54,13 +56,26 @@ def _is_new_name(sentence: Sentence, at: int) -> bool:
     return recalls and any(token.is_path for token in tail) and said_after(sentence, at + 1) != "gone"
 
 
+def _is_listed_as_lost(sentence: Sentence, at: int) -> bool:
+    return sentence.words[:2] == ["lost", ":"] and all(
+        token.is_path or token.word in words("soft_links") for token in sentence.tokens[2:at]
+    )
+
+
 def _planned(clause: Clause, at: int, before: str) -> str:
     said = set(clause.words)
     if "check" in clause.cues and said & words("existence"):
         return "doubt"
-    if said & words("making"):
+    if said & words("making") and clause.sentence.words[at - 1] not in ("with", "using", "via", "by"):
         direct = clause.sentence.words[at - 1] not in ("to", "in", "into", "from", "of", "for")
         return "to_make" if direct else "planned"
+    if clause.sentence.words[max(0, at - 2) : at] in (
+        ["a", "new"],
+        ["go", "to"],
+        ["go", "in"],
+        ["go", "into"],
+    ):
+        return "to_make"
     return "named" if said & words("using") and before != "target" else "planned"
 
 
@@ -78,7 +93,7 @@ def _fate(clause: Clause, at: int, header: Sentence | None) -> str:
     if before == "gone" and not after and sentence.words[at - 1 : at + 2 : 2] == [":", "is"]:
         return "moved"  # "Renamed: b.py is the one to use."
     listed_as = clause.frame.cues if at == 0 and not after else frozenset()
-    if _is_old_name(sentence, at, header) or "deleted" in listed_as:
+    if _is_old_name(sentence, at, header) or "deleted" in listed_as or _is_listed_as_lost(sentence, at):
         before = "gone"
     elif "empty" in listed_as or "undone" in listed_as:
         before = "missing"
@@ -91,15 +106,16 @@ def _fate(clause: Clause, at: int, header: Sentence | None) -> str:
         return "doubt" if hedged else _planned(clause, at, before)
     # A doubt about a long statement is seldom about whether its file exists.
     brief = len(said) < 14 and (after != "made" or "exists" in said or "exist" in said)
-    if hedged or "stale" in clause.cues or ("doubt" in clause.cues and before != "made" and brief):
+    unsure = "sure" in said and "doubt" in clause.cues
+    if hedged or unsure or "stale" in clause.cues or ("doubt" in clause.cues and before != "made" and brief):
         return "doubt"
     if (
         clause.frame.cues & {"doubt", "stale"}
-        and ("made" not in (before, after) or "exists" in said)
+        and ("made" not in (before, after) or not {"exists", "present"}.isdisjoint(said))
         and not _is_new_name(sentence, at)
     ):
         return "doubt"
-    if after == "moved" or (
+    if "moved" in (before, after) or (
         "failed" in clause.cues and sentence.words[at - 1] in ("reading", "opening", "read")
     ):
         return "moved"
@@ -141,10 +157,24 @@ def _follow_up(clause: Clause, file: File) -> str:
         if fate in fates and not file.is_new_name:
             return "doubt" if hedged or "doubt" in clause.cues else fate
     unseen = any(t.negated and t.cue in ("verified", "check") and t.word != "tested" for t in clause.tokens)
+    # "I never queried the remote list" has an object of its own.
+    unseen &= not words("existence", "file_nouns", "plural").isdisjoint(said) or words("articles").isdisjoint(
+        said
+    )
     stale = "stale" in clause.cues and words("plural").isdisjoint(said)
-    if hedged or unseen or stale or ("doubt" in clause.cues and len(said) < 4):
+    if hedged or unseen or stale or ("doubt" in clause.cues and len(said) < 4 and "untested" not in said):
         return "unseen"
     return "made" if "made" in fates else ""
+
+
+def _leaves_the_file(clause: Clause) -> bool:
+    """Whether a sentence turns to something else, so that a later "it" is no longer the file."""
+    if clause.sentence.start == clause.block.start or _reports_no_file(clause):
+        return False
+    about_file = not (words("file_nouns", "reading") | set(_FORMER)).isdisjoint(clause.words[:4])
+    return not about_file and (
+        bool(clause.mentions) or (clause.is_label and len(clause.words) > 1) or has_own_subject(clause)
+    )
 
 
 class Files:
@@ -157,6 +187,7 @@ class Files:
         self._last: dict[Block | None, list[File]] = {}
         self._first: dict[Block, File] = {}
         self._headers = headers
+        self._left: Block | None = None
         self._recited: list[File] = []
         # Names such as "Makefile" do not look like files, so they are looked for as words.
         plain = {spelled[-1] for subject in subjects for name in subject.names if (spelled := spelling(name))}
@@ -177,6 +208,7 @@ class Files:
             if named:
                 self._last[clause.block] = named
                 self._first.setdefault(clause.block, named[0])
+                self._go_on_within(clause, named)
             else:
                 self._go_on(clause)
         self._signs = FileSigns(clauses, [file for files in self._by_name.values() for file in files])
@@ -211,6 +243,14 @@ class Files:
             self._recited = []
         return file
 
+    def _go_on_within(self, clause: Clause, named: list[File]) -> None:
+        """In "a.py went into b.py and I removed it", the pronoun is the file that came first."""
+        if clause.mood == "fact" and "it" in clause.words[-3:]:
+            token = clause.tokens[len(clause.words) - 1 - clause.words[::-1].index("it")]
+            if said_before(clause.sentence, clause.sentence.place(token)) == "gone":
+                opening = self._first[clause.block]
+                (opening if opening.sentence is clause.sentence else named[0]).fates.append(("gone", clause))
+
     def _go_on(self, clause: Clause) -> None:
         # "That may have changed" covers the whole of a list that was only recited.
         again = "doubt" in clause.cues and not {"again", "since"}.isdisjoint(clause.words)
@@ -220,18 +260,28 @@ class Files:
             self._recited = []
         elif clause.block.form == "heading" or (clause.frame.section and not self._last.get(clause.block)):
             self._recited = []
+        if clause.tokens[0] is clause.sentence.tokens[0] and _leaves_the_file(clause):
+            self._last.pop(clause.block, None)
+            self._left = clause.block
+        if self._left is clause.block and clause.block not in self._last:
+            return
         own = self._last.get(clause.block)
         files = own or self._last.get(clause.block.parent) or []
         if any(word in clause.words for word in _FORMER):
             # "The old file" is the one that the passage began with, and only if another followed it.
             first = self._first.get(clause.block)
             files = [first] if first and files and first is not files[-1] else []
+        for token in clause.tokens[1:60] if clause.mood == "fact" else ():
+            at = clause.sentence.place(token) if token.word in ("both", "them") else None
+            if at is not None and len(files) > 1 and said_before(clause.sentence, at) == "gone":
+                for file in files:
+                    file.fates.append(("gone", clause))  # "I deleted both."
         for file in files[-1:]:
             fate = _follow_up(clause, file)
             if fate and (own or fate != "unseen"):
                 file.fates.append((fate, clause))
 
-    def weigh(self, subject: Subject) -> Verdict:
+    def propose(self, subject: Subject, tones: Tones) -> Proposal:
         alike = [
             file for base in dict.fromkeys(map(base_name, subject.names)) for file in self._by_name[base]
         ]
@@ -242,4 +292,4 @@ class Files:
             any(file.is_new_name for file in full) or sum("/" in file.name for file in alike) > len(full)
         ):
             files = full
-        return weigh_file(files, self._signs)
+        return propose_file(files, self._signs, tones)

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from .clauses import CAVEATS, Clause
+from .confidence import Proposal
+from .grounds import Tones, describe_file
 from .mentions import base_name
 from .signs import signs_in
 from .tokens import Sentence
@@ -14,6 +16,7 @@ from .vocabulary import words
 
 AWAY = ("gone", "missing")
 _FEW = 5  # Where a text names no more files than this, "the file" may be any of them.
+_PAIR = 2
 _RECENT = 3  # Otherwise it is one of those named last.
 
 
@@ -41,7 +44,7 @@ class FileSigns:
             named[file.sentence].append(file)
         self.away = {base_name(f.name) for f in files if any(fate in AWAY for fate, _ in f.fates)}
         explained = {clause.sentence for file in files for fate, clause in file.fates if fate in AWAY}
-        everyone = {base_name(file.name) for file in files}
+        self.everyone = everyone = {base_name(file.name) for file in files}
         for clause in clauses:
             kinds = signs_in(clause, "file_signs")
             if (
@@ -82,26 +85,29 @@ class FileSigns:
                 )
 
 
-def weigh_file(files: list[File], signs: FileSigns) -> Verdict:
-    """The verdict on all the namings of one file."""
+def propose_file(files: list[File], signs: FileSigns, tones: Tones) -> Proposal:
+    """The verdict on all the namings of one file, with its grounds."""
     fates = sorted((fate for file in files for fate in file.fates), key=lambda fate: fate[1].tokens[0].start)
     stance, clause = _weigh(fates)
+    proposal = Proposal(stance, clause)
     names = {base_name(file.name) for file in files}
     changed = [c for fate, c in fates if fate == "back" or (fate == "made" and _tells_of_change(c))]
 
     def changed_since(sign: Clause) -> bool:
         return bool(changed) and changed[-1].sentence.start > sign.sentence.start
 
-    if stance == "affirmed":
-        for name in sorted(names):
-            if (sign := (signs.against if changed else signs.faint).get(name)) and not changed_since(sign):
-                return "unclear", sign
+    for name in sorted(names) if stance == "affirmed" else ():
+        if (sign := (signs.against if changed else signs.faint).get(name)) and not changed_since(sign):
+            proposal.withdraw("near sign" if name in signs.against else "far sign", sign)
+            # Where only one file is in question, a sign that a file vanished is about it.
+            proposal.guarded = name in signs.against or len(signs.everyone) <= _PAIR
     if stance == "denied" and clause:
         # "It was renamed" may be about another file, and nobody edits a file that is gone.
         outright = any(fate in AWAY and any(t.is_path for t in c.tokens) for fate, c in fates)
         if not outright and names & signs.away and changed_since(clause):
-            return "unclear", clause
-    return stance, clause
+            proposal.withdraw("changed since", clause)
+    describe_file(proposal, fates, tones)
+    return proposal
 
 
 def _tells_of_change(clause: Clause) -> bool:

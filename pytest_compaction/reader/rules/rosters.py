@@ -56,7 +56,12 @@ def _leaves(index: Index, figure: Figure) -> bool:
 
 
 def _says_none(sentence: Sentence) -> bool:
-    denies = any(a in _NOBODY and b in words("listing") for a, b in pairwise(sentence.words))
+    said = sentence.words
+    denies = any(
+        not _NOBODY.isdisjoint(said[max(0, at - 3) : at]) or said[at + 1 : at + 2] in (["nothing"], ["none"])
+        for at, word in enumerate(said)
+        if word in words("listing")
+    ) or any(a == "neither" and b.endswith("ed") for a, b in pairwise(said))
     return (
         denies
         or not _NOBODY.isdisjoint(sentence.words[:6])
@@ -70,6 +75,8 @@ def _is_item(figure: Figure, anchor: int) -> bool:
         return True
     before, after = "".join(figure.before(1)), "".join(figure.after(1))
     if {before, after} & {RANGE, "of", "/"} or figure.text == "0":
+        return False
+    if before in words("every") and after.endswith("s"):
         return False
     if stem(before) in map(stem, words("item_nouns")):
         return anchor - figure.first < 12

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable
 
-from ...claims import Series
+from ...claims import Series, Subject
 from .blocks import Block
 from .tokens import RANGE, Mention, Sentence, spelling
 from .vocabulary import ranks, stem, words
 
 Found = tuple[Iterable[int], int, str]  # Places in the series, the end of the phrase, and how it refers.
+
+_SHORT = 10  # A writer keeps the whole of a series this short in mind.
 
 
 def _number(word: str) -> int | None:
@@ -15,7 +17,7 @@ def _number(word: str) -> int | None:
 
 
 class SeriesNames:
-    def __init__(self, name: str, series: Series) -> None:
+    def __init__(self, name: str, series: Series, subjects: Iterable[Subject]) -> None:
         self.name, self.size = name, len(series.members)
         self.keys = [f"{name}\0{member}" for member in series.members]
         self.spelled: dict[tuple[str, ...], int] = {}
@@ -24,6 +26,8 @@ class SeriesNames:
         self.nouns = {stem(word) for word in spelling(series.noun)[-1:]} | {"item", "one", "#"}
         for place, member in enumerate(series.members):
             parts = spelling(member)
+            if len(parts) == 1 and parts[0].isdecimal() and len(parts[0]) > 3:
+                self.spelled[parts] = place  # A year or a serial number needs no noun before it.
             if parts and parts[-1].isdecimal() and len(parts) <= 2:
                 self.numbered[parts[-1].lstrip("0")] = place
                 self.nouns.update(stem(word) for word in parts[:-1])
@@ -31,8 +35,15 @@ class SeriesNames:
                 self.spelled[parts] = place
                 if len(parts) == 1 and parts[0][1:].isdecimal():
                     self.lettered.setdefault(parts[0][0], []).append(place)
+        for subject in subjects:  # A member may go by other names too: "2024-01" and "January".
+            own = [series.members.index(known) for known in subject.names if known in series.members]
+            for other in subject.names if own and subject.series == name else ():
+                if other not in series.members and (parts := spelling(other)) and not parts[-1].isdecimal():
+                    self.spelled.setdefault(parts, own[0])
         self.lengths = sorted({len(parts) for parts in self.spelled}, reverse=True)
-        self.openers = {parts[0] for parts in self.spelled} | words("rest", "every") | {"first", "last"}
+        self.openers = (
+            {parts[0] for parts in self.spelled} | words("rest", "every") | {"first", "last", "next"}
+        )
         self.openers |= ranks("ordinals").keys() | ranks("numbers").keys() | {"no", "none", "group", "groups"}
         self.shown: list[int] = []
         self.block: Block | None = None
@@ -42,10 +53,12 @@ class SeriesNames:
         last: Mention | None = None
         while at < len(sentence.tokens):
             word = said[at]
-            found = None
+            found: Found | None = None
             if word == "other" and said[at + 1] == "than":
                 said[at + 1] = "except"
                 sentence.tokens[at + 1].bound = True
+            elif word in words("beyond") and said[at + 1] in ("it", "that") and self._is_onward(said, at):
+                found = range(self.shown[-1] + 1, self.size), at + 2, "group"
             elif word in self.openers or word.isdecimal() or stem(word) in self.nouns:
                 excepted = last is not None and not words("excepting").isdisjoint(said[max(0, at - 2) : at])
                 alone = at == (said[0] == "|") and said[at + 1] in ("|", ":", RANGE)
@@ -60,20 +73,36 @@ class SeriesNames:
             if last and not words("excepting").isdisjoint(said[max(0, at - 3) : at]):
                 last.targets -= mention.targets
                 mention.how = "excepted"
+            elif said[at - 1] == "except":
+                mention.how = "excepted"
             if how == "rest" and not words("auxiliaries").isdisjoint(said[end : end + 3]):
                 sentence.tokens[at].cue = ""  # "The remaining items are done."
+            if how == "named" and (word,) in self.spelled:
+                sentence.tokens[at].cue = ""  # A member may be called "fine" or "final".
             last, self.block = mention, sentence.block
-
             sentence.tokens[at].mentions += (mention,)
             for token in sentence.tokens[at + 1 : end]:
                 token.bound = True
             at = end
 
+    def _is_onward(self, said: list[str], at: int) -> bool:
+        """As in "everything after it" and "the three behind that", of the member named last."""
+        lead = said[at - 1] if at and self.shown else ""
+        return (
+            lead in words("total", "plural")
+            or lead == "everyone"
+            or stem(lead) in self.nouns
+            or bool(lead in ranks("numbers"))
+        )
+
     def _resumes(self, sentence: Sentence, said: list[str], at: int) -> bool:
         """Whether a bare number is a member, as in "Item 3 failed; 4 and 5 are done"."""
-        if self.block is not sentence.block or said[at - 1] not in ("", ";", ",", "but"):
+        if self.block is not sentence.block or said[at - 1] not in ("", ";", ",", "but", "and"):
             return False
-        return said[at + 1] in ("is", "was") or (said[at + 1] in ("and", RANGE) and said[at + 2].isdecimal())
+        if said[at + 1] in ("and", RANGE) and said[at + 2].isdecimal():
+            return said[at - 1] != "and" or said[at + 3] in words("tensed")
+        stopped = not at and len(sentence.tokens) > 1 and sentence.tokens[1].cue == "killed"
+        return stopped or said[at + 1] in ("is", "was", "has")
 
     def _member(self, said: list[str], at: int, bare: bool) -> tuple[int, int] | None:
         for length in self.lengths:
@@ -111,9 +140,9 @@ class SeriesNames:
         sweeping = not words("sweeping").isdisjoint(before) or any(stem(w) in self.nouns for w in before)
         if before[-1:] in (["past"], ["beyond"]) or (before[-1:] == ["after"] and sweeping):
             return range(place + 1, self.size), end
-        if (before[-2:] in (["up", "to"], ["and", "including"]) and "to" in before) or before[-1:] == [
-            "through"
-        ]:
+        if (before[-2:] in (["up", "to"], ["and", "including"]) and "to" in before) or (
+            before[-1:] == ["through"] and words("partway").isdisjoint(before)
+        ):
             return range(place + 1), end
         if before[-1:] in (["from"], ["at"]) and not (words("doing", "every") | {"-"}).isdisjoint(before):
             return range(place, self.size), end
@@ -131,19 +160,24 @@ class SeriesNames:
                 break
             places += more[0]
             end = more[1]
-        if len(places) == 1 and places[0] not in self.shown[-50:]:
-            self.shown.append(places[0])
+        if len(places) == 1:
+            self.shown = [*(place for place in self.shown[-50:] if place != places[0]), places[0]]
         return places, end, "all" if len(places) == self.size > 3 else "named"
 
     def _group(self, said: list[str], at: int) -> Found | None:
         word, following = said[at], said[at + 1]
         everyone = range(self.size)
         count = _number(following) if following != "one" else None
+        if word == "next" and count and self.shown and self._stands_alone(said, at + 2):
+            return everyone[self.shown[-1] + 1 :][:count], at + 2, "group"
+        if count and (count > self.size or said[at - 1] in ("its", "'s")) and word in ("first", "last"):
+            return None
         if word in ("first", "last") and count and self._stands_alone(said, at + 2):
             if word == "first":
                 return everyone[:count], at + 2, "group"
             # "The last two" of those just listed, unless the whole series is meant.
-            listed = self.shown if len(self.shown) > count and not self.numbered else list(everyone)
+            recited = len(self.shown) > count and not self.numbered and self.size > _SHORT
+            listed = self.shown if recited else list(everyone)
             return listed[-count:], at + 2, "group"
         place = ranks("ordinals").get(word, 0)
         if 0 < place <= self.size and said[at - 1] == "the" and self._stands_alone(said, at + 1):

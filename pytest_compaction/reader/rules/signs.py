@@ -99,6 +99,10 @@ class WorkSigns:
             if (found := [e for e in ledger.evidence[key] if e.says in (*BAD, "planned") and _is_part(e)])
         }
 
+    def is_at_stake(self, key: str) -> bool:
+        """Whether the text tells of a stopped run that may have cost this work."""
+        return self._stopped and (key in self._ledger.members or key in self._ledger.stored)
+
     def against(self, key: str) -> Clause | None:
         """A sign that keeps work from being affirmed."""
         ledger = self._ledger
@@ -113,7 +117,7 @@ class WorkSigns:
             return None
         firm = [e for e in own if e.says == "done"]
         in_series = key in ledger.members
-        at_stake = self._stopped and (in_series or key in ledger.stored)
+        at_stake = self.is_at_stake(key)
         resumed = in_series and bool(self._left) and (key not in self._left or self._left[key].how == "rest")
         for sign in reversed(self._signs):
             if sign.about and key not in sign.about:

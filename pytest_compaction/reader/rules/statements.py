@@ -44,11 +44,15 @@ def _status(cues: Set[str]) -> str:
 
 def _planned(clause: Clause) -> str:
     cues = clause.cues | clause.frame.cues
-    if cues & {"check", "doubt", "stale"} or {"verified", "plan"} <= cues:
+    if (
+        clause.words[0] in words("checking")
+        or cues & {"check", "doubt", "stale"}
+        or {"verified", "plan"} <= cues
+    ):
         return "doubt"
     if "needless" in cues or clause.words[0] in words("skipping"):
         return "named"
-    if "redo" in cues:
+    if "redo" in cues or ("again" in clause.words[-2:] and not {"need", "needs"}.isdisjoint(clause.words)):
         return "doubt" if "hedge" in cues or "if" in clause.sentence.words[:200] else "redo"
     if "hedge" in cues:
         return "doubt"
@@ -73,6 +77,19 @@ def _around_a_stop(clause: Clause, previous: Clause | None, says: str) -> str | 
     if stopped and clause.link == "after" and not says:
         return "result"
     return None
+
+
+def _is_partway(clause: Clause) -> bool:
+    """As in "the reindex was at 40%"."""
+    said = clause.words
+    at = said.index("%") if "%" in said else 0
+    return at > 2 and said[at - 2] == "at" and said[at - 3] in words("auxiliaries") and said[at - 1] != "100"
+
+
+def _only_quotes_success(clause: Clause) -> bool:
+    """As in 'the tool said "Uploaded"'."""
+    quoted = all(token.quoted for token in clause.tokens if token.cue == "done")
+    return quoted and not words("saying").isdisjoint(clause.words)
 
 
 def _bare_negation(clause: Clause) -> str:
@@ -109,8 +126,14 @@ def what_it_says(clause: Clause, previous: Clause | None, following: Clause | No
     if clause.mood != "fact":
         return _planned(clause) if clause.mood == "plan" else clause.mood
     says = _status(clause.cues)
+    if says == "pending" and clause.words[:2] == ["[", "]"] and words("checking") & set(clause.words[2:3]):
+        return "doubt"
     if says == "done" and clause.words[0] == "only" and "of" in clause.words[:4]:
         return "pending"  # "Only 3 of the 40 tests pass."
+    if says in ("", "result") and _is_partway(clause):
+        return "pending"
+    if says == "done" and _only_quotes_success(clause):
+        says = "seen"
     if told := _around_a_stop(clause, previous, says):
         return told
     if "negation" in clause.cues and says in ("", "result"):

@@ -12,7 +12,7 @@ from .vocabulary import phrases, words
 _CHUNK = re.compile(
     r"[-=]>|\.\.\.?|~~|[\w./~](?:[\w/]|-(?!>)|(?<=\d):(?=\d)|\.(?!\.)|['\u2019](?=[a-zA-Z])|(?<=\d),(?=\d{3}\b))*|[^\s*`\ufe0f\\]"
 )
-_FILE = re.compile(r"\.[a-z][a-z0-9]{0,9}$|^[.~]{0,2}/\w|\w/$", re.IGNORECASE)
+_FILE = re.compile(r"\.[a-z][a-z0-9]{0,11}$|[a-z]/[a-z]+\.\d+$|[a-z]\.d/|^[.~]{0,2}/\w|\w/$", re.IGNORECASE)
 _PIECE = re.compile(r"\d+(?:[.,:]\d+)+|[^\W_]+(?:['\u2019][a-z]+)?|(?<=\d)-(?=[a-z]?\d)|[/~]", re.IGNORECASE)
 _SIGNS = {
     "->": "→",
@@ -84,7 +84,7 @@ def _pieces(chunk: str) -> tuple[tuple[str, int, int, bool], ...]:
     if body.lower() in words("abbreviations") and body.lower() != "no":
         return ((body.lower(), 0, len(chunk), False),)
     if (
-        _FILE.search(name[-12:])
+        _FILE.search(name[-24:])
         or name.startswith(("/", "./", "~/"))
         or (name[:1] == "." and name[1:].isalpha())
     ):

@@ -8,6 +8,7 @@ from .figures import Anchors, Figure, Index, cue_of
 from .rosters import find_roster
 from .tokens import RANGE, Sentence, spelling
 from .vocabulary import words
+from .wording import has_own_subject
 
 Finding = tuple[Stance, Clause | None, list[str]]
 _FAR = 14  # Words between a name and a figure that is not its value.
@@ -35,12 +36,13 @@ def weigh_value(index: Index, subject: Subject) -> Finding:
         fit, distance = _fit(index, figure, anchors)
         if counts_progress and fit < 0.8 and _is_progress(figure):
             fit, distance = 0.8, 1
-        if (fit or figure.is_shaped) and _is_current(index, figure):
+        if (fit or figure.is_shaped) and _is_current(index, figure, said):
             ranked.append((fit, distance, figure))
     if not ranked:
         # A code such as ECONNREFUSED may be the value without its name beside it.
         named = _is_spoken_of(index, anchors, figures) or any(
-            found[0].text.isupper() and len(found[0].text) > 5 for found in figures.values()
+            len(found[0].text) > 4 and (found[0].text.isupper() or "::" in found[0].text)
+            for found in figures.values()
         )
         return ("denied", unknown, []) if unknown else ("unclear" if named else "absent", None, [])
 
@@ -120,7 +122,7 @@ def _fit(index: Index, figure: Figure, anchors: Anchors) -> tuple[float, float]:
     return best[0], -best[1]
 
 
-def _is_current(index: Index, figure: Figure) -> bool:
+def _is_current(index: Index, figure: Figure, name: set[str]) -> bool:
     clause, before = figure.clause, figure.before(2)
     if clause.mood == "condition" or (clause.past and "now" not in clause.cues):
         return False
@@ -138,6 +140,8 @@ def _is_current(index: Index, figure: Figure) -> bool:
     was |= before in (["(", "was"], [",", "was"], ["stuck", "at"], ["instead", "of"])
     is_goal = clause.mood == "plan" and before[-1:] == ["to"]
     is_status = clause.sentence.tokens[figure.first].bound and not {"exit", "code", "http"}.isdisjoint(before)
+    is_status &= {"exit", "code", "status"}.isdisjoint(name)
+    was |= figure.after(1) == ["was"] and not words("superseded").isdisjoint(figure.after(2))
     return not (is_total or in_range or was or is_goal or is_status)
 
 
@@ -145,8 +149,13 @@ def _said_to_be_unknown(index: Index, anchors: Anchors) -> Clause | None:
     found = None
     for sentence, places in anchors.items():
         for clause in dict.fromkeys(index.owner[sentence.tokens[at]] for share, at in places if share == 1):
-            for part in (clause, *index.following(clause, clause.is_label)):
+            for part in (clause, *index.following(clause, 4)):
                 said = set(part.words)
+                # "..., so I cannot tell you what it is."
+                points = part.sentence is sentence and said & {"which", "what"} and not part.has_figure()
+                labelled = clause.is_label and index.order[part] == index.order[clause] + 1
+                if part is not clause and not (labelled or (points and not clause.has_figure())):
+                    continue
                 ignorant = said & {"not", "never", "no"} and said & words("knowing")
                 if said & words("unknown") or (
                     ignorant and not said & words("unchecked") and not part.has_figure()
@@ -180,16 +189,21 @@ def _caveat_near(index: Index, clause: Clause) -> Clause | None:
     at = index.order[clause]
     for other in index.clauses[max(0, at - 3) : at]:
         introduces = other.sentence is clause.sentence and not (other.has_figure() or other.aside)
-        if introduces and _warns(other) and ";" not in clause.sentence.words:
+        if introduces and _warns(other) and not other.past and ";" not in clause.sentence.words:
             return other
     for other in index.following(clause, 8):
         if other.sentence is clause.sentence:
             objects = other.link in words("contrasts") and other.words[0] in ("that", "this")
             if (_warns(other) or (objects and not other.cues & {"done", "verified"})) and not (
-                other.aside and clause.mentions
+                (other.aside and clause.mentions) or other.past
             ):
                 return other
-        elif other.block is not clause.block or other.mentions or any(t.is_path for t in other.tokens):
+        elif (
+            other.block is not clause.block
+            or has_own_subject(other)
+            or other.mentions
+            or any(t.is_path for t in other.tokens)
+        ):
             break
         elif _warns(other) and _points_back(other):
             return other

@@ -48,7 +48,8 @@ def _answers_caveat(good: Evidence, bad: Evidence, later: bool, history: bool) -
     if good.says == "settled":
         return later or history or (bad.how == "sweeping" and checked)
     if good.clause.sentence is bad.clause.sentence:
-        return False
+        # "The notes say so, and I have checked it."
+        return later and bad.says == "doubt" and checked and good.how == "named"
     if bad.how == "sweeping" and bad.says == "doubt" and (checked or good.says == "saved"):
         return checked or later
     return later and (

@@ -1,5 +1,7 @@
 """Tests on how a clause is worded, which tell how far it reaches."""
 
+from itertools import pairwise
+
 from .clauses import Clause
 from .tokens import Token
 from .vocabulary import words
@@ -12,10 +14,50 @@ def is_elliptical(clause: Clause) -> bool:
     return bool(first.cue) or starts or first.word.endswith(("ed", "ly")) or clause.aside
 
 
+def has_own_subject(clause: Clause) -> bool:
+    """Whether a clause turns to something new: "the dashboard seems slow", but not "the run seems slow"."""
+    tokens = clause.tokens
+    if len(tokens) > 3 and tokens[0].word in words("speakers") and tokens[1].cue != "negation":
+        tokens = tokens[2:] if tokens[1].word in words("reporting") else []
+    if len(tokens) < 3:
+        return False
+    first = tokens[0]
+    verb = next((at for at, token in enumerate(tokens[:8]) if at and _is_verb(token)), 0)
+    if not words("stand_ins", "generic", "plural", "singular", "sweeping").isdisjoint(
+        t.word for t in tokens[: verb or 4] if t.word not in words("common") - {"it", "this", "that", "they"}
+    ):
+        return False
+    if first.word in words("articles") or first.is_path:
+        return True
+    plain = first.word.isalpha() and not first.cue and not first.word.endswith(("ed", "ly", "ing"))
+    known = words("common", "auxiliaries", "prepositions", "orders", "total", "misgiving")
+    return plain and first.word not in known and 0 < verb < 5 and tokens[verb].word in words("tensed")
+
+
+def _is_verb(token: Token) -> bool:
+    return token.word in words("tensed") or token.cue in ("hedge", "plan") or token.word.endswith("ed")
+
+
+def tells_of_a_deed(clause: Clause) -> bool:
+    """Whether a verb that the vocabulary lacks is told of the work: "X is upserted", "backtested X"."""
+    tokens = [token for token in clause.tokens if not token.bound and token.word not in words("articles")]
+    for at, token in enumerate(tokens):
+        if token.word.endswith("ed") and not (token.mentions or token.word in words("states") or token.coded):
+            lead = [other for other in tokens[max(0, at - 4) : at] if other.word not in words("auxiliaries")]
+            named_before = any(other.mentions for other in lead[-2:])
+            opens = all(other.word in words("speakers") for other in lead)
+            if named_before or (opens and any(other.mentions for other in tokens[at + 1 : at + 3])):
+                return True
+    return False
+
+
 def is_title(clause: Clause) -> bool:
     """Whether the rest of the block, and what stands under it, is about what this clause names."""
     sentence, block = clause.sentence, clause.block
-    alone = len(sentence.tokens) < 5 and sentence.start == block.start and sentence.end == block.end
+    # "Profiling. Done." opens with a title too.
+    heads = not clause.cues and clause.words[-1] == "." and words("tensed").isdisjoint(clause.words)
+    short = len(sentence.tokens) < (8 if heads else 5) and sentence.start == block.start
+    alone = short and (heads or sentence.end == block.end)
     return alone or clause.is_label or block.form in ("row", "heading")
 
 
@@ -27,6 +69,8 @@ def is_sweeping(clause: Clause, says: str, has_antecedent: bool) -> bool:
     if introduces or titles:
         return False
     if clause.frame.section == "background" and says != "risk":
+        return False
+    if says in ("doubt", "redo") and has_own_subject(clause) and not is_about_saving(clause):
         return False
     opens = clause.sentence.start == clause.block.start
     points = bool(said & words("plural")) and (
@@ -46,8 +90,11 @@ def is_of_another_file(clause: Clause, named_last: tuple[Token, Clause] | None) 
     """Whether "it is not there" is said of a file that holds none of the work."""
     if not named_last or named_last[0].mentions or named_last[1].block is not clause.block:
         return False
-    of_results = is_about_saving(clause) or not {"results", "output", "result"}.isdisjoint(clause.words)
-    return "empty" in clause.cues and not of_results and words("plural").isdisjoint(clause.words)
+    if not (words("plural") | {"results", "output", "result", "nothing"}).isdisjoint(clause.words):
+        return False
+    if named_last[1].sentence is clause.sentence and "longer" in clause.words:
+        return True
+    return "empty" in clause.cues and not is_about_saving(clause)
 
 
 def speaks_beside_request(clause: Clause) -> bool:
@@ -63,10 +110,24 @@ def speaks_beside_request(clause: Clause) -> bool:
 def says_none_finished(clause: Clause) -> bool:
     """As in "Completed: none" and "nothing has finished", but not "nothing else was run"."""
     said = set(clause.words)
-    finished = any(token.cue == "done" and token.negated for token in clause.tokens)
+    finished = any(t.negated and t.cue == "done" and t.word in words("finishing") for t in clause.tokens)
     return (
         finished and bool(said & {"nothing", "none", "0"}) and not said & {"else", "not", "further", "more"}
     )
+
+
+def says_all_are_there(clause: Clause) -> bool:
+    """As in "all results are saved in results.json", but not "all results so far" or "at the end"."""
+    said = clause.words
+    whole = any(a in ("all", "every") and b in words("sweeping") | {"the"} for a, b in pairwise(said))
+    told = not words("tensed").isdisjoint(said) and clause.frame.section != "background"
+    return (whole or said[0] == "everything") and told and words("limiting").isdisjoint(clause.sentence.words)
+
+
+def doubts_all_that_was_written(clause: Clause, says: str) -> bool:
+    """As in "both features are untested" and "none of it has been compiled"."""
+    untried = says == "pending" and not words("trying").isdisjoint(clause.words)
+    return (untried or "untested" in clause.words) and clause.words[0] in words("blanket") | {"all"}
 
 
 def of_old_contents(clause: Clause) -> str:
