@@ -1,0 +1,135 @@
+import json
+import stat
+import struct
+import zipfile
+
+import pytest
+from bundle_rig import KEPT, command, edit, failing, seal, unzipped, zipped
+
+from pytest_compaction.bundle.pack import pack
+from pytest_compaction.bundle.selection import Selection
+
+
+@pytest.fixture(scope="module")
+def made(tmp_path_factory):
+    path = tmp_path_factory.mktemp("made") / "b.zip"
+    path.write_bytes(pack(KEPT / "run", Selection(), [], None).data)
+    return path
+
+
+@pytest.fixture
+def files(made):
+    return unzipped(made)
+
+
+@pytest.fixture
+def verify(tmp_path, capsys):
+    return lambda files: command(capsys, "verify", zipped(tmp_path / "b.zip", files))
+
+
+def acquit(files):
+    edit(files, failing(files), lambda record: record["verdict"].update(outcome="pass"))
+
+
+def reword(files):
+    def change(record):
+        next(e for e in record["events"] if e["type"] == "summary")["text"] = "Nothing was saved."
+
+    edit(files, failing(files), change)
+
+
+def replace(name, old, new):
+    return lambda files: files.update({name: files[name].replace(old, new)})
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (acquit, "the stored verdict is pass"),
+        (reword, "quotes words that are not in the text"),
+        (lambda f: edit(f, failing(f), lambda r: r.update(fake=False)), "a fake took part"),
+        (lambda f: edit(f, "report.json", lambda r: r["arms"][0]["failures"].update(count=9)), "its counts"),
+        (lambda f: edit(f, "report.json", lambda r: r["trials"][0].update(outcome="fail")), "its row for"),
+        (lambda f: edit(f, "report.json", lambda r: r["trials"].append(r["trials"][0])), "twice"),
+        (replace("REPORT.md", b"1/1,", b"9/9,"), "does not state the rate"),
+        (replace("scenarios/exit143/workspace/batch.py", b"import", b"from"), "differs from the copy"),
+        (lambda f: f.pop(failing(f)), "missing"),
+    ],
+)
+def test_an_edit_is_reported_even_with_new_checksums(files, verify, change, message):
+    change(files)
+    seal(files)
+    status, output = verify(files)
+    assert (status, message in output) == (1, True), output
+
+
+def test_changed_missing_and_extra_files_are_named(files, verify):
+    files[failing(files)] = b"{"
+    files["extra\x1b[2J.py"] = files.pop("report.html")
+    status, output = verify(files)
+    assert status == 1
+    for line in (f"{failing(files)}: changed", "report.html: missing", r"extra\x1b[2J.py: not in"):
+        assert line in output
+
+
+def test_a_newer_judge_is_told_from_an_edit(made, capsys, monkeypatch):
+    from pytest_compaction.bundle import check
+    from pytest_compaction.record import Verdict
+
+    monkeypatch.setattr(check, "JUDGE_VERSION", check.JUDGE_VERSION + 1)
+    monkeypatch.setattr(check, "judge", lambda record: Verdict(outcome="inconclusive"))
+    status, output = command(capsys, "verify", made)
+    assert (status, "judge differs" in output, "EDITED" in output) == (1, True, False)
+
+
+@pytest.mark.parametrize(
+    "rezip",
+    [
+        lambda files: dict(reversed(files.items())),
+        lambda files: {f"report (1)\\{name}".replace("/", "\\"): data for name, data in files.items()},
+        lambda files: {f"./{name}": data for name, data in files.items()} | {"Thumbs.db": b"x"},
+        lambda files: (
+            {"é/": b"", "é/.DS_Store": b"x", "__MACOSX/": b""}
+            | {f"é/{name}": data for name, data in files.items()}
+            | {f"__MACOSX/é/._{name}": b"x" for name in files}
+        ),
+    ],
+)
+def test_a_bundle_that_was_zipped_again_verifies(files, verify, rezip):
+    status, output = verify(rezip(files))
+    assert (status, "false_confirmation of A1" in output) == (0, True), output
+
+
+def link():
+    entry = zipfile.ZipInfo("link")
+    entry.external_attr = (stat.S_IFLNK | 0o777) << 16
+    return entry
+
+
+@pytest.mark.parametrize(
+    ("extra", "message"),
+    [
+        (lambda: {"../out": b""}, "leaves the bundle"),
+        (lambda: {"a\\..\\..\\out": b""}, "leaves the bundle"),
+        (lambda: {"/out": b""}, "leaves the bundle"),
+        (lambda: {"C:\\out": b""}, "leaves the bundle"),
+        (lambda: {link(): b".."}, "is a link"),
+        (lambda: {"./REPORT.md": b""}, "twice"),
+        (lambda: {"zeros": bytes(40 * 2**20)}, "decompression bomb"),
+        (lambda: {"manifest.json": json.dumps({"format": 2})}, "Try a newer"),
+        (lambda: {"manifest.json": "[" * 100_000}, "not valid JSON"),
+    ],
+)
+def test_a_bad_bundle_is_refused(files, verify, tmp_path, extra, message):
+    status, output = verify(files | extra())
+    assert (status, message in output) == (2, True), output
+    assert [path.name for path in tmp_path.iterdir()] == ["b.zip"]
+
+
+def test_a_truncated_or_lying_file_is_refused(made, tmp_path, capsys):
+    data = made.read_bytes()
+    at = data.index(b"PK\x01\x02") + 24  # The first entry's unpacked size.
+    for bad in (b"", data[:-30], data[500:], data[:at] + struct.pack("<I", 5) + data[at + 4 :]):
+        (tmp_path / "b.zip").write_bytes(bad)
+        status, output = command(capsys, "verify", tmp_path / "b.zip")
+        assert (status, "truncated or damaged" in output) == (2, True), output
