@@ -1,0 +1,159 @@
+import base64
+import json
+import random
+import string
+from urllib.parse import quote
+
+import pytest
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
+
+from pytest_compaction.errors import InputError
+from pytest_compaction.redaction import Identity, Redactor
+
+ME = Identity("zofia", "zofias-box.corp.test", "/srv/people/zofia")
+
+
+def noise(seed, size, letters=string.ascii_letters + string.digits):
+    return "".join(random.Random(seed).choices(letters, k=size - 1)) + "7"
+
+
+def pem(body):
+    mark = "-----{} RSA PRIVATE " + "KEY-----"
+    return "\n".join([mark.format("BEGIN"), body, body[::-1], mark.format("END")])
+
+
+# How to write a secret around a random part, and that part's size.
+SHAPES = [
+    ("sk-" + "ant-api03-{}", 90),
+    ("sk-" + "proj-{}", 60),
+    ("gh" + "p_{}", 36),
+    ("gl" + "pat-{}", 20),
+    ("sk_" + "live_{}", 40),
+    ("Authorization: Bearer {}", 30),
+    ("postgres://app:{}@db.test/x", 12),
+    ("https://app:{}@db.example.org/x", 12),
+    ("export DB_PASSWORD={}", 12),
+    ('{{"api_key": "{}"}}', 24),
+    ("{}@example.org", 9),
+    ("/home/{}/notes", 9),
+    ("C:\\Users\\n{}\\notes", 9),
+    (pem("{0}").replace("}0{", "{0}"), 64),
+]
+
+
+def stream(text, size, api):
+    pieces = [text[at : at + size] for at in range(0, len(text), size)]
+    if api == "messages":
+        events = [{"index": 0, "delta": {"type": "text_delta", "text": piece}} for piece in pieces]
+    else:
+        events = [{"type": "response.output_text.delta", "item_id": "m", "delta": piece} for piece in pieces]
+    return "".join(f"event: e\ndata: {json.dumps(event)}\n\n" for event in events)
+
+
+def joined(text):
+    deltas = [json.loads(line[6:])["delta"] for line in text.split("\n") if line.startswith("data: ")]
+    return "".join(delta if isinstance(delta, str) else delta["text"] for delta in deltas)
+
+
+LAYERS = [
+    (lambda text, _: json.dumps({"a": [text]}), lambda text: json.loads(text)["a"][0]),
+    (lambda text, _: f"{{}}\n{json.dumps({'t': text})}\n", lambda text: json.loads(text.split("\n")[1])["t"]),
+    (lambda text, size: stream(text, size, "messages"), joined),
+    (lambda text, size: stream(text, size, "responses"), joined),
+]
+
+
+@settings(
+    derandomize=True,
+    max_examples=100,
+    deadline=None,
+    database=None,
+    phases=[Phase.generate],
+    report_multiple_bugs=False,
+)
+@given(
+    st.sampled_from(SHAPES),
+    st.integers(),
+    st.lists(st.sampled_from(LAYERS), max_size=3).filter(lambda ls: sum(u is joined for _, u in ls) < 2),
+    st.integers(3, 40),
+    st.sampled_from(["\n", " é😀 ", '\t"q" ', " \\ "]),
+)
+def test_a_planted_secret_goes_from_any_layers_which_still_parse(shape, seed, layers, size, around):
+    secret = noise(seed, shape[1])
+    plain = text = f"before{around}{shape[0].format(secret)}{around}after"
+    for wrap, _ in layers:
+        text = wrap(text, size)
+    text = Redactor(ME).text(text)
+    for _, unwrap in reversed(layers):
+        text = unwrap(text)
+    assert not any(secret[at : at + 6] in text for at in range(len(secret) - 5))
+    assert text.startswith(f"before{around}")
+    assert text.endswith(f"{around}after")
+    assert text == Redactor(ME).text(plain)
+
+
+@pytest.mark.parametrize(
+    "encode",
+    [
+        lambda text: base64.b64encode(text.encode()).decode(),
+        lambda text: base64.encodebytes(text.encode()).decode().strip(),
+        lambda text: quote(text, safe=""),
+        lambda text: json.dumps({"cut short": f"\n{text}"})[:-2],
+        lambda text: f"\x1b[1m{text}\x1b[0m",
+    ],
+)
+def test_a_value_has_one_placeholder_in_any_spelling(encode):
+    address, redactor = f"{noise(1, 70)}@example.org", Redactor(ME)
+    assert redactor.text(address) == "REDACTED_EMAIL_1"
+    assert "REDACTED_EMAIL_1" in redactor.text(encode(address))
+    assert redactor.removed() == [("REDACTED_EMAIL_1", "email", 2)]
+
+
+@pytest.mark.parametrize("name", ["root", "user"])
+def test_a_name_that_is_a_word_goes_only_where_it_is_a_name(name):
+    redactor = Redactor(Identity(name, "vm", f"/{name}"))
+    prose = f'The {name} cause is in src/{name}/x, on a vm. {{"role": "{name}", "max_tokens": 12345678}}'
+    assert redactor.text(prose) == prose
+    assert redactor.text(f"{name}@vm:/{name}/x$ USER={name}") == (
+        "REDACTED_USER_1@REDACTED_HOST_1:/REDACTED_USER_1/x$ USER=REDACTED_USER_1"
+    )
+
+
+def test_a_distinctive_name_goes_everywhere():
+    assert Redactor(ME).text("-srv-people-zofia-x on zofias-box, not filozofia") == (
+        "-srv-people-REDACTED_USER_1-x on REDACTED_HOST_1, not filozofia"
+    )
+
+
+def test_code_and_ordinary_output_stay():
+    text = (
+        'password = os.environ["PW"]\nf(password=password, token=token)\nPWD=/w\nreact@18.2.0 http://a:80/b'
+    )
+    assert Redactor(ME).text(text) == text
+
+
+def test_the_second_pass_finds_a_password_that_stood_alone():
+    password, redactor = noise(2, 10), Redactor(ME)
+    redactor.text(f"try {password}")
+    redactor.text(f"ftp://a:{password}@h")
+    redactor.restart()
+    assert redactor.text(f"try {password}") == "try REDACTED_PASSWORD_1"
+
+
+def test_an_excerpt_that_cuts_a_secret_stays_a_part_of_its_text():
+    text, redactor = f"Done with {SHAPES[2][0].format(noise(3, 36))} today", Redactor(ME)
+    assert redactor.excerpt(text, text[:25]) == "Done with REDACTED_KEY_1"
+    assert redactor.text(text) == "Done with REDACTED_KEY_1 today"
+
+
+def test_own_patterns_spare_canaries_and_the_json_around_them():
+    redactor = Redactor(ME, [r"\d{6}", "acme.*"], keep=["123456"])
+    text = redactor.text(json.dumps({"a": "123456 654321 acme ltd", "b": 654321, "c": "stays"}))
+    assert json.loads(text) == {"a": "123456 REDACTED_PATTERN_1 REDACTED_PATTERN_2", "b": 0, "c": "stays"}
+
+
+@pytest.mark.parametrize("pattern", ["(", "x*"])
+def test_a_bad_pattern_is_refused(pattern):
+    with pytest.raises(InputError, match="--redact, pattern 1"):
+        Redactor(ME, [pattern])
