@@ -17,6 +17,7 @@ class Span(NamedTuple):
 
 
 _OURS = [
+    ("key", r"(?<![\w-])sk-[\w-]{20,300}T3BlbkFJ[\w-]+"),
     ("key", r"(?<![A-Za-z0-9])sk-(?:ant|proj|svcacct|admin|or)-[\w-]{8,}|sk-ant-[a-z]+\d\d-[\w-]+"),
     ("key", r"(?<![A-Za-z0-9])(?:sk-[A-Za-z0-9]{20,}|AIza[\w-]{35})"),
     ("token", r"(?<![A-Za-z0-9])(?:github_pat_\w{22,}|(?:hf|npm)_[A-Za-z0-9]{30,}|xox[a-z]-[\w-]{10,})"),
@@ -36,6 +37,7 @@ _PEM = re.compile(
 PEM_LINE = re.compile(r"[A-Za-z0-9+/=]{16,}")
 # Addresses are no secrets. For the others, our own patterns find the whole value and nothing else.
 _REPLACED = {"IPPublicDetector", "PrivateKeyDetector", "BasicAuthDetector", "JwtTokenDetector", "NpmDetector"}
+_REPLACED |= {"OpenAIDetector"}  # Its pattern takes quadratic time.
 _REST_OF_WORD = re.compile(r"[A-Za-z0-9]*")
 _ASSIGNMENT = re.compile(
     r"""(?<![\w-])([\w-]{3,60})["']?\]?( *(?::=|=>|[:=]) *)"""
