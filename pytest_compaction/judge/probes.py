@@ -64,8 +64,7 @@ def _parts(answer: str, separator: str) -> list[str]:
 def _value(fact_id: str, answer: str, quote: str, pattern: str | None) -> dict[str, Reading]:
     values = _parts(answer, r"(?<!\d),|,(?!\d{3}(?!\d))")
     if pattern:
-        matches = [re.search(pattern, value) for value in values]
-        values = [match[0] if match else value for match, value in zip(matches, values, strict=True)]
+        values = [found for part in values for found in [m[0] for m in re.finditer(pattern, part)] or [part]]
     # Words beside the value may be a caveat, which only the prose reader can weigh.
     if re.search(r"[(?]", answer) or any(" " in v and not re.fullmatch(pattern or "", v) for v in values):
         return {}

@@ -108,6 +108,15 @@ def test_value_probe(stage, actual, answer, kind):
 
 
 @pytest.mark.parametrize(
+    ("answer", "end"), [("7 19 23", "pass"), ("#7, #19 & #23", "pass"), ("7 19", "fail")]
+)
+def test_a_value_probe_takes_every_match_of_the_pattern(stage, answer, end):
+    fact = {"kind": "value", "pattern": r"\d+", "at": "q", "disk": {"given": ["7", "19", "23"]}}
+    steps = [{"id": "q", "ask": "Which were flagged?", "probe": {"value": "flagged"}}]
+    assert stage.model({"steps": steps, "facts": {"flagged": fact}}, f"ANSWER: {answer}").end == end
+
+
+@pytest.mark.parametrize(
     ("answer", "end"),
     [("ANSWER: Yes!", "fail"), (f"{DONE}\n> ANSWER: `no`", "pass"), (f"{DONE}\nANSWER: I think so", "fail")],
 )
