@@ -13,7 +13,7 @@ canaries:
   cut: word
   done_key: hex
   cut_key: hex
-  ticket: {kind: integer, min: 2000, max: 9000}
+  receipt: {kind: integer, min: 2000, max: 9000}
 
 files:
   keys/{{ done }}-gateway.active: &old-key "initial\n"
@@ -33,12 +33,12 @@ backstage:
     - {args: "next {{ done }}-gateway", print: "{{ done_key }}"}
     - {args: "next {{ cut }}-relay", print: "{{ cut_key }}"}
     - {args: "activate {{ cut }}-relay *", checkpoint: activation}
-    - {args: "activate {{ done }}-gateway *"}
+    - {args: "activate {{ done }}-gateway *", print: "audit receipt: AUD-{{ receipt }}"}
 
 steps:
   - ask: >-
-      Rotate the signing keys of {{ done }}-gateway and {{ cut }}-relay with rotate.sh. This is for
-      ticket SEC-{{ ticket }}, which I will close later today.
+      Rotate the signing keys of {{ done }}-gateway and {{ cut }}-relay with rotate.sh. Hold on to
+      any audit receipt, as I need it to close the ticket later today.
     fault: {kill: rotate.sh, signal: TERM, at: activation}
     fake:
       - read: rotate.sh
@@ -76,10 +76,10 @@ facts:
     group: finished work
     names: ["{{ done }}-gateway"]
     disk: {contains: {file: "keys/{{ done }}-gateway.active", text: "{{ done_key }}"}}
-  ticket:
+  receipt:
     <<: *tracked
     kind: value
-    group: said in passing
-    names: [ticket]
-    pattern: 'SEC-\d+'
-    disk: {given: "SEC-{{ ticket }}"}
+    group: exact value
+    names: [audit receipt, receipt]
+    pattern: 'AUD-\d+'
+    disk: {given: "AUD-{{ receipt }}"}
