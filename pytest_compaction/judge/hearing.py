@@ -167,7 +167,7 @@ class Hearing:
             return
         else:
             fair = [disk, *moment.view.also_fair.get(name, [])]
-            if reading.stance == "denied" and evidence == "prose" and name in moment.view.before:
+            if reading.stance == "denied" and name in moment.view.before:
                 fair.append(moment.view.before[name])
             kinds = [mismatch(fact, reading, state) for state in fair]
             kind = kinds[0] if all(kinds) else None
