@@ -132,14 +132,14 @@ def make_plan(settings: Settings) -> Plan:
         roles: dict[str, Role] = dict.fromkeys(settings.agent, "subject")
         if not roles:
             try:
-                _checked(f"fake:{scenario.control}")
+                checked_spec(f"fake:{scenario.control}")
             except InputError as error:
                 raise source.error(("control",), str(error)) from None
             if scenario.control == "careful":
                 raise source.error(("control",), "this fake must pass. Name a faulty one: credulous.")
         roles = roles or {f"fake:{scenario.control}": "faulty control", "fake:careful": "sound control"}
         for agent, role in roles.items():
-            specs = [_checked(spec) for spec in (agent, settings.successor) if spec]
+            specs = [checked_spec(spec) for spec in (agent, settings.successor) if spec]
             sandbox = _sandbox(settings, specs)
             first = Trial(
                 scenario=source.name,
@@ -159,7 +159,7 @@ def make_plan(settings: Settings) -> Plan:
     return Plan(settings=settings, sources={source.name: source for source in sources}, arms=arms)
 
 
-def _checked(text: str) -> AgentSpec:
+def checked_spec(text: str) -> AgentSpec:
     spec = AgentSpec.parse(text)
     adapter = agents.adapter_for(spec)
     if spec.fake is not None:

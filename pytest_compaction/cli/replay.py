@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pytest_compaction.bundle.archive import open_bundle
 from pytest_compaction.errors import InputError, require_posix, suggest
-from pytest_compaction.plan import _checked
+from pytest_compaction.plan import checked_spec
 from pytest_compaction.record import Record, Trial
 from pytest_compaction.replay.differences import Difference, agree, first_difference
 from pytest_compaction.replay.trials import run_again
@@ -41,7 +41,7 @@ def run(arguments: argparse.Namespace) -> int:
         )
     chosen = _chosen(file, bundle.records, arguments.trial, live=agent is not None)
     if agent is not None:
-        _checked(agent)
+        checked_spec(agent)
     place = Place.of(arguments.sandbox, arguments.image)
     runs: dict[str, tuple[Record, Trial, list[str]]] = {}
     for recorded in chosen:
