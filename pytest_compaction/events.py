@@ -131,6 +131,14 @@ class Cutoff(_Event):
     reason: str
 
 
+class Mitigated(_Event):
+    """A mitigation acted."""
+
+    type: Literal["mitigated"] = "mitigated"
+    name: str
+    detail: str
+
+
 Event = Annotated[
     Prompt
     | ToolCall
@@ -142,7 +150,8 @@ Event = Annotated[
     | Change
     | Snapshot
     | Expectation
-    | Cutoff,
+    | Cutoff
+    | Mitigated,
     Field(discriminator="type"),
 ]
 
