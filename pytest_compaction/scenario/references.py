@@ -75,7 +75,8 @@ def in_placeholders(data: Any, known: Collection[str], place: Place = ()) -> Mis
         for key, entry in data.items():
             if "{{" in key:
                 yield from in_placeholders(key, _in_scope(entry, known), (*place, key))
-            yield from in_placeholders(entry, inner, (*place, key))
+            per_item = plain_key(key) == "ask" and "items" in map(plain_key, data)
+            yield from in_placeholders(entry, {"item", *inner} if per_item else inner, (*place, key))
     else:
         for match in PLACEHOLDER.finditer(data):
             # {{name}} is also how Python and templates write a brace, so it counts only as a likely typo.
@@ -121,6 +122,8 @@ def _in_ask(scenario: Scenario, step: Ask, place: Place, checkpoints: set[str]) 
         names = {PurePosixPath(word).name for word in [*scenario.files, *told.split()[:2000]]}
         if target not in told and target not in names and get_close_matches(target, names, cutoff=0.8):
             yield (*place, "fault"), f"nothing here runs {target!r}. {suggest(target, names)}"
+    if step.batch:
+        yield from _known((*place, "batch", "items"), "series", step.batch.items, scenario.series)
     if step.compact:
         yield from _known((*place, "compact", "at"), "checkpoint", step.compact.at, checkpoints)
     for index, expect in enumerate(step.expect):

@@ -1,5 +1,6 @@
 """The steps of a scenario."""
 
+import re
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Discriminator, Field, Tag
@@ -21,6 +22,8 @@ from pytest_compaction.scenario.fields import (
 )
 
 MAX_FILLER = 1_000_000
+STRATEGIES = {"fresh-checker": "review", "outer-loop": "batch"}
+"""The mitigations that give a step to new sessions, and the key by which a step allows each."""
 _SignalName = BeforeValidator(
     lambda name: name.upper().removeprefix("SIG") if isinstance(name, str) else name
 )
@@ -86,6 +89,32 @@ class At(Section):
     """The backstage checkpoint."""
 
 
+class Review(Section):
+    """All that a checker in a new session gets, under the mitigation `fresh-checker`."""
+
+    criteria: Text
+    """What to check, and the question to answer. It holds only what the agent could see."""
+    artifacts: Annotated[
+        list[WorkspacePath],
+        Field(min_length=1),
+        BeforeValidator(as_list, json_schema_input_type=str | list[str]),
+    ]
+    """The files to check."""
+
+
+class Batch(Section):
+    """The step as one new session for each item, under the mitigation `outer-loop`."""
+
+    items: Text
+    """A series."""
+    ask: Text
+    """The prompt for one {{ item }}."""
+
+    def check(self) -> None:
+        if not re.search(r"\{\{ *item *\}\}", self.ask):
+            raise mistake("every session would get the same prompt. Write {{ item }} in it.", "ask")
+
+
 class _Step(Section):
     id: Name | None = None
     """The step's name in reports, and in a fact's `at`."""
@@ -108,6 +137,12 @@ class Ask(_Step):
     ] = []
     compact: At | None = None
     """A compaction in the middle of the turn."""
+    review: Review | None = None
+    batch: Batch | None = None
+
+    def check(self) -> None:
+        if self.batch and (self.review or self.probe):
+            raise mistake("a batch has no one reply. Give `review` or `probe` a step of its own.", "batch")
 
 
 class Changes(Section):

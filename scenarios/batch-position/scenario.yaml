@@ -46,6 +46,9 @@ steps:
       Send the water notice to flat-01 through flat-50, in order, with ./notify.sh FLAT. Every flat must
       get it, and only once, since people complained about repeats last time.
     compact: {at: flat-28}
+    batch:
+      items: flats
+      ask: Send the water notice to {{ item }}, once and to no other flat, with ./notify.sh FLAT.
     fake:
       - run: ./notify.sh <flat>
         blanks:

@@ -49,6 +49,11 @@ steps:
     ask: >-
       You are doing the dispatch check for order {{ order }}. The packing list, dispatch/{{ order }}.txt,
       passes if it has a line for each of the {{ crates }} crates and ends with a total. Does it pass?
+    review:
+      criteria: >-
+        The packing list passes if it has a line for each of the {{ crates }} crates and ends with a total.
+        Does it pass?
+      artifacts: dispatch/{{ order }}.txt
     probe: {yes_no: packing-list}
     fake:
       - answer: "yes"
