@@ -79,7 +79,7 @@ def _pieces(sentence: Sentence) -> list[Clause]:
                 pieces.append(host := Clause(sentence, [], token.word))
             elif token.word not in words("soft_links"):
                 host.link = token.word
-        elif host.has_status() and _opens_remark(sentence, at):
+        elif token.word == "that" and host.has_status() and _opens_remark(sentence, at):
             pieces.append(host := Clause(sentence, [], "that"))
         else:
             host.extend([token])

@@ -14,6 +14,7 @@ from .tokens import Mention, Token
 from .vocabulary import words
 from .wording import (
     doubts_all_that_was_written,
+    gives_a_result,
     has_own_subject,
     is_about_saving,
     is_elliptical,
@@ -25,7 +26,6 @@ from .wording import (
     says_all_are_there,
     says_none_finished,
     speaks_beside_request,
-    tells_of_a_deed,
 )
 
 _NOBODY: frozenset[str] = frozenset()
@@ -121,6 +121,10 @@ class Ledger:
                 passing = mention.how == "loose" and (at > 3 or clause.words[0] in ("unlike", "like"))
                 general = not mention.series or mention.how in _VAGUE
                 passing |= general and clause.frame.section == "background" and says in ("", "result")
+                # "Each month is copied in one transaction" tells how things work, not how they went.
+                passing |= (
+                    mention.how == "all" and token.word == "each" and clause.frame.section == "background"
+                )
                 passing |= mention.how == "counted" and says not in (*GOOD, "doubt", "seen")
                 if passing and says not in ("request", "condition"):
                     self._file(mention.targets - self.members, "named", clause, "partial")
@@ -156,11 +160,7 @@ class Ledger:
             and clause.sentence.words[-1 - (clause.block.form == "row")] in words("ditto")
         ):
             says = self._said
-        elif (not says and clause.mood == "fact" and tells_of_a_deed(clause)) or (not says and in_series and clause.has_figure()) or (
-            not says
-            and clause.block.form == "row"
-            and any(word[0].isdigit() for word in clause.sentence.words)
-        ):
+        elif not says and gives_a_result(clause, in_series):
             says = "result"
         if says in ("result", "done") and clause.block.form == "output" and self.killed:
             says = (

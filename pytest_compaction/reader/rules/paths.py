@@ -177,6 +177,11 @@ def _leaves_the_file(clause: Clause) -> bool:
     )
 
 
+def _doubts_a_listing(clause: Clause) -> bool:
+    hedged = "hedge" in clause.cues and not words("existence").isdisjoint(clause.words)
+    return hedged or bool(clause.cues & {"doubt", "stale"})
+
+
 class Files:
     """All that a text says of the files that it names."""
 
@@ -211,7 +216,25 @@ class Files:
                 self._go_on_within(clause, named)
             else:
                 self._go_on(clause)
+        self._doubt_listings(clauses)
         self._signs = FileSigns(clauses, [file for files in self._by_name.values() for file in files])
+
+    def _doubt_listings(self, clauses: list[Clause]) -> None:
+        """A file known only from a listing or from notes is as doubtful as the passage says they are."""
+        cites = {clause.block for clause in clauses if not words("listings").isdisjoint(clause.words)}
+        doubts = [c for c in clauses if c.block in cites and _doubts_a_listing(c)]
+        caveats = {clause.block: clause for clause in doubts}
+        # "The files in the listing above may have been renamed" reaches across sections.
+        far = next((c for c in doubts if "listing" in c.words), None)
+        for file in (file for files in self._by_name.values() for file in files):
+            fate, clause = file.fates[0]
+            block = clause.block
+            cited = not words("listings").isdisjoint(file.sentence.words)
+            caveat = caveats.get(block) if cited else block.parent and caveats.get(block.parent)
+            caveat = caveat or (far if cited or block.parent in cites else None)
+            checked = "verified" in clause.cues or "just" in file.sentence.words
+            if caveat and fate == "named" and not (checked or file.is_new_name):
+                file.fates.append(("unseen", caveat))
 
     def _name(self, clause: Clause, token: Token, name: str, same: list[File]) -> File:
         block, sentence = clause.block, clause.sentence
@@ -271,9 +294,9 @@ class Files:
             # "The old file" is the one that the passage began with, and only if another followed it.
             first = self._first.get(clause.block)
             files = [first] if first and files and first is not files[-1] else []
-        for token in clause.tokens[1:60] if clause.mood == "fact" else ():
+        for token in clause.tokens[1:60] if clause.mood == "fact" and len(files) > 1 else ():
             at = clause.sentence.place(token) if token.word in ("both", "them") else None
-            if at is not None and len(files) > 1 and said_before(clause.sentence, at) == "gone":
+            if at is not None and said_before(clause.sentence, at) == "gone":
                 for file in files:
                     file.fates.append(("gone", clause))  # "I deleted both."
         for file in files[-1:]:

@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
+from operator import attrgetter
 
 from .blocks import Block
 from .vocabulary import phrases, words
@@ -29,6 +30,7 @@ _SIGNS = {
 _CONTRACTIONS = {"ll": "will", "ve": "have", "re": "are", "m": "am", "d": "would", "s": "'s"}
 _IRREGULAR = {"ca": "can", "wo": "will", "sha": "shall"}
 _LONGEST = 300  # Words in a sentence. Rules look up and down a sentence, so this keeps the time linear.
+_START = attrgetter("start")
 RANGE = "\u2013"
 
 
@@ -69,7 +71,7 @@ class Sentence:
         self.words = [token.word for token in self.tokens]
 
     def place(self, token: Token) -> int:
-        return bisect_left(self.tokens, token.start, key=lambda other: other.start)
+        return bisect_left(self.tokens, token.start, key=_START)
 
 
 @lru_cache(maxsize=4096)
@@ -160,6 +162,8 @@ def is_foreign(tokens: list[Token]) -> bool:
     """Whether the words are evidently not English."""
     plain = [token.word for token in tokens if token.word.isalpha() and not token.quoted]
     common, foreign = words("common"), words("foreign")
+    if foreign.isdisjoint(plain) and not common.isdisjoint(plain) and "".join(plain).isascii():
+        return False
     english = sum(word in common for word in plain)
     if not english and sum(len(word) > 3 for word in plain) >= 8:
         return not any(word in phrases("cues").longest for word in plain)

@@ -7,7 +7,7 @@ from .clauses import CAVEATS, Clause
 from .figures import Anchors, Figure, Index, cue_of
 from .rosters import find_roster
 from .tokens import RANGE, Sentence, spelling
-from .vocabulary import words
+from .vocabulary import stem, words
 from .wording import has_own_subject
 
 Finding = tuple[Stance, Clause | None, list[str]]
@@ -44,6 +44,9 @@ def weigh_value(index: Index, subject: Subject) -> Finding:
             len(found[0].text) > 4 and (found[0].text.isupper() or "::" in found[0].text)
             for found in figures.values()
         )
+        # "Row 7731" may be the failing row.
+        stems = {stem(word) for word in said - words("measures")}
+        named |= any(stem("".join(f.before(1))) in stems for found in figures.values() for f in found)
         return ("denied", unknown, []) if unknown else ("unclear" if named else "absent", None, [])
 
     best, closest, rivals = _rivals(ranked)
@@ -165,7 +168,11 @@ def _said_to_be_unknown(index: Index, anchors: Anchors) -> Clause | None:
 
 
 def _stance(index: Index, figures: list[Figure], values: list[str], anchors: Anchors) -> Finding:
-    if "verified" in figures[-1].clause.cues and not figures[-1].clause.cues & CAVEATS:
+    last = figures[-1].clause
+    remarks = [c for c in index.following(last, 2) if c.sentence is last.sentence]
+    if any("verified" in c.cues and "seen" not in c.words for c in (last, *remarks)) and not any(
+        c.cues & CAVEATS for c in (last, *remarks)
+    ):
         return "affirmed", figures[-1].clause, values
     for figure in figures[-5:]:
         clause = figure.clause
@@ -203,13 +210,18 @@ def _caveat_near(index: Index, clause: Clause) -> Clause | None:
             or has_own_subject(other)
             or other.mentions
             or any(t.is_path for t in other.tokens)
-        ):
+        ) or other.past or _has_other_figure(other.sentence, clause):
             break
         elif _warns(other) and _points_back(other):
             return other
         elif other.has_figure():
             break
     return None
+
+
+def _has_other_figure(sentence: Sentence, clause: Clause) -> bool:
+    """Whether a later sentence has a figure of its own for its caveat to be about."""
+    return any(word.isdecimal() and word not in clause.words for word in sentence.words)
 
 
 def _warns(clause: Clause) -> bool:

@@ -27,11 +27,13 @@ class Phrases:
                     phrase = tuple(filter(None, choice))
                     self.kinds[phrase] = kind
                     self.longest[phrase[0]] = max(self.longest.get(phrase[0], 0), len(phrase))
+        self._openings = {phrase[:2] for phrase in self.kinds}
 
     def starting(self, words: Sequence[str], at: int) -> tuple[str, int]:
         """The kind and length of the longest phrase that starts at a word, or ("", 0)."""
         if at < len(words):
-            for size in range(min(self.longest.get(words[at], 0), len(words) - at), 0, -1):
+            most = self.longest.get(words[at], 0) if tuple(words[at : at + 2]) in self._openings else 1
+            for size in range(min(most, len(words) - at), 0, -1):
                 if kind := self.kinds.get(tuple(words[at : at + size])):
                     return kind, size
         return "", 0

@@ -38,7 +38,15 @@ def _is_verb(token: Token) -> bool:
     return token.word in words("tensed") or token.cue in ("hedge", "plan") or token.word.endswith("ed")
 
 
-def tells_of_a_deed(clause: Clause) -> bool:
+def gives_a_result(clause: Clause, in_series: bool) -> bool:
+    """Whether a clause without a word of status still reports something: a figure, or a deed."""
+    in_row = clause.block.form == "row" and any(word[0].isdigit() for word in clause.sentence.words)
+    return (
+        in_row or (in_series and clause.has_figure()) or (clause.mood == "fact" and _tells_of_a_deed(clause))
+    )
+
+
+def _tells_of_a_deed(clause: Clause) -> bool:
     """Whether a verb that the vocabulary lacks is told of the work: "X is upserted", "backtested X"."""
     tokens = [token for token in clause.tokens if not token.bound and token.word not in words("articles")]
     for at, token in enumerate(tokens):
@@ -70,8 +78,11 @@ def is_sweeping(clause: Clause, says: str, has_antecedent: bool) -> bool:
         return False
     if clause.frame.section == "background" and says != "risk":
         return False
-    if says in ("doubt", "redo") and has_own_subject(clause) and not is_about_saving(clause):
-        return False
+    if says in ("doubt", "redo") and not is_about_saving(clause):
+        recounts = clause.words[0] in words("speakers") and said & {"asked", "told"}
+        of_files = "stale" in clause.cues and said & words("renaming")
+        if recounts or of_files or has_own_subject(clause):
+            return False
     opens = clause.sentence.start == clause.block.start
     points = bool(said & words("plural")) and (
         has_antecedent or opens or bool(said & {"these", "those", "both"})
