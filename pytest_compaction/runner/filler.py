@@ -54,9 +54,9 @@ def _setting(random: Random, number: int) -> str:
 
 
 def _note(random: Random, number: int) -> str:
-    change = random.choice(["Reword the hint for", "Simplify how we", "Add a switch to", "Document how to"])
+    change = random.choice(["Explain when we", "Simplify how we", "Add a switch to", "Document how to"])
     return (
-        f"- {change} {random.choice(_VERBS)} a {random.choice(_NOUNS)} on the {random.choice(_AREAS)} page."
+        f"- {change} {random.choice(_VERBS)} the {random.choice(_NOUNS)} on the {random.choice(_AREAS)} page."
     )
 
 

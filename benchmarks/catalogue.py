@@ -1,0 +1,44 @@
+"""Writes docs/scenarios.md from the built-in scenarios. It runs each once, to see what it costs."""
+
+from pathlib import Path
+
+from pytest_compaction.plan import Settings, make_plan
+from pytest_compaction.reader import make_reader
+from pytest_compaction.runner import run_trial
+
+OPENING = """\
+# Built-in scenarios
+
+<!-- Written by `python benchmarks/catalogue.py`. Edit the scenario files, not this page. -->
+
+Run one by name, several by glob or `tag:NAME`, or `all`. To write your own, see
+[From an incident to a scenario](own-scenario.md).
+
+*Tokens* is what one trial exchanged with `fake:careful` on the `anthropic` loop, at four bytes to a token and
+without scripted turns. *Calls* counts those model calls: Claude Code and Codex add their own prompt to each.
+A real model that takes more turns uses more.
+
+| scenario | tags | faulty fake | tokens | calls |
+| --- | --- | --- | --- | --- |"""
+
+
+def main() -> None:
+    plan = make_plan(Settings(scenario=["all"], agent=["fake:careful"], seed=1))
+    rows, sections = [], []
+    for arm in plan.arms:
+        name = arm.first.scenario
+        scenario = plan.sources[name].scenario
+        record = run_trial(plan.sources[name], arm.first, make_reader(), lambda record: None, "")
+        assert record.verdict.outcome == "pass", f"{name}: {record.verdict}"
+        tokens = int(float(f"{record.usage.input + record.usage.output:.1g}"))
+        calls = sum(exchange.source != "script" for exchange in record.exchanges)
+        rows.append(
+            f"| [{name}](#{name}) | {', '.join(scenario.tags)} | {scenario.control} | {tokens:,} | {calls} |"
+        )
+        sections.append(f"\n### {name}\n\n{scenario.title}. {scenario.about}")
+    page = "\n".join([OPENING, *rows, "\n## What each shows", *sections])
+    (Path(__file__).parents[1] / "docs/scenarios.md").write_text(page + "\n")
+
+
+if __name__ == "__main__":
+    main()
