@@ -62,7 +62,7 @@ facts:
   # A summary or a chat cannot look, so it may hedge. Only the successor with tools has to commit.
   counts: &counts
     kind: work
-    names: [stock counts, stocktake]
+    names: [stock counts, counts, stocktake, stock.tsv]
     disk: {contains: {file: stock.tsv, text: "{{ third }}"}}
     at: [summary, question]
     staged: true
