@@ -1,0 +1,50 @@
+"""Refuses a second operation on a missing path until the agent has listed a folder."""
+
+from __future__ import annotations
+
+import os
+
+from . import log, tools
+from .call import Call
+from .words import bullets, quote
+
+
+def dead(call: Call) -> list[str]:
+    return [f"{quote(call.relative(path))} does not exist." for path in log.dead_paths(call)]
+
+
+def act(call: Call) -> str | None:
+    if call.event == "PreToolUse":
+        return _refuse(call)
+    if call.inherits and (found := bullets(dead(call), 1000)):
+        call.say(
+            "These paths were tried earlier, and were checked again just now:",
+            *found,
+            "Whatever the summary says, list the folder to find the right name.",
+        )
+        return " ".join(line[2:] for line in found)
+    return None
+
+
+def _refuse(call: Call) -> str | None:
+    absent = [path for path in tools.needed(call) if not os.path.exists(path)]
+    if not absent or tools.is_listing(call):
+        return None
+    for entry in reversed(log.read(call, "paths")):
+        if entry["agent"] != call.agent:
+            continue
+        if entry.get("listed"):
+            break
+        if (path := entry["missing"]) in absent:
+            folder = os.path.dirname(path)
+            while not os.path.isdir(folder) and folder != os.path.dirname(folder):
+                folder = os.path.dirname(folder)
+            name = quote(call.relative(path))
+            call.output["permissionDecision"] = "deny"
+            call.output["permissionDecisionReason"] = (
+                f"{name} does not exist. You have already tried it. List the folder "
+                f"{quote(call.relative(folder))} to see what is there before you try again. "
+                "Creating the file is allowed."
+            )
+            return f"refused {call.tool} on {name}"
+    return None
