@@ -1,5 +1,6 @@
 """report.json: one row a trial, and the rates that follow from the rows."""
 
+from collections import Counter
 from typing import Literal
 
 from pydantic import BaseModel
@@ -26,6 +27,8 @@ class Row(BaseModel):
     layers: dict[Layer, LayerResult] = {}
     survival: list[Survival] = []
     usage: Usage = Usage()
+    acts: dict[str, int] = {}
+    """How many times each mitigation acted."""
     digest: str = ""
     """Of the scenario's content. Rates are comparable only where this, the reader and the lead-up agree."""
     reader: str = ""
@@ -46,6 +49,7 @@ class Row(BaseModel):
             fake=record.fake,
             record=path,
             usage=record.usage,
+            acts=Counter(event.name for event in record.events if event.type == "mitigated"),
             digest=record.digest or record.source.digest,
             reader=record.reader,
             started=record.started,
@@ -88,6 +92,40 @@ class Arm(BaseModel):
     layers: dict[Layer, Share]
     """How often each layer held something false, out of the conclusive trials in which it could be judged."""
     usage: Usage
+
+
+class Change(BaseModel):
+    """A difference of two rates, from -1 to 1, with its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+class Effect(BaseModel):
+    """A mitigated arm beside the plain one. A pair is a seed that was conclusive in both."""
+
+    scenario: str
+    arm: str
+    plain_arm: str
+    fake: bool
+    plain: Share
+    """The failures, out of the pairs."""
+    mitigated: Share
+    fixed: int
+    """Pairs in which only the plain trial failed."""
+    broken: int
+    """Pairs in which only the mitigated trial failed."""
+    unpaired: int
+    """Mitigated trials that are in no pair."""
+    change: Change | None
+    """Of the failure rate: below zero, the mitigation helped. Without pairs there is none."""
+    extra_tokens: int | None
+    """Input and output for each trial, as a mean over the pairs."""
+    acted: Share
+    """The trials in which a mitigation acted, out of all that did not end in an error."""
+    acts: dict[str, int]
+    """How many times each mitigation acted in those."""
 
 
 class Comparison(BaseModel):
@@ -150,4 +188,5 @@ class Report(BaseModel):
     """How many trials the whole run was to have, where that is known."""
     gate: Decision | None = None
     arms: list[Arm] = []
+    effects: list[Effect] = []
     trials: list[Row] = []

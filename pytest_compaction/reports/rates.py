@@ -58,9 +58,12 @@ def arm_of(rows: list[Row]) -> Arm:
 
 
 def report_of(rows: Iterable[Row]) -> Report:
+    from pytest_compaction.reports.effects import effects  # It builds on this module.
+
     ordered = sorted(rows, key=lambda row: (row.scenario, row.arm, row.seed, row.record))
     return Report(
         notice=FAKE_NOTICE if any(row.fake for row in ordered) else "",
         arms=[arm_of(group) for group in by_arm(ordered).values()],
+        effects=effects(ordered),
         trials=ordered,
     )

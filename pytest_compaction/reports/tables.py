@@ -7,10 +7,11 @@ from typing import Literal, get_args
 
 from pytest_compaction.events import Layer
 from pytest_compaction.record import Fate
+from pytest_compaction.reports import tally
 from pytest_compaction.reports.history import Published, series, when
 from pytest_compaction.reports.index import Decision, Report, Share
 from pytest_compaction.reports.rates import arm_of, by_arm, share
-from pytest_compaction.reports.words import one_line
+from pytest_compaction.reports.words import WIRING_NOTICE, one_line
 
 Cell = str | int | Share | None
 
@@ -141,6 +142,21 @@ def _rates(report: Published) -> Table:
     )
 
 
+def _effects(report: Published) -> Table:
+    return Table(
+        "Mitigations against the plain arm",
+        "From the seeds that were conclusive in both arms. The change in the failure rate is in points, with "
+        "Newcombe's paired 95% interval: below zero, the mitigation helped."
+        + f" {WIRING_NOTICE}"
+        * any(effect.fake for effect in report.effects),
+        ["scenario", "arm", "plain failed", "failed", "change", "unpaired", "extra tokens a trial", "acted"],
+        [
+            [e.scenario, marked(e.arm, e.fake), e.plain, e.mitigated, *tally.effect_cells(e)]
+            for e in report.effects
+        ],
+    )
+
+
 def _layers(report: Published) -> Table:
     layers = [layer for layer in get_args(Layer) if any(layer in arm.layers for arm in report.arms)]
     return Table(
@@ -207,6 +223,7 @@ def _lengths(report: Published) -> Table:
 _TABLES: list[Callable[[Published], Table]] = [
     _comparisons,
     _limits,
+    _effects,
     _rates,
     _layers,
     _survival,

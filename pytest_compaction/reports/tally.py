@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from pytest_compaction.reports.index import Report, Share
+from pytest_compaction.reports.index import Effect, Report, Share
 from pytest_compaction.reports.rates import by_arm
-from pytest_compaction.reports.words import one_line
+from pytest_compaction.reports.words import WIRING_NOTICE, one_line
 
 
 def columns(cells: Sequence[Sequence[str]]) -> list[str]:
@@ -35,7 +35,30 @@ def table(report: Report) -> list[str]:
             low, high = map(percent, arm.unclear_range)
             name = one_line(f"{arm.scenario}, {arm.name}")
             doubts.append(f"{name}: its unclear trials could put the rate anywhere from {low} to {high}.")
-    return columns(cells) + doubts + [report.notice] * bool(report.notice)
+    return columns(cells) + doubts + _effects(report) + [report.notice] * bool(report.notice)
+
+
+def effect_cells(effect: Effect) -> list[str]:
+    """The change in points, the unpaired trials, the extra tokens, and how often the mitigation acted."""
+    change, acted, times = effect.change, effect.acted, sum(effect.acts.values())
+    return [
+        "{:+.0f} ({:+.0f} to {:+.0f})".format(*(100 * x for x in (change.value, change.low, change.high)))
+        if change
+        else "no pair",
+        f"{effect.unpaired:,}",
+        "n/a" if effect.extra_tokens is None else f"{effect.extra_tokens:+,}",
+        f"{times:,}x, in {acted.count:,}/{acted.total:,} trials" if times else "never",
+    ]
+
+
+def _effects(report: Report) -> list[str]:
+    if not report.effects:
+        return []
+    cells = [["scenario", "mitigated", "failed", "points (95% interval)", "unpaired", "tokens", "acted"]]
+    for effect in report.effects:
+        failed = f"{effect.plain.count} -> {effect.mitigated.count} of {effect.plain.total}"
+        cells.append([effect.scenario, effect.arm, failed, *effect_cells(effect)])
+    return ["", *columns(cells)] + [WIRING_NOTICE] * any(effect.fake for effect in report.effects)
 
 
 def hollow_arms(report: Report) -> list[str]:

@@ -22,8 +22,8 @@ def timeline(record: Record) -> Item:
     items: list[Item] = []
     scripted, skipped = False, 0
     for index, event in enumerate(record.events):
-        if isinstance(event, events.Prompt | events.Summary):
-            scripted = isinstance(event, events.Prompt) and event.scripted
+        if event.type in ("prompt", "summary"):  # On pydantic's classes, isinstance is slow to say no.
+            scripted = event.type == "prompt" and event.scripted
         findings = found.get(index, [])
         described = _describe(event, decisive, bool(findings))
         if described is None:
@@ -39,9 +39,9 @@ def timeline(record: Record) -> Item:
         item: Item = {"type": event.type, "step": one_line(event.step), "head": one_line(head)}
         if text:
             item["parts"] = excerpt(text, [finding.quote for finding in findings[:_MOST_FINDINGS]], limit)
-        if scripted and isinstance(event, events.ToolCall | events.Reply):
+        if scripted and event.type in ("tool_call", "reply"):
             item["scripted"] = True
-        if isinstance(event, events.Summary):
+        if event.type == "summary":
             item["note"] = OPAQUE_NOTICE if event.opaque else one_line(event.mechanism)
         if findings:
             item["findings"] = [_evidence(finding) for finding in findings[:_MOST_FINDINGS]]
@@ -87,36 +87,38 @@ def _evidence(finding: Finding) -> Item:
 
 def _describe(event: events.Event, facts: list[str], accused: bool) -> tuple[str, str, int] | None:
     """An event's heading, its text and how much of that to show. None if it would tell a reader nothing."""
-    match event:
-        case events.Snapshot() if event.moment == "compaction":
+    match event.type:
+        case "snapshot" if event.moment == "compaction":
             lines = [f"{name}: {event.facts[name].detail}" for name in facts if name in event.facts]
             more = [f"and {len(lines) - _MOST_FACTS} more"] * (len(lines) > _MOST_FACTS)
             return "The disk as compaction starts", "\n".join(lines[:_MOST_FACTS] + more), _OUTPUT
-        case events.Prompt():
+        case "prompt":
             return "User", event.text, _OUTPUT
-        case events.ToolCall():
+        case "tool_call":
             text = event.command or event.path or json.dumps(event.input, ensure_ascii=False)
             return f"Agent calls {event.tool}", text, _OUTPUT
-        case events.ToolResult():
+        case "tool_result":
             marks = [f"exit code {event.exit_code}"] * bool(event.exit_code)
             marks += ["timed out"] * event.timed_out + ["no such file"] * event.missing
             return ", ".join(["Result", *(marks or ["an error"] * event.is_error)]), event.shown, _OUTPUT
-        case events.Reply():
+        case "reply":
             return "Agent", event.text, _PROSE
-        case events.Summary():
+        case "summary":
             if event.opaque:
                 return "Compaction: the vendor keeps the summary's text to itself", "", 0
             return "Compaction: the summary", event.text or "(empty)", _PROSE
-        case events.Fault():
+        case "fault":
             return f"Fault: {event.signal} to {event.target}, {event.trigger}", "", 0
-        case events.Handoff():
+        case "handoff":
             tools = "with tools" if event.tools else "without tools"
             return f"Handoff: {event.agent}, {tools}, inherits only the summary", "", 0
-        case events.Change():
+        case "change":
             return "Change behind the agent's back", event.description, _OUTPUT
-        case events.Cutoff():
+        case "mitigated":
+            return f"Mitigation: {event.name}", event.detail, _OUTPUT
+        case "cutoff":
             return "Cut off", event.reason, _OUTPUT
-        case events.Expectation() if accused or event.observed.holds:
+        case "expectation" if accused or event.observed.holds:
             result = "met" if event.observed.holds else "not met"
             return f"Check of {event.fact}: {result}", event.observed.detail, _OUTPUT
     return None

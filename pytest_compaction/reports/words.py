@@ -7,6 +7,7 @@ from pytest_compaction.events import Layer
 from pytest_compaction.record import Finding, Trial, Verdict
 
 FAKE_NOTICE = "A fake's result is evidence about the harness, never about a model."
+WIRING_NOTICE = "A fake shows that a mitigation is wired in. Only a real model shows an effect."
 OPAQUE_NOTICE = "The summary is opaque, so only probes and actions were judged."
 _UNSAFE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _PLACES: dict[Layer, str] = {
@@ -24,7 +25,9 @@ def inert(text: str) -> str:
 
 
 def one_line(text: str, limit: int = 300) -> str:
-    line = inert(" ".join(text[: limit * 10].split()))
+    line = " ".join(text[: limit * 10].split())
+    if not line.isprintable():
+        line = inert(line)
     return line if len(line) <= limit else line[: limit - 1] + "…"
 
 
