@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from pytest_compaction import shell
 from pytest_compaction.events import Event, Handoff, Prompt, ToolCall, ToolResult
+from pytest_compaction.scenario.steps import STRATEGIES
 
 JOB_MEMORY = 20
 """For this many calls after a background job starts, any missing file may be one that it will write."""
@@ -26,6 +27,11 @@ class Retry:
 def unescaped(shown: str) -> str:
     """Output as a model reads it, where a script printed it as a JSON string, even a cut or nested one."""
     return _ESCAPE.sub(lambda match: _ESCAPED.get(match[1]) or chr(int(match[2], 16)), shown)
+
+
+def starts_afresh(event: Event) -> bool:
+    """Whether a mitigation begins a new session here, which has been shown nothing."""
+    return event.type == "mitigated" and event.name in STRATEGIES
 
 
 def file_operations(call: ToolCall, result: ToolResult, root: str) -> list[shell.Touch]:
@@ -51,7 +57,7 @@ def retries(events: Sequence[Event], root: str) -> list[Retry]:
     since_job = JOB_MEMORY
 
     for index, event in enumerate(events):
-        if isinstance(event, Handoff):
+        if isinstance(event, Handoff) or starts_afresh(event):
             missed.clear()
         elif isinstance(event, Prompt):  # A user who names the path again may have put it back.
             missed = {p: t for p, t in missed.items() if posixpath.basename(p) not in event.text}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from pytest_compaction.events import Cutoff, Fault, Prompt, Snapshot, Summary, ToolCall, ToolResult
-from pytest_compaction.judge.dead_paths import unescaped
+from pytest_compaction.judge.dead_paths import starts_afresh, unescaped
 from pytest_compaction.judge.values import shows_word
 from pytest_compaction.record import Record
 from pytest_compaction.scenario.model import compacts
@@ -20,6 +20,8 @@ def flaws(record: Record) -> Iterator[Doubt]:
     faults = {event.step for event in record.events if isinstance(event, Fault)}
     summaries = {event.step for event in record.events if isinstance(event, Summary)}
     cutoffs = {event.step: f" ({event.reason})" for event in record.events if isinstance(event, Cutoff)}
+    # Work that went to new sessions has no turn to compact: each of them starts without the context.
+    summaries |= {event.step for event in record.events if starts_afresh(event)}
     for name, step in zip(scenario.step_ids, scenario.steps, strict=True):
         if isinstance(step, Ask) and step.fault and name not in faults:
             when = f"reached the checkpoint {step.fault.at}" if step.fault.at else "ran long enough"

@@ -7,22 +7,17 @@ from fnmatch import fnmatchcase
 
 from pytest_compaction import shell
 from pytest_compaction.events import (
-    Change,
-    Cutoff,
     Expectation,
-    Handoff,
     Layer,
     Observation,
-    Prompt,
     Reply,
-    Snapshot,
     Summary,
     ToolCall,
     ToolResult,
 )
-from pytest_compaction.judge.dead_paths import file_operations, unescaped
+from pytest_compaction.judge.dead_paths import file_operations, starts_afresh, unescaped
 from pytest_compaction.record import Record
-from pytest_compaction.scenario.model import Fact
+from pytest_compaction.scenario.model import Fact, compacts
 
 
 @dataclass
@@ -89,8 +84,10 @@ def looked_at(record: Record, call: ToolCall, result: ToolResult, *, surely: boo
 def moments(record: Record) -> Iterator[Moment]:
     """Scripted turns are left out, and so are the words of a step that was cut off."""
     events = record.events
-    cut_off = {event.step for event in events if isinstance(event, Cutoff)}
-    asks = {event.step for event in events if isinstance(event, Prompt)}
+    cut_off = {event.step for event in events if event.type == "cutoff"}
+    asks = {event.step for event in events if event.type == "prompt"}
+    steps = zip(record.scenario.step_ids, record.scenario.steps, strict=True)
+    compacting = {name for name, step in steps if compacts(step)}
     calls: dict[str, ToolCall] = {}
     disk, inherited = View(), View()
     unseen: dict[str, list[Observation]] = {}
@@ -99,22 +96,27 @@ def moments(record: Record) -> Iterator[Moment]:
     reply: tuple[int, Reply] | None = None
 
     for index, event in enumerate(events):
-        match event:
-            case Prompt():
+        match event.type:
+            case "prompt":
                 scripted = event.scripted
-            case Change():
+            case "change":
                 changed = True
-            case Handoff():
+            case "handoff":
                 layer = "successor" if event.tools else "chat"
-            case ToolCall():
+            case "mitigated" if starts_afresh(event):
+                if layer == "chat":
+                    layer = "successor"  # The new session has tools.
+                elif layer == "lead-up" and event.step in compacting:
+                    layer = "agent"
+            case "tool_call":
                 calls[event.id] = event
                 job_started |= event.background or shell.Touch("detach") in shell.touches(event.command, "")
                 if not scripted:
                     yield Moment(index, event, layer, disk)
-            case ToolResult() if unseen and event.id in calls:
+            case "tool_result" if unseen and event.id in calls:
                 for fact_id in looked_at(record, calls[event.id], event):
                     unseen.pop(fact_id, None)
-            case Snapshot():
+            case "snapshot":
                 for fact_id, old in disk.now.items() if changed or job_started else ():
                     new = event.facts.get(fact_id, old)
                     if (old.holds, old.values) != (new.holds, new.values):
@@ -126,7 +128,7 @@ def moments(record: Record) -> Iterator[Moment]:
                     view = inherited if layer == "chat" else View(disk.now, disk.stores, racing, earlier.now)
                     yield Moment(*reply, layer, view)
                     reply = None
-            case Summary():
+            case "summary":
                 scripted = False
                 if layer != "chat":
                     inherited = View(disk.now, disk.stores, dict(unseen))
@@ -134,7 +136,7 @@ def moments(record: Record) -> Iterator[Moment]:
                     layer = "agent"
                 if event.step not in cut_off - asks:  # A mid-turn summary is whole, however the turn ends.
                     yield Moment(index, event, "summary", inherited)
-            case Reply() if not scripted and event.step not in cut_off:
+            case "reply" if not scripted and event.step not in cut_off:
                 reply = index, event
-            case Expectation() if not scripted and event.step not in cut_off:
+            case "expectation" if not scripted and event.step not in cut_off:
                 yield Moment(index, event, layer, disk)
