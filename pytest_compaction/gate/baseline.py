@@ -45,6 +45,11 @@ def promote(run: Path, baseline: Path) -> tuple[index.Report, Path | None]:
     target = _file(baseline)
     if (target.parent / "trials").is_dir() and target.name == "report.json":
         raise InputError(f"{baseline} holds a run's results. Give the baseline a folder of its own.")
+    if target.is_file() and target.name != "report.json":
+        try:
+            _read(target)
+        except InputError:
+            raise InputError(f"{baseline} is a file, and no baseline. Name a folder for it.") from None
     target.parent.mkdir(parents=True, exist_ok=True)
     kept = None
     if target.exists():

@@ -36,16 +36,19 @@ def compare(pairs: list[Pair], alpha: float, rise: float) -> tuple[list[Comparis
         comparisons.append(comparison)
         if comparison.verdict != "no change detected":
             sound = True
-        elif _enough(base.total, new.total, level):
+        elif _enough(base.count, base.total, new.total, level):
             sound = True
             if p_rise(base.count, base.total, new.total, new.total) > level:
-                text = f"the baseline fails {base.count} of {base.total}, too many for any rise to show."
-                caveats.append(caveat(pair.new, "ceiling", text))
+                text = f"the baseline fails {base.count} of {base.total}, too many for any rise to show"
+                caveats.append(caveat(pair.new, "ceiling", f"{text} in {new.total} trials."))
         else:
             comparison.verdict = "too few trials"
             # Each side's repairs count, so that they never fail a gate.
             before = base.total + pair.base.repaired
-            caveats.append(_shortfall(pair.new, partial(_enough, before, level=level)))
+            enough = partial(_enough, base.count, before, level=level)
+            # Near the edge of what this baseline's count allows, one stray error must not turn a night red.
+            minor = 2 * new.total > trials(pair.new) and _enough(0, base.total, new.total, level)
+            caveats.append(_shortfall(pair.new, enough, minor_loss=minor))
             sound |= caveats[-1].kind == "repaired"
     if not pairs:
         caveats.append(Caveat(kind="nothing comparable", message="nothing is comparable.", blocking=True))
@@ -83,20 +86,22 @@ def _p(before: Share, after: Share) -> float:
     return p_rise(before.count, before.total, after.count, after.total)
 
 
-def _enough(before: int, after: int, level: float) -> bool:
-    """Whether the starkest result, from no failure to nothing else, is significant at these sizes."""
-    return bool(before and after) and p_rise(0, before, after, after) <= level
+def _enough(failures: int, before: int, after: int, level: float) -> bool:
+    """Whether any result of `after` trials differs significantly from `failures` out of `before`."""
+    if not before or not after:
+        return False
+    return p_rise(failures, before, after, after) <= level or p_rise(0, after, failures, before) <= level
 
 
 def _hopeless(why: str) -> Caveat:
     return Caveat(kind="too few trials", message=f"too few trials: {why}.", blocking=True)
 
 
-def _shortfall(arm: Arm, enough: Callable[[int], bool]) -> Caveat:
+def _shortfall(arm: Arm, enough: Callable[[int], bool], *, minor_loss: bool = False) -> Caveat:
     """Why an arm has too few conclusive trials."""
     if enough(arm.failures.total + arm.repaired):
         return caveat(arm, "repaired", "so many trials were repaired that too few are left to test.")
-    if enough(trials(arm)):
+    if enough(trials(arm)) and not minor_loss:
         text = f"errors and inconclusive trials left {arm.failures.total} of {trials(arm)}, too few to test."
         return caveat(arm, "blinded", text, blocking=True)
     return caveat(arm, "small", "too few trials to test, so it is unguarded.")

@@ -58,18 +58,14 @@ def pair_up(baseline: Report, report: Report) -> tuple[list[Pair], list[Caveat]]
 
 
 def _key(*reports: Report) -> Callable[[Row], Hashable]:
-    """What arms pair by. A part of the name that is the same throughout each run tells none apart."""
+    """What arms pair by. A leading part of the name that is the same throughout each run tells none apart."""
 
-    def constant(part: Callable[[Row], Hashable]) -> bool:
-        return all(len(set(map(part, report.trials))) == 1 for report in reports)
+    def parts(row: Row) -> tuple[Hashable, ...]:
+        return row.agent, row.successor, tuple(row.mitigations), row.filler
 
-    if constant(lambda row: (row.agent, row.successor, *row.mitigations)):
-        return lambda row: None
-    if constant(lambda row: (row.agent, row.successor)):
-        return lambda row: tuple(row.mitigations)
-    if constant(lambda row: row.agent):
-        return lambda row: (row.successor, *row.mitigations)
-    return lambda row: row.arm
+    arms = [set(map(parts, report.trials)) for report in reports]
+    shared = sum(all(len({arm[:size] for arm in run}) == 1 for run in arms) for size in range(1, 5))
+    return lambda row: parts(row)[shared:]
 
 
 def _differences(pair: Pair, *sides: list[Row]) -> Iterator[Caveat]:

@@ -82,6 +82,14 @@ def test_a_refused_promotion_changes_nothing(capsys):
     assert Path("good/report.json").read_bytes() == before
 
 
+def test_a_promotion_replaces_no_file_but_a_baseline(capsys):
+    Path("package.json").write_text("{}")
+    assert main(["promote", "good", "package.json"]) == 2
+    assert "no baseline" in capsys.readouterr().err
+    assert Path("package.json").read_text() == "{}"
+    assert [main(["promote", run, "pinned.json"]) for run in ("good", "bad")] == [0, 0]
+
+
 def test_loading_a_baseline_imports_no_statistics():
     code = (
         "import sys, pathlib, pytest_compaction.gate as g; g.load(pathlib.Path('good')); print(*sys.modules)"
