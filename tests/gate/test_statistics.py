@@ -35,8 +35,32 @@ def test_the_trials_needed_have_the_promised_power(failures, rise, scenarios):
     assert 0.88 < chance[significant].sum() < 0.98
 
 
+@pytest.fixture(scope="module")
+def simulation():
+    return runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "gate.py"))
+
+
+def test_the_exact_false_alarm_rate(simulation):
+    before, after = np.ogrid[:51, :51]
+    significant = hypergeom.sf(after - 1, 100, before + after, 50) <= 0.05 / 20
+    one = (binom.pmf(before, 50, 0.5) * binom.pmf(after, 50, 0.5))[significant].sum()
+    assert simulation["false_alarms"](0.5) == pytest.approx(1 - (1 - one) ** 20)
+    assert simulation["false_alarms"](0.5) < 0.05
+
+
+@pytest.mark.parametrize(("rate", "unclear", "status"), [(0.1, 0, 0), (0.6, 0, 1), (0.1, 0.6, 2)])
+def test_the_simulation_agrees_with_the_whole_gate(simulation, rate, unclear, status):
+    def whole(arms):
+        counts = [(a.scenario, a.failures.count, a.failures.total, a.inconclusive) for a in arms]
+        return report(r for s, f, n, u in counts for r in rows(f, n - f, unclear=u, scenario=s))
+
+    base, new = simulation["night"]("base", [0.1] * 3, 0), simulation["night"]("new", [rate] * 3, unclear)
+    assert decide(whole(new), baseline=whole(base)).status == status
+    assert simulation["outcome"](base, new) == (status != 0, status == 1)
+
+
 @pytest.mark.parametrize(("baselines", "nights"), [(60, 1), (20, 3)], ids=["fresh", "pinned"])
-def test_simulated_nights_meet_both_targets(baselines, nights):
-    red = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "gate.py"))["red_nights"]
+def test_simulated_nights_meet_both_targets(simulation, baselines, nights):
+    red = simulation["red_nights"]
     assert sum(red("unchanged, all at 10%", baselines, nights)) <= 0.05 * 60
     assert sum(red("one goes from 10% to 50%", baselines, nights)) >= 0.9 * 60
