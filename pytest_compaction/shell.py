@@ -5,6 +5,7 @@ import re
 import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Literal
 
 _READERS = {"cat", "head", "tail", "sed", "nl", "less", "more", "bat", "wc", "awk", "grep", "rg", "sort"}
@@ -42,7 +43,7 @@ class _Command:
 
 
 def _simple_commands(line: str) -> list[_Command]:
-    text = _HERE_DOCUMENT.sub(r"\3", line[:_MAX_COMMAND]).replace("\\\n", " ")
+    text = _HERE_DOCUMENT.sub(r"\3", line).replace("\\\n", " ")
     # Drop comments, whose apostrophes open no quote, and spell `2>` as the one token `<>>`.
     text = _QUOTED_OR_NOISE.sub(lambda match: match[1] or ("<>" if match[2] else ""), text)
     lexer = shlex.shlex(text, posix=True, punctuation_chars="();|&<>\n")
@@ -69,7 +70,14 @@ def _simple_commands(line: str) -> list[_Command]:
 def touches(command: str, output: str) -> list[Touch]:
     """A cautious reading: a path is `missing` only where a line of the output says so of that very path."""
     complaints = [line for line in output.splitlines() if _MISSING.search(line)][:100]
-    found = [Touch("list", ".", shows="")] if _LISTS_IN_CODE.search(command[:_MAX_COMMAND]) else []
+    # The judge asks about each call several times, and trials repeat their commands.
+    read = _touches.__wrapped__ if complaints else _touches
+    return list(read(command[:_MAX_COMMAND], tuple(complaints)))
+
+
+@lru_cache(maxsize=256)
+def _touches(command: str, complaints: tuple[str, ...]) -> tuple[Touch, ...]:
+    found = [Touch("list", ".", shows="")] if _LISTS_IN_CODE.search(command) else []
     folder = ""
     for simple in _simple_commands(command):
         program, *words = simple.words or ["true"]
@@ -82,7 +90,7 @@ def touches(command: str, output: str) -> list[Touch]:
         if program == "cd":
             folder = posixpath.join(folder, *words[-1:])
         elif program in ("bash", "sh", "zsh") and len(words) == 2 and re.fullmatch(r"-\w*c", words[0]):
-            own += touches(words[1], output)
+            own += _touches.__wrapped__(words[1], complaints)
         else:
             hidden = simple.ending == "|" or bool(simple.outputs)
             own += [
@@ -93,10 +101,10 @@ def touches(command: str, output: str) -> list[Touch]:
             replace(touch, path=touch.path and posixpath.normpath(posixpath.join(folder, touch.path)))
             for touch in own
         ]
-    return found
+    return tuple(found)
 
 
-def _effects(program: str, words: list[str], complaints: list[str]) -> Iterator[Touch]:
+def _effects(program: str, words: list[str], complaints: tuple[str, ...]) -> Iterator[Touch]:
     names = [word for word in words if word and word[0] not in "-<"]
     recursive = program == "rg" or (program == "grep" and any(re.match(r"-\w*[rR]|--rec", w) for w in words))
     if program in ("sleep", "wait"):
