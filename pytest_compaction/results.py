@@ -67,7 +67,7 @@ class Results:
             except BlockingIOError:
                 self.unlock()
                 raise InputError(
-                    f"another run is using {self.folder}. Wait for it, or choose another --scenario-out."
+                    f"another run is using {self.folder}. Wait for it, or name another folder."
                 ) from None
 
     def unlock(self) -> None:
@@ -75,10 +75,7 @@ class Results:
             self._lock.close()
 
     def _unusable(self, error: OSError) -> InputError:
-        return InputError(
-            f"cannot keep results in {self.folder}: {error.strerror}. "
-            "Name another folder with --scenario-out."
-        )
+        return InputError(f"cannot keep results in {self.folder}: {error.strerror}. Name another folder.")
 
     def path(self, trial: Trial) -> Path:
         return self.folder / "trials" / f"{trial.name}.json"

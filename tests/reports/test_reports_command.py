@@ -35,6 +35,14 @@ def plan(folder, trials):
     return folder
 
 
+def test_an_unusable_output_names_no_option_of_pytest(tmp_path, capsys):
+    (tmp_path / "file").touch()
+    assert report(saved(tmp_path / "a", record(1)), "-o", "file") == 2
+    message = capsys.readouterr().err
+    assert "cannot keep results in file" in message
+    assert "--scenario-out" not in message
+
+
 def test_records_are_judged_again(tmp_path):
     stale = record(1)
     stale.verdict = record(1, "pass").verdict
