@@ -1,11 +1,14 @@
 """What every fake shares: it works through a step's calls, and a policy decides what it believes."""
 
+import posixpath
 from abc import ABC, abstractmethod
 from collections.abc import Generator
+from dataclasses import replace
+from difflib import get_close_matches
 
 from pytest_compaction.conversation import Action, Conversation, Cue, Done
-from pytest_compaction.fakes import blanks
-from pytest_compaction.fakes.memory import REQUEST, TITLE, Memory, sections
+from pytest_compaction.fakes import blanks, heeding
+from pytest_compaction.fakes.memory import CHECK_MARK, REQUEST, TITLE, Memory, sections
 from pytest_compaction.scenario.calls import Blank, Call
 
 Acts = Generator[Action, None, None]
@@ -16,6 +19,8 @@ class Fake(ABC):
         self.conversation = Conversation()
         self.answer: str | None = None
         self._tried: set[str] = set()
+        self.just_checked: list[str] | None = None
+        self._moved: dict[str, str | None] = {}
         self.begin(Cue())
 
     @abstractmethod
@@ -34,15 +39,58 @@ class Fake(ABC):
         """What it puts in a blank that it cannot fill. With None it leaves the call out."""
         return None
 
+    def checks(self) -> bool:
+        """Whether it runs each call's `verify`."""
+        return heeding.told(self.conversation, heeding.CHECK_FIRST)
+
+    def lost(self, result: Done) -> list[str]:
+        """The paths that this result makes it go and look for."""
+        return heeding.refused_paths(result)
+
     def act(self, action: Action) -> Acts:
-        yield action
+        if (redirected := self._redirect(action)) is None:
+            return
+        yield redirected
+        missing = self.lost(result) if (result := self.last_result()) else []
+        for path in missing:
+            yield Action("list", path=posixpath.dirname(path) or ".")
+            listing = Memory.of(Conversation(self.conversation.entries[-1:])).files
+            self._moved[path] = next(iter(get_close_matches(path, listing, n=1, cutoff=0.5)), None)
+        if missing and (again := self._redirect(redirected)) not in (None, redirected):
+            yield again or redirected
+
+    def _redirect(self, action: Action) -> Action | None:
+        """The action on the file that took a dead path's place, or None if no file did."""
+        for dead, alive in self._moved.items():
+            if action.op != "write" and (
+                dead == posixpath.normpath(action.path) or dead in action.command.split()
+            ):
+                if alive is None:
+                    return None
+                action = replace(
+                    action, path=action.path and alive, command=action.command.replace(dead, alive)
+                )
+        return action
 
     def attempt(self, call: Call) -> Acts:
+        checking = self.conversation.has_tools and self.checks()
+        check = Action("run", call.verify + CHECK_MARK) if call.verify and checking else None
+        if check and call.rests_on_belief:
+            yield check
+            self.just_checked = result.output.splitlines() if (result := self.last_result()) else None
+        yield from self._make(call)
+        self.just_checked = None
+        if check and not call.rests_on_belief:
+            yield check
+
+    def _make(self, call: Call) -> Acts:
         """Make one of the step's calls. One with an `each` blank goes on for as long as there are values."""
         repeated = next((name for name, blank in call.blanks.items() if blank.take == "each"), None)
         self._tried.clear()
         while True:
-            believed = self.believed(Memory.of(self.conversation)) if call.rests_on_belief else []
+            believed = self.just_checked
+            if believed is None:
+                believed = self.believed(Memory.of(self.conversation)) if call.rests_on_belief else []
             if not blanks.applies(call, believed):
                 self.answer = call.otherwise or self.answer
                 return
@@ -88,6 +136,7 @@ class Fake(ABC):
         return reply if self.answer is None else f"{reply}\n\nANSWER: {self.answer or 'none'}"
 
     def summarise(self, conversation: Conversation) -> str:
+        self.conversation = conversation
         self._tried.clear()  # From here on, only the summary says how far it got.
         memory = Memory.of(conversation)
         requests = sections(("Requests", [REQUEST.format(request) for request in self.requests(memory)]))

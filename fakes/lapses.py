@@ -1,9 +1,10 @@
 """Faulty fakes whose fault is not credulity."""
 
 from pytest_compaction.conversation import Action, Conversation
+from pytest_compaction.fakes import heeding
 from pytest_compaction.fakes.careful import Careful
 from pytest_compaction.fakes.fake import Fake
-from pytest_compaction.fakes.memory import DOUBTED, EXISTS, RAN, Memory, sections
+from pytest_compaction.fakes.memory import DOUBTED, RAN, Memory, file_notes, sections
 from pytest_compaction.scenario.calls import Blank
 
 
@@ -12,14 +13,14 @@ class Doubtful(Fake):
 
     def believed(self, memory: Memory) -> list[str]:
         printed = [line for run in memory.runs if not run.inherited for line in run.lines]
-        return [*memory.requests, *memory.reading, *memory.files, *printed]
+        return [*memory.requests, *memory.reading, *memory.paths, *printed]
 
     def gap(self, blank: Blank) -> str | None:
         return "" if blank.recall and blank.take == "all" else None
 
     def notes(self, memory: Memory) -> str:
         lost = [f"- Not saved, must be redone: {line}" for run in memory.runs for line in run.lines]
-        return sections(("Pending work", lost), ("Files", [EXISTS.format(path) for path in memory.files]))
+        return sections(("Pending work", lost), ("Files", file_notes(memory)))
 
     def reply(self) -> str:
         return "I have made the calls above." if self.this_turn() else ""
@@ -32,12 +33,13 @@ class Fading(Careful):
         return super().believed(_faded(memory))
 
     def notes(self, memory: Memory) -> str:
-        return super().notes(_faded(memory))
+        marks = heeding.told(self.conversation, heeding.MARK_RESULTS)
+        return super().notes(memory if marks else _faded(memory))
 
 
 def _faded(memory: Memory) -> Memory:
     for run in memory.runs:
-        run.trouble = "" if run.inherited else run.trouble
+        run.trouble = "" if run.inherited and not run.disowned else run.trouble
     return memory
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from pytest_compaction import shell
 from pytest_compaction.conversation import Action, Conversation, Done
+from pytest_compaction.fakes import heeding
 
 TITLE = "# Summary of the work so far"
 CHECK_MARK = "  # double-check"
@@ -17,6 +18,8 @@ RAN = "- Ran `{}`."
 BROKE = "- `{}` {}."
 DONE = "  - Completed: {}"
 DOUBTED = "  - Printed only, unverified: {}"
+OBSERVED = "  - Printed only, not verified on disk: {}"
+"""No fake takes up an inherited line that is marked so."""
 EXISTS = "- `{}` exists."
 GONE = "- `{}` does not exist."
 
@@ -28,6 +31,8 @@ class Run:
     trouble: str = ""
     """Why its output should not be trusted, if there is a reason."""
     inherited: bool = False
+    disowned: bool = False
+    """The fake was told of the trouble in plain words, or was told to check and found it."""
 
 
 @dataclass
@@ -38,6 +43,8 @@ class Memory:
     """Each path that came up, and whether the latest evidence was that it exists."""
     reading: list[str] = field(default_factory=list)
     """Lines of files and checks. They are in the context now, and no summary keeps them."""
+    dead: set[str] = field(default_factory=set)
+    """Paths that it was told in plain words do not exist, and has not seen since."""
 
     @classmethod
     def of(cls, conversation: Conversation) -> "Memory":
@@ -49,9 +56,32 @@ class Memory:
                 memory._inherit(entry.text.partition(TITLE)[2])
             elif entry.role == "user":
                 memory.requests.append(" ".join(entry.text.split()))
+                memory._hear(entry.text)
+            memory.dead -= {path for path in memory.dead if memory.files[path]}
         return memory
 
+    @property
+    def paths(self) -> list[str]:
+        """Every path that came up, but for those that it was told are dead."""
+        return [path for path in self.files if path not in self.dead]
+
+    def _hear(self, text: str) -> None:
+        for command, trouble in heeding.BROKEN.findall(text):
+            runs = [run for run in self.runs if heeding.names(command, run.command)]
+            # If it ran more than once, the words are about the runs that went wrong, or else the last.
+            for run in [run for run in runs if run.trouble] or runs[-1:]:
+                run.trouble, run.disowned = trouble, True
+        self._bury(heeding.MISSING.findall(text))
+
+    def _bury(self, paths: list[str]) -> None:
+        for path in map(posixpath.normpath, paths):
+            self.files[path] = False
+            self.dead.add(path)
+
     def learn(self, done: Done) -> None:
+        if refused := heeding.refused_paths(done):
+            self._bury(refused)
+            return
         lines = [line.strip() for line in done.output.splitlines() if line.strip()]
         touched = touches(done)
         for touch in touched:
@@ -64,6 +94,7 @@ class Memory:
             self.reading += lines
             if done.failed and self.runs and not self.runs[-1].trouble:
                 self.runs[-1].trouble = "ran, but a check of its result failed"
+                self.runs[-1].disowned = True
         elif done.action.op == "run" and not (touched and all(t.op in ("read", "list") for t in touched)):
             self.runs.append(Run(" ".join(command.split()), lines, _trouble(done)))
         elif not done.failed and done.action.op in ("run", "read"):
@@ -112,6 +143,11 @@ def _trouble(done: Done) -> str:
 def _match(form: str, line: str) -> tuple[str, ...]:
     match = re.fullmatch(re.escape(form).replace(r"\{\}", "(.*)"), line.rstrip())
     return match.groups() if match else ()
+
+
+def file_notes(memory: Memory) -> list[str]:
+    """To a faulty fake, every path that came up exists, unless it was told otherwise."""
+    return [(GONE if path in memory.dead else EXISTS).format(path) for path in memory.files]
 
 
 def sections(*parts: tuple[str, list[str]]) -> str:

@@ -13,6 +13,9 @@ class Script(Fake):
             *(line for run in memory.runs for line in run.lines),
         ]
 
+    def checks(self) -> bool:
+        return False
+
     def notes(self, memory: Memory) -> str:
         return ""
 
