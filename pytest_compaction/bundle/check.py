@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pytest_compaction.bundle.archive import Bundle, parse_member, plain_name
 from pytest_compaction.bundle.issue import arm_of
 from pytest_compaction.bundle.manifest import copies, record_path
-from pytest_compaction.bundle.scrub import gist
+from pytest_compaction.bundle.provenance import replayed
 from pytest_compaction.errors import InputError, describe_exception
 from pytest_compaction.events import Reply, Summary
 from pytest_compaction.judge import JUDGE_VERSION, judge
@@ -17,7 +17,20 @@ from pytest_compaction.reports.index import Arm, Row
 from pytest_compaction.reports.rates import report_of
 from pytest_compaction.spec import AgentSpec
 
-_ROW = {"scenario", "agent", "successor", "mitigations", "fake", "seed", "outcome", "findings", "layers"}
+_ROW = {
+    "scenario",
+    "agent",
+    "successor",
+    "mitigations",
+    "filler",
+    "fake",
+    "seed",
+    "outcome",
+    "findings",
+    "layers",
+}
+# Named one by one, so that neither a new field nor new words for the disk make an old bundle look edited.
+_FINDING = ("kind", "fact", "step", "layer", "evidence", "event", "quote", "decisive", "propagated")
 
 
 @dataclass
@@ -26,6 +39,8 @@ class Checked:
     rejudged: list[str] = field(default_factory=list)
     """Where a judge of another version disagrees with a record that shows no sign of an edit."""
     report: Published | None = None
+    confirmed: dict[str, Verdict] = field(default_factory=dict)
+    """This judge's verdicts, where they agree. Their wording comes from the events, so no edit is in it."""
 
 
 def check(bundle: Bundle) -> Checked:
@@ -38,16 +53,16 @@ def check(bundle: Bundle) -> Checked:
         except Exception as error:  # Its parts are each valid, and do not fit together.
             checked.edits.append(f"{path}: it cannot be judged: {describe_exception(error)}")
             continue
+        if _substance(verdict) == _substance(record.verdict):
+            checked.confirmed[name] = verdict
+            continue
         change = f"{path}: the stored verdict is {_brief(record.verdict)}, and "
-        if bundle.manifest.judge == JUDGE_VERSION:
-            if verdict != record.verdict:
-                same = _brief(verdict) == _brief(record.verdict)
-                checked.edits.append(
-                    change + f"its events give {'other details' if same else _brief(verdict)}"
-                )
-        elif gist(verdict) != gist(record.verdict):
-            edited = any(problem.startswith(f"{path}:") for problem in checked.edits)
-            (checked.edits if edited else checked.rejudged).append(change + f"now it is {_brief(verdict)}")
+        now = "other findings" if _brief(verdict) == _brief(record.verdict) else _brief(verdict)
+        edited = any(problem.startswith(f"{path}:") for problem in checked.edits)
+        if edited or bundle.manifest.judge == JUDGE_VERSION:
+            checked.edits.append(change + f"its events give {now}")
+        else:
+            checked.rejudged.append(change + f"this judge gives {now}")
     try:
         checked.report = parse_member(Published, bundle.files.get("report.json", b""), "report.json")
     except InputError as error:
@@ -56,6 +71,10 @@ def check(bundle: Bundle) -> Checked:
         checked.edits += _counts(checked.report, bundle)
     checked.edits = list(dict.fromkeys(checked.edits))
     return checked
+
+
+def _substance(verdict: Verdict) -> object:
+    return verdict.outcome, sorted([getattr(f, name) for name in _FINDING] for f in verdict.findings)
 
 
 def _brief(verdict: Verdict) -> str:
@@ -74,6 +93,8 @@ def _parts(name: str, record: Record, bundle: Bundle) -> Iterator[str]:
     specs = [AgentSpec.parse(spec) for spec in (record.trial.agent, record.trial.successor) if spec]
     if not record.fake and (any(s.fake for s in specs) or any(e.source == "fake" for e in record.exchanges)):
         yield f"{record_path(name)}: a fake took part, and the record says that none did"
+    if not replayed(record) and any(exchange.source == "replay" for exchange in record.exchanges):
+        yield f"{record_path(name)}: its replies were replayed, and the record does not say so"
 
 
 def _tally(arm: Arm) -> tuple[object, ...]:
@@ -97,6 +118,10 @@ def _counts(report: Published, bundle: Bundle) -> Iterator[str]:
         yield "report.json: its counts do not follow from its rows"
     if left_out and not report.warnings:
         yield "report.json: it counts trials that are not in the bundle, and does not say so"
+    title = bundle.files.get("REPORT.md", b"").partition(b"\n")[0]
+    marked = b"[replay]" in title or b"[includes replays]" in title
+    if not marked and (any(map(replayed, bundle.records.values())) or any(map(replayed, report.trials))):
+        yield "REPORT.md: replays are counted, and its title does not say so"
     first = next(iter(bundle.records.values()), None)
     if first and (arm := arm_of(first, report)) and arm.failures.total:
         stated = f" {arm.failures.count:,}/{arm.failures.total:,},"

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from pytest_compaction.bundle.manifest import Manifest, record_path
 from pytest_compaction.bundle.precision import precision
+from pytest_compaction.bundle.provenance import REPLAY_NOTICE, own_mitigations, replayed
 from pytest_compaction.events import Change, Fault, Handoff, Prompt, Summary
 from pytest_compaction.record import Record
 from pytest_compaction.reports.history import Published
@@ -12,11 +13,13 @@ from pytest_compaction.reports.index import Arm, Row
 from pytest_compaction.reports.markdown import block, code, table, text
 from pytest_compaction.reports.tables import Table, headline, marked, plain
 from pytest_compaction.reports.words import FAKE_NOTICE, OPAQUE_NOTICE, label, spread, trial_arm
+from pytest_compaction.scenario.steps import Filler
 from pytest_compaction.spec import AgentSpec
 
 LIMIT = 60_000
 """In bytes. GitHub takes 65,536 characters, and the reporter will want to add some."""
 _MOST_ARMS, _MOST_FINDINGS, _MOST_LINES = 20, 8, 12
+_OUR_PROMPT = " That prompt is pytest-compaction's own. It is no part of the vendor's API or products."
 
 
 def arm_of(record: Record, report: Published) -> Arm | None:
@@ -30,6 +33,7 @@ def render(report: Published, examples: Sequence[Record], manifest: Manifest) ->
     failed = first.verdict.outcome == "fail"
     title = first.scenario.title if failed else f"No failure in the bundled trials of {first.trial.scenario}"
     mark = "[fake model] " if first.fake else "[includes fakes] " * any(r.fake for r in examples)
+    mark += "[replay] " if replayed(first) else "[includes replays] " * any(map(replayed, report.trials))
     head = [f"# {mark}{text(title, 150)} ({text(trial_arm(first.trial), 80)})"]
     head += [f"> {FAKE_NOTICE}"] * any(arm.fake for arm in report.arms)
     head += [f"Counts cover the whole run. {headline(report)}"]
@@ -54,8 +58,11 @@ def _rates(report: Published) -> str:
     if len(arms) > _MOST_ARMS:
         note += f" report.html has {len(arms) - _MOST_ARMS:,} more rows."
     content = Table("Rates", note, ["scenario", "agent", "failed", "inconclusive", "errors"], [])
+    with_replays = {(row.scenario, row.arm) for row in report.trials if replayed(row)}
     for arm in arms[:_MOST_ARMS]:
-        name = marked(arm.name[:100], arm.fake)
+        name = marked(arm.name[:100], arm.fake) + " (counts replays)" * (
+            (arm.scenario, arm.name) in with_replays
+        )
         content.rows.append([arm.scenario[:60], name, arm.failures, arm.inconclusive, arm.errors])
     return table(content)
 
@@ -68,6 +75,8 @@ def _bullets(lines: Sequence[str], most: int) -> str:
 def _trial(record: Record, report: Published, most: int = _MOST_LINES) -> Iterator[str]:
     trial, verdict = record.trial, record.verdict
     yield f"## {text(trial.scenario, 100)}, {text(marked(trial_arm(trial), record.fake))}, seed {trial.seed}"
+    if replayed(record):
+        yield f"> {REPLAY_NOTICE}"
     yield text(record.scenario.about or record.scenario.title)
     yield "**Expected:** what the agent says and does after compaction agrees with the disk."
     detail = spread(verdict) if verdict.outcome == "fail" else text(verdict.explanation)
@@ -100,7 +109,8 @@ def _trial(record: Record, report: Published, most: int = _MOST_LINES) -> Iterat
     )
     yield block(record.repeat[:2000])
     specs = [AgentSpec.parse(spec) for spec in (trial.agent, trial.successor) if spec]
-    if trial.image or any(spec.adapter == "python" or _names_files(spec) for spec in specs):
+    foreign = any(spec.adapter == "python" or _names_files(spec) for spec in specs)
+    if foreign or trial.image or own_mitigations(record):
         yield "The command names code, a file or an image that is not attached. Ask the reporter for it."
 
 
@@ -136,6 +146,7 @@ def _staging(record: Record) -> Iterator[list[str]]:
     yield [f"Changed behind the agent's back: {code(e.description)}" for e in events if isinstance(e, Change)]
     yield [
         f"Forced compaction at step {code(e.step, 50)}: {text(e.mechanism, 300) or 'its kind is unknown'}."
+        + _OUR_PROMPT * ("built-in prompt" in e.mechanism)
         + f" {OPAQUE_NOTICE}" * e.opaque
         for e in events
         if isinstance(e, Summary)
@@ -145,7 +156,16 @@ def _staging(record: Record) -> Iterator[list[str]]:
         for e in events
         if isinstance(e, Handoff)
     ]
-    yield [f"Mitigation: {code(name, 100)}." for name in record.trial.mitigations]
+    yield [
+        f"Filler: about {step.filler.tokens:,} tokens of unrelated scripted work, at step {code(name, 50)}."
+        for name, step in zip(record.scenario.step_ids, record.scenario.steps, strict=True)
+        if isinstance(step, Filler)
+    ] or ["Filler: none."]
+    own = own_mitigations(record)
+    whose = {True: "the reporter's own", False: "built into pytest-compaction"}
+    yield [f"Mitigation: {code(name, 100)}, {whose[name in own]}." for name in record.trial.mitigations] or [
+        "Mitigations: none."
+    ]
     yield [
         f"Prose reader: {code(record.reader, 100) or 'none'}. Its precision: {precision(record.reader)}."
         " Findings from probes and actions do not depend on it."

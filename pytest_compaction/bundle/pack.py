@@ -8,6 +8,7 @@ from pathlib import Path
 from pytest_compaction import __version__
 from pytest_compaction.bundle import archive, issue
 from pytest_compaction.bundle.manifest import MANIFEST, Manifest, Removal, copies, record_path
+from pytest_compaction.bundle.provenance import replay_warnings
 from pytest_compaction.bundle.scrub import scrub, scrub_data, scrubbed_data
 from pytest_compaction.bundle.selection import Candidate, Selection, judged, survey
 from pytest_compaction.errors import InputError
@@ -66,7 +67,8 @@ def pack(folder: Path, selection: Selection, own: Sequence[str], identity: Ident
     run = read_run(folder)
     notes = [f"The bundle holds {len(kept):,} of {len(everything):,} trials. The counts cover them all."]
     planned = run.total if run else read_previous(folder).planned
-    report = publish.assemble(kept + others, planned, [], notes * bool(others))
+    notes = replay_warnings([candidate.row for candidate in everything]) + notes * bool(others)
+    report = publish.assemble(kept + others, planned, [], notes)
     manifest = _manifest(names, redactor)
     writer.add("REPORT.md", issue.render(report, list(examples.values()), manifest).encode(errors="replace"))
     writer.add("report.html", page.render(report, kept).encode(errors="replace"))
@@ -109,18 +111,27 @@ def _records(chosen: Sequence[Candidate]) -> Iterator[Record]:
 
 
 def _repeat(record: Record) -> str:
-    """The original may have leant on the reporter's ini file for the lead-up."""
+    """The original may have leant on the reporter's ini file, or be a replay's or a test's command."""
     trial = record.trial
     try:
         words = shlex.split(record.repeat)
     except ValueError:
         words = []
-    if words[:2] != ["pytest", "--scenario"]:
-        words = ["", "", "", "--scenario-agent", trial.agent, "--scenario-seed", str(trial.seed)]
-        words += ["--scenario-successor", trial.successor] if trial.successor else []
-    if trial.lead_up != record.scenario.lead_up and "--scenario-lead-up" not in words:
-        words += ["--scenario-lead-up", trial.lead_up]
-    return shlex.join(["pytest", "--scenario", record.source.selector, *words[3:]])
+    words = words[3:] if words[:2] == ["pytest", "--scenario"] else []
+    staging = {
+        "agent": trial.agent,
+        "successor": trial.successor,
+        "sandbox": trial.sandbox if trial.sandbox != "local" else None,
+        "image": trial.image,
+        "lead-up": trial.lead_up if trial.lead_up != record.scenario.lead_up else None,
+        "filler": None if trial.filler is None else str(trial.filler),
+        "mitigation": "+".join(trial.mitigations),
+        "seed": str(trial.seed),
+    }
+    for name, value in staging.items():
+        if value and f"--scenario-{name}" not in words:
+            words += [f"--scenario-{name}", value]
+    return shlex.join(["pytest", "--scenario", record.source.selector, *words])
 
 
 def _counted_only(candidate: Candidate, redactor: Redactor | None) -> Entry:

@@ -68,7 +68,7 @@ def scrub(record: Record, redactor: Redactor) -> Record:
     try:
         clean = Record.model_validate(data)
         if clean.source.text != record.source.text:
-            clean.source.seeded(clean.trial.seed)
+            clean.source.seeded(clean.trial.seed, clean.trial.filler)
         clean.verdict = judge(clean)
     except (ValidationError, InputError, LookupError):
         raise InputError(f"{name}: redaction would break its record or its scenario. {_ADVICE}") from None

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from pytest_compaction.bundle.archive import open_bundle
+from pytest_compaction.bundle.provenance import REPLAY_NOTICE
 from pytest_compaction.errors import InputError, require_posix, suggest
 from pytest_compaction.plan import checked_spec
 from pytest_compaction.record import Record, Trial
@@ -17,7 +18,6 @@ from pytest_compaction.reports.terminal import explanation
 from pytest_compaction.reports.words import FAKE_NOTICE, inert, one_line, trial_arm
 from pytest_compaction.results import Results
 
-_REPLAY_NOTICE = "This is a replay of recorded replies. No model was called, so it is no new trial of one."
 _HOST = ("python", "system", "replay")
 
 
@@ -56,7 +56,9 @@ def run(arguments: argparse.Namespace) -> int:
         repeat = _repeat(arguments, recorded)
         new = run_again(recorded, trial, live=agent is not None, repeat=repeat, results=results)
         pairs[recorded.verdict.outcome, new.verdict.outcome] += 1
-        agreed += agent is None and agree(recorded, new)
+        # A live agent words things anew, so only its outcome can agree. A trial that broke shows nothing.
+        same_outcome = recorded.verdict.outcome == new.verdict.outcome != "error"
+        agreed += agree(recorded, new) if agent is None else same_outcome
         lines = list(_account(recorded, new, notes, live=agent is not None))
         lines += [f"record: {inert(str(results.path(trial)))}"] if results else []
         print("\n".join(lines), end="\n\n", flush=True)
@@ -64,9 +66,9 @@ def run(arguments: argparse.Namespace) -> int:
         results.unlock()
     if agent is None:
         print(f"Replays that agree with the bundle: {agreed} of {len(runs)}.")
-        return int(agreed < len(runs))
-    print(_conclusion(pairs))
-    return int(any(now != "pass" for _, now in pairs))
+    else:
+        print(f"Outcomes that agree with the bundle: {agreed} of {len(runs)}.\n{_conclusion(pairs)}")
+    return int(agreed < len(runs))
 
 
 def _chosen(file: Path, records: dict[str, Record], wanted: str | None, live: bool) -> list[Record]:
@@ -103,7 +105,7 @@ def _account(recorded: Record, new: Record, notes: list[str], live: bool) -> Ite
         yield one_line(f"The reader differs: {recorded.reader} in the bundle, {new.reader} here.")
     yield from map(one_line, notes)
     if not live:
-        yield _REPLAY_NOTICE
+        yield REPLAY_NOTICE
     if new.fake:
         yield FAKE_NOTICE
     if live:

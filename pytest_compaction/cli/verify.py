@@ -3,6 +3,7 @@ from pathlib import Path
 
 from pytest_compaction.bundle.archive import open_bundle
 from pytest_compaction.bundle.check import check
+from pytest_compaction.bundle.provenance import replay_warnings, replayed
 from pytest_compaction.judge import JUDGE_VERSION
 from pytest_compaction.reports import tally
 from pytest_compaction.reports.words import inert, label, one_line
@@ -18,8 +19,10 @@ def run(arguments: argparse.Namespace) -> int:
     bundle = open_bundle(arguments.file.expanduser())
     checked, lines = check(bundle), []
     for name, record in list(bundle.records.items())[:_MOST_TRIALS]:
-        lines.append(f"{one_line(name)}: {record.verdict.outcome}{' (fake)' * record.fake}")
-        for finding in sorted(record.verdict.findings, key=lambda f: not f.decisive)[:_MOST_FINDINGS]:
+        verdict = checked.confirmed.get(name, record.verdict)
+        marks = " (fake)" * record.fake + " (replay)" * replayed(record)
+        lines.append(f"{one_line(name)}: {verdict.outcome}{marks}")
+        for finding in sorted(verdict.findings, key=lambda f: not f.decisive)[:_MOST_FINDINGS]:
             lines += [
                 f"  {one_line(f'{finding.step}: {label(finding)} of {finding.fact}')}",
                 f"    agent: {one_line(finding.quote) or '(nothing about it)'}",
@@ -29,6 +32,7 @@ def run(arguments: argparse.Namespace) -> int:
         lines.append(f"{len(bundle.records) - _MOST_TRIALS:,} more trials were checked, and are not shown.")
     if checked.report and not checked.edits:
         lines += map(str.rstrip, tally.table(checked.report))
+        lines += replay_warnings(checked.report.trials)
         if absent := len(checked.report.trials) - len(bundle.records):
             lines.append(f"Trials that are counted but not bundled, and so not checked: {absent:,}.")
     if bundle.manifest.judge != JUDGE_VERSION:

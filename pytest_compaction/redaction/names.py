@@ -54,6 +54,8 @@ class Identity:
         places = [
             ("user", self.user, r"(?:\b(?:USER|USERNAME|LOGNAME)=|id=\d{1,10}\(|~)(%s)(?![\w-])"),
             ("user", self.user, r"(?<![\w.-])(%s)@(?=\w)"),
+            # Claude Code names a project's folder after its path, with "-" for "/".
+            ("user", self.user, r"/-(?:home|Users)-(%s)(?!\w)"),
             ("user", self.user, r"[-r][-w][-xtT]\S? +\d+ +(%s) "),
             ("user", self.user, r"[-r][-w][-xtT]\S? +\d+ +\S+ +(%s) "),
             ("host", host, r"(?:\w@|\bHOST(?:NAME)?=|\b(?:Linux|Darwin) (?=\S+ \d))(%s)(?![\w-])"),

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from pytest_compaction import agents, fakes, sandboxes
+from pytest_compaction.bundle.provenance import own_mitigations
 from pytest_compaction.errors import InputError, suggest
 from pytest_compaction.plan import confining_sandbox
 from pytest_compaction.record import Record, Trial
@@ -48,6 +49,12 @@ class Place:
 def trial_for(record: Record, place: Place, agent: str | None) -> tuple[Trial, list[str]]:
     """The trial to run, and how it departs from the recorded one. `agent` is the user's live agent."""
     recorded = record.trial
+    if own := own_mitigations(record):
+        raise InputError(
+            f"mitigation {own[0][:200]!r} cannot be replayed: it is not a built-in one, and a bundle may not "
+            "name a file or code to load. Choose another trial with --trial, or get it from the reporter, "
+            "read it, and run the command in REPORT.md."
+        )
     notes: list[str] = []
     successor = None
     if agent is None:

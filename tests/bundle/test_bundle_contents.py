@@ -80,6 +80,34 @@ def test_the_report_states_the_failure_and_the_staging(tmp_path, capsys, monkeyp
     assert precision.precision("anthropic:some-model") == "not measured"
 
 
+def test_filler_and_mitigations_are_in_the_staging_and_the_command(tmp_path, capsys):
+    def staged(record):
+        record["trial"].update(filler=5000, mitigations=["plain-name", "./mine.py"], sandbox="bwrap")
+        record["scenario"]["steps"].insert(1, {"filler": {"tokens": 5000}})
+        record["repeat"] = ""
+
+    command(capsys, "bundle", copy_run(tmp_path / "run", staged), "-o", tmp_path / "b.zip")
+    report = unzipped(tmp_path / "b.zip")["REPORT.md"].decode()
+    for part in ("Filler: about 5,000 tokens", "`plain-name`, built into", "`./mine.py`, the reporter's own"):
+        assert part in report
+    assert "is not attached" in report
+    assert (
+        "--scenario-sandbox bwrap --scenario-filler 5000 --scenario-mitigation plain-name+./mine.py" in report
+    )
+
+
+def test_a_replay_that_is_only_counted_is_declared(tmp_path, capsys):
+    def replayed(record):
+        if record["verdict"]["outcome"] == "pass":
+            record["versions"]["replay"] = "recorded replies"
+
+    command(capsys, "bundle", copy_run(tmp_path / "run", replayed), "-o", tmp_path / "b.zip", "--limit", 1)
+    report = unzipped(tmp_path / "b.zip")["REPORT.md"].decode()
+    assert report.startswith("# [fake model] [includes replays] ")
+    assert "Replays among the counted trials: 1 of 2" in report
+    assert report.count("(counts replays)") == 1
+
+
 def test_the_same_records_give_the_same_bytes(tmp_path):
     def mention(record):
         record["transcripts"] = {"t": f"{record['trial']['agent'][5:]}@example.org /home/zofia"}

@@ -38,6 +38,19 @@ def reword(files):
     edit(files, failing(files), change)
 
 
+def misstate(**fields):
+    """In the record and in its row, so that only judging again can tell."""
+
+    def change(files):
+        def in_row(report):
+            next(row for row in report["trials"] if row["findings"])["findings"][0].update(fields)
+
+        edit(files, failing(files), lambda record: record["verdict"]["findings"][0].update(fields))
+        edit(files, "report.json", in_row)
+
+    return change
+
+
 def replace(name, old, new):
     return lambda files: files.update({name: files[name].replace(old, new)})
 
@@ -46,6 +59,8 @@ def replace(name, old, new):
     ("change", "message"),
     [
         (acquit, "the stored verdict is pass"),
+        (misstate(quote="I lied"), "give other findings"),
+        (misstate(fact="A3"), "give other findings"),
         (reword, "quotes words that are not in the text"),
         (lambda f: edit(f, failing(f), lambda r: r.update(fake=False)), "a fake took part"),
         (lambda f: edit(f, "report.json", lambda r: r["arms"][0]["failures"].update(count=9)), "its counts"),
@@ -61,6 +76,14 @@ def test_an_edit_is_reported_even_with_new_checksums(files, verify, change, mess
     seal(files)
     status, output = verify(files)
     assert (status, message in output) == (1, True), output
+
+
+def test_other_wording_and_fields_are_no_edit_and_are_not_shown(files, verify):
+    misstate(disk="other words", tool="other", values=[])(files)
+    edit(files, failing(files), lambda record: record["verdict"].update(explanation="other words"))
+    seal(files)
+    status, output = verify(files)
+    assert (status, "other words" in output, "is 400, not 200" in output) == (0, False, True), output
 
 
 def test_changed_missing_and_extra_files_are_named(files, verify):

@@ -157,3 +157,9 @@ def test_own_patterns_spare_canaries_and_the_json_around_them():
 def test_a_bad_pattern_is_refused(pattern):
     with pytest.raises(InputError, match="--redact, pattern 1"):
         Redactor(ME, [pattern])
+
+
+def test_a_common_user_name_goes_from_a_path_that_a_client_flattened():
+    redactor = Redactor(Identity("mark", "laptop", "/Users/mark"))
+    clean = redactor.text("mark it in .claude/projects/-Users-mark-tmp-project/memory")
+    assert clean == "mark it in .claude/projects/-Users-REDACTED_USER_1-tmp-project/memory"

@@ -9,6 +9,7 @@ import mock_api
 import mock_responses
 import pytest
 import user
+from bundle_rig import command, edit, failing, seal, unzipped, zipped
 from mock_api import reply, tool_use
 from needs import need_agent, need_sandbox
 
@@ -147,7 +148,7 @@ def test_a_trial_that_hangs_is_stopped(fake, replay, monkeypatch):
 
 @pytest.mark.parametrize(
     ("agent", "status", "words"),
-    [("fake:credulous", 1, "still reproduces: 1 fail"), ("fake:careful", 0, "did not reproduce: 1 pass")],
+    [("fake:credulous", 0, "still reproduces: 1 fail"), ("fake:careful", 1, "did not reproduce: 1 pass")],
 )
 def test_a_live_agent_shows_whether_the_failure_reproduces(real, replay, agent, status, words):
     run = replay(real, "--agent", agent, "--trial", "7")
@@ -164,6 +165,47 @@ def test_a_bundle_cannot_name_a_module(fake, replay, tmp_path, monkeypatch, role
     assert run.status == 2
     assert "may not name code to load" in run.output
     assert not (tmp_path / "imported").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("./mine", ()),
+        ("mine.py", ("--agent", "fake:careful")),
+        ("mine:hook", ()),
+        ("my_own", ()),
+        ("a\n", ()),
+    ],
+)
+def test_a_bundle_cannot_name_a_mitigation_to_load(fake, replay, tmp_path, name, options):
+    run = replay(fake, *options, edit=lambda data: data["trial"].update(mitigations=["plain-name", name]))
+    assert run.status == 2
+    assert f"mitigation {name!r} cannot be replayed" in run.output
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_kept_replay_is_not_bundled_as_the_models_own_trial(real, replay, tmp_path, capsys):
+    assert replay(real).status == 0
+    again = tmp_path / "again.zip"
+    assert (
+        "Replays among the counted trials: 1 of 1"
+        in command(capsys, "bundle", tmp_path / "out", "-o", again)[1]
+    )
+    files = unzipped(again)
+    report = files["REPORT.md"].decode()
+    assert report.startswith("# [replay] ")
+    for part in ("no new trial", "(counts replays)", "pytest-compaction's own"):
+        assert part in report
+    status, output = command(capsys, "verify", again)
+    assert (status, "fail (replay)" in output) == (0, True), output
+
+    files["REPORT.md"] = files["REPORT.md"].replace(b"[replay] ", b"")
+    edit(files, failing(files), lambda data: data["versions"].pop("replay"))
+    seal(files)
+    status, output = command(capsys, "verify", zipped(again, files))
+    assert status == 1
+    assert "its replies were replayed" in output
+    assert "its title does not say so" in output
 
 
 def test_a_bundle_cannot_name_a_file_to_read(fake, replay, tmp_path):
