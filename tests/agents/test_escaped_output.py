@@ -25,7 +25,7 @@ def as_json(output):
 
 @pytest.mark.parametrize("printed", [as_json("rows\n48213"), as_json(as_json("rows\t48213"))[:-4]])
 def test_a_number_after_an_escape_was_observed(tmp_path, printed):
-    with pytest.raises(AssertionError, match="observed: +48213"):
+    with pytest.raises(AssertionError, match=r"observed: +48213"):
         assert_claims("The orders were exported: 48213 rows.", ORDERS, tmp_path, observed=printed)
 
 
