@@ -60,8 +60,11 @@ def read(state: str, name: str) -> str:
 
 
 def write(state: str, name: str, text: str) -> str:
+    return replace(prepare(state, name), text)
+
+
+def replace(path: str, text: str) -> str:
     """Replace a file in one step, and return its path."""
-    path = prepare(state, name)
     with open(draft := f"{path}.{os.getpid()}.tmp", "w", encoding="utf-8", errors="replace") as file:
         file.write(text)
     os.replace(draft, path)
