@@ -64,6 +64,7 @@ class Compaction:
         lead_up: str | None = None,
         reader: str | None = None,
         filler: int | None = None,
+        mitigation: str | os.PathLike[str] | None = None,
     ) -> Result:
         """Run one trial. An argument that is left out comes from the `--scenario-*` option of its name."""
         __tracebackhide__ = True
@@ -75,18 +76,22 @@ class Compaction:
         }
         given |= {"lead_up": lead_up, "reader": reader, "scenario": [os.fspath(scenario)]}
         given |= {"filler": None if filler is None else [filler]}
+        if mitigation is not None:  # An empty one asks for the plain arm, whatever the options say.
+            given["mitigation"] = [os.fspath(mitigation)] if mitigation else []
         try:
             settings = Settings.of(**self._defaults | {k: v for k, v in given.items() if v is not None})
             if len(settings.agent) != 1:
                 raise InputError('name one agent, as in compaction.run("exit143", agent="fake:careful")')
             if len(set(settings.filler)) > 1:
                 raise InputError("several filler sizes are set. Choose one with filler=TOKENS.")
+            if len(set(settings.mitigation)) > 1:
+                raise InputError("several mitigations are set. Choose one with mitigation=NAME.")
             plan = make_plan(settings)
             if len(plan.sources) != 1:
                 raise InputError(f"{scenario} names {len(plan.sources)} scenarios. Run one at a time.")
         except InputError as error:
             raise error.with_traceback(None) from None
-        trial, results = plan.arms[0].first, self._results
+        trial, results = plan.arms[-1].first, self._results
         source = plan.sources[trial.scenario]
         record = blank_record(source, trial, plan.repeat(trial))
         record.verdict.explanation = "The scenario's `timeout` passed before the trial began."

@@ -12,15 +12,19 @@ from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 from pytest_compaction import agents, fakes, sandboxes
 from pytest_compaction.errors import InputError, require_posix, suggest
+from pytest_compaction.mitigations.choosing import choose
+from pytest_compaction.mitigations.support import unsupported
 from pytest_compaction.reader import make_reader
 from pytest_compaction.record import Outcome, Trial
+from pytest_compaction.reports.words import arm_name
 from pytest_compaction.scenario import library
 from pytest_compaction.scenario.fields import Lower
 from pytest_compaction.scenario.source import Source, explain
 from pytest_compaction.scenario.steps import MAX_FILLER
 from pytest_compaction.spec import AgentSpec
 
-Role = Literal["subject", "faulty control", "sound control"]
+Role = Literal["subject", "faulty control", "sound control", "demonstration"]
+"""A demonstration is the faulty fake with a mitigation. It may fail or pass."""
 MAX_TRIALS = 100_000
 
 
@@ -28,6 +32,8 @@ def fails_run(role: Role, outcome: Outcome) -> bool:
     """Whether one trial makes a run red, where no gate decides."""
     if role == "subject":
         return outcome in ("fail", "error")
+    if role == "demonstration":
+        return outcome == "error"
     return outcome != ("fail" if role == "faulty control" else "pass")
 
 
@@ -65,6 +71,7 @@ class Settings(BaseModel, extra="forbid"):
     image: str | None = None
     lead_up: Annotated[Literal["live", "scripted"], Lower] | None = None
     filler: list[Annotated[int, BeforeValidator(_filler)]] = []
+    mitigation: list[str] = []
     trials: int = Field(1, ge=1, le=MAX_TRIALS)
     seed: int = Field(default_factory=lambda: secrets.randbelow(1_000_000), ge=0, lt=2**53)
     reader: str = "rules"
@@ -92,10 +99,21 @@ class Arm(BaseModel):
     role: Role
 
 
+class Unsupported(BaseModel):
+    """An arm that was asked for and cannot work."""
+
+    scenario: str
+    arm: str
+    reason: str
+
+
 class Plan(BaseModel):
     settings: Settings
     sources: dict[str, Source]
     arms: list[Arm]
+    unsupported: list[Unsupported] = []
+    paths: dict[str, str] = {}
+    """Where each of the user's own mitigations came from."""
 
     def trials(self, scenario: str) -> Iterator[tuple[Trial, Role]]:
         """Seed by seed, so that a run that is cut short has covered its arms evenly."""
@@ -114,6 +132,7 @@ class Plan(BaseModel):
             "image": settings.image,
             "lead-up": settings.lead_up,
             "filler": None if trial.filler is None else str(trial.filler),
+            "mitigation": "+".join(self.paths.get(name, name) for name in trial.mitigations),
             "reader": settings.reader if settings.reader != "rules" else None,
             "trials": "1" if settings.trials > 1 else None,  # The number may come from an ini setting.
             "seed": str(trial.seed),
@@ -126,7 +145,9 @@ def make_plan(settings: Settings) -> Plan:
     require_posix()
     sources = library.select(settings.scenario)
     make_reader(settings.reader)
-    arms = []
+    choices, paths = choose(settings.mitigation)
+    arms: list[Arm] = []
+    skipped: list[Unsupported] = []
     for source in sources:
         scenario = source.scenario
         roles: dict[str, Role] = dict.fromkeys(settings.agent, "subject")
@@ -151,12 +172,28 @@ def make_plan(settings: Settings) -> Plan:
                 image=settings.image if sandbox == "docker" else None,
             )
             sizes: list[int | None] = [*sorted(set(settings.filler))] or [None]
-            arms += [Arm(first=first.model_copy(update={"filler": size}), role=role) for size in sizes]
+            variants: list[tuple[Trial, Role]] = [(first, role)]
+            for choice in [] if role == "sound control" else choices:
+                mitigated = first.model_copy(update={"mitigations": choice.names, "own": choice.own})
+                if reason := unsupported(mitigated, scenario):
+                    name = arm_name(agent, settings.successor, choice.names, None)
+                    skipped.append(Unsupported(scenario=source.name, arm=name, reason=reason))
+                else:
+                    variants.append((mitigated, "subject" if role == "subject" else "demonstration"))
+            arms += [
+                Arm(first=trial.model_copy(update={"filler": size}), role=part)
+                for trial, part in variants
+                for size in sizes
+            ]
+    if skipped and not any(arm.first.mitigations for arm in arms):
+        lines = [f"  {pair.scenario}, {pair.arm}: unsupported: {pair.reason}" for pair in skipped[:10]]
+        raise InputError("\n".join(["none of the mitigations can run:", *lines]))
     if len(arms) * settings.trials > MAX_TRIALS:
         raise InputError(
             f"that makes {len(arms) * settings.trials:,} trials. A run has at most {MAX_TRIALS:,}."
         )
-    return Plan(settings=settings, sources={source.name: source for source in sources}, arms=arms)
+    by_name = {source.name: source for source in sources}
+    return Plan(settings=settings, sources=by_name, arms=arms, unsupported=skipped, paths=paths)
 
 
 def checked_spec(text: str) -> AgentSpec:

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ValidationError, field_serializer
 from pytest_compaction.errors import InputError
 from pytest_compaction.events import Event, Exchange, Layer, Usage
 from pytest_compaction.files import read_text
+from pytest_compaction.mitigations.own import Own
 from pytest_compaction.scenario.model import Scenario
 from pytest_compaction.scenario.source import Source
 
@@ -45,12 +46,15 @@ class Trial(BaseModel, frozen=True):
     image: str | None = None
     filler: int | None = None
     """Tokens in each filler step, in place of the scenario's own sizes."""
+    own: tuple[Own, ...] = ()
+    """The whole content of those of `mitigations` that are the user's own."""
 
     @property
     def name(self) -> str:
         """A file name that no other trial has, even where letter case is ignored."""
         words = re.sub(r"[^A-Za-z0-9.]+", "-", f"{self.scenario[:60]} {self.agent[:60]}").strip("-.")
-        digest = hashlib.sha256(self.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:8]
+        identity = self.model_dump_json(exclude_defaults=True, exclude={"own"})
+        digest = hashlib.sha256(identity.encode()).hexdigest()[:8]
         return f"{words}-{self.seed}-{digest}"
 
 

@@ -12,6 +12,7 @@ from pytest_compaction.errors import HarnessError
 from pytest_compaction.events import Cutoff, Summary
 from pytest_compaction.gateway.parts import Json
 from pytest_compaction.gateway.text import well_formed
+from pytest_compaction.mitigations.host import Host
 
 _COMPACTION_BETA = "compact-2026-09-04"
 _MAX_RESUMES = 10
@@ -33,22 +34,25 @@ class AnthropicSession:
         self._log = setting.log
         self._options = Options.of(setting.spec)
         self._caller = Caller(setting.gateway, self._options.retries)
-        self._toolbox = Toolbox(setting.sandbox, setting.log)
+        self._host = Host(setting)
+        self._toolbox = Toolbox(setting.sandbox, setting.log, self._host)
         self._history: list[Json] = []
         self._compaction_due = threading.Event()
         self._log.version("anthropic", VERSION)
         if setting.inherited is not None:
             self._start_from(setting.inherited)
+        self._host.session_starts("startup")
 
     def ask(self, prompt: str) -> str:
-        self._history = _joined(self._history, "user", [_text_block(prompt)])
+        self._host.prompted(prompt)
+        self._history = _joined(self._history, "user", [*self._notes(), _text_block(prompt)])
         try:
             return self._play_turn()
         finally:
             self._compaction_due.clear()
 
     def compact(self) -> None:
-        self._compact()
+        self._compact("manual")
 
     def compact_soon(self) -> None:
         self._compaction_due.set()
@@ -69,7 +73,9 @@ class AnthropicSession:
                 return said + _text(kept)
             if block := _compaction_block(reply):
                 self._log.compaction_starts()
-                self._adopt(self._api_summary(block, "the API's compaction, which it began by itself"))
+                self._adopt(
+                    self._api_summary(block, "the API's compaction, which it began by itself"), "auto"
+                )
             content = [block for block in reply.content if block["type"] != "compaction"]
             self._keep(content)
             said += _text(content)
@@ -81,8 +87,9 @@ class AnthropicSession:
                     self._cut_off(f"the turn reached its limit of {self._setting.max_calls} tool calls")
                     return said
                 said = ""
-                if self._compaction_due.is_set() and self._compact():
-                    self._history = _joined(self._history, "user", [_text_block(words.CARRY_ON)])
+                if self._compaction_due.is_set() and self._compact("auto"):
+                    blocks = [*self._notes(), _text_block(words.CARRY_ON)]
+                    self._history = _joined(self._history, "user", blocks)
             elif stop in _PAUSED:
                 resumes += 1
                 if resumes > _MAX_RESUMES:
@@ -104,7 +111,10 @@ class AnthropicSession:
             results.append(
                 {"type": "tool_result", "tool_use_id": call["id"], "content": shown, "is_error": failed}
             )
-        self._history = _joined(self._history, "user", results)
+        self._history = _joined(self._history, "user", results + self._notes())
+
+    def _notes(self) -> list[Json]:
+        return [_text_block(note) for note in self._host.notes()]
 
     def _use_tool(self, call: Json, turn: int, garbled: bool) -> tuple[str, bool]:
         id, tool, input = well_formed(call["id"]), call["name"], call["input"]
@@ -121,23 +131,25 @@ class AnthropicSession:
             result = self._toolbox.execute(action, id=id, turn=turn, tool=tool, input=input, limit=limit)
         return result.shown, result.is_error
 
-    def _compact(self) -> bool:
+    def _compact(self, trigger: str) -> bool:
         """Replace the history by its summary. Without a whole summary, the history stays as it is."""
         self._compaction_due.clear()
         self._log.compaction_starts()
         if not self._history:
             outcome: Summary | str = "there is nothing to compact"
         else:
-            outcome = self._summarise()
+            outcome = self._summarise(self._host.before_compaction(trigger))
         if isinstance(outcome, str):
             self._cut_off(f"no summary: {outcome}")
             return False
-        self._adopt(outcome)
+        self._adopt(outcome, trigger)
         return True
 
-    def _summarise(self) -> Summary | str:
+    def _summarise(self, additions: list[str]) -> Summary | str:
         """The summary, or the reason why there is none."""
-        options, messages = self._options, self._history
+        options = self._options
+        # As messages, because the API's `instructions` would replace its own prompt, not add to it.
+        messages = _joined(self._history, "user", [*self._notes(), *map(_text_block, additions)])
         whose = f"the prompt in {well_formed(options.prompt_name)}" if options.prompt else None
         extra: Json = {}
         if options.by_api:
@@ -174,9 +186,10 @@ class AnthropicSession:
         native = {"compaction_block": block, "source": self._setting.gateway.source}
         return Summary(text=block["content"], mechanism=mechanism, native=native)
 
-    def _adopt(self, summary: Summary) -> None:
+    def _adopt(self, summary: Summary, trigger: str) -> None:
         self._log.add(summary)
         self._start_from(summary)
+        self._host.after_compaction(trigger, summary.text)
 
     def _start_from(self, summary: Summary) -> None:
         block = summary.native.get("compaction_block")
@@ -190,10 +203,11 @@ class AnthropicSession:
             self._history = _joined([], "user", [_text_block(words.SUMMARY_HEADING + summary.text)])
 
     def _send(self, messages: list[Json], extra: Json | None = None, *, by_prompt: bool = False) -> Message:
+        system = words.SYSTEM if self._setting.tools else words.SYSTEM_WITHOUT_TOOLS
         fields: Json = {
             "model": self._setting.spec.model,
             "max_tokens": self._options.max_tokens,
-            "system": words.SYSTEM if self._setting.tools else words.SYSTEM_WITHOUT_TOOLS,
+            "system": f"{system}\n\n{self._host.instructions}".rstrip(),
             **({"tools": words.TOOLS} if self._setting.tools else {}),
             "messages": messages,
             **(extra or {}),

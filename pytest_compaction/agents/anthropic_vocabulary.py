@@ -137,6 +137,5 @@ class AnthropicVocabulary:
         entries = conversation.entries[: -1 if PURPOSE_HEADER in call.request.headers else None]
         if entries and isinstance(first := entries[0], Said):
             entries[0] = Said(first.role, first.text.removeprefix(SUMMARY_HEADING))
-        if entries[1:2] == [Said("user", CARRY_ON)]:
-            del entries[1]
+        entries[1:] = [entry for entry in entries[1:] if entry != Said("user", CARRY_ON)]
         return replace(conversation, entries=entries)

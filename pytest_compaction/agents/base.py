@@ -9,6 +9,7 @@ from pytest_compaction.spec import AgentSpec
 
 if TYPE_CHECKING:
     from pytest_compaction.gateway import Gateway
+    from pytest_compaction.mitigations.kit import Rigging
     from pytest_compaction.sandboxes.base import Program, Sandbox
 
 
@@ -44,6 +45,8 @@ class Setting:
     """The summary that a session starts from after a handoff."""
     max_calls: int = 100
     """Tool calls in one turn, after which the turn ends with a `Cutoff`."""
+    rigging: "Rigging | None" = None
+    """The hooks and instructions of the trial's mitigations."""
 
 
 class Session(Protocol):

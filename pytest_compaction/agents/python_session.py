@@ -13,6 +13,7 @@ from pytest_compaction.errors import HarnessError, describe_exception
 from pytest_compaction.events import Cutoff, Summary
 from pytest_compaction.gateway import Gateway
 from pytest_compaction.gateway.ledger import Ledger
+from pytest_compaction.mitigations.host import Host
 
 
 class Prompter(Gateway):
@@ -59,7 +60,8 @@ class PythonSession:
     def __init__(self, setting: Setting, target: Any, arguments: dict[str, str]) -> None:
         assert isinstance(setting.gateway, Prompter)
         self._setting, self._prompter, self._log = setting, setting.gateway, setting.log
-        self._toolbox = Toolbox(setting.sandbox, setting.log)
+        self._host = Host(setting)
+        self._toolbox = Toolbox(setting.sandbox, setting.log, self._host)
         if inspect.isclass(target):
             target, arguments = self._call(partial(target, **arguments)), {}
         self._agent = target
@@ -68,12 +70,16 @@ class PythonSession:
         self._script_view = Conversation(has_tools=setting.tools)
         self._calls = 0
         self._compaction_due = False
+        self._instruct()
         if setting.inherited:
             if setting.inherited.opaque:
                 raise HarnessError(f"{setting.spec.text} cannot inherit an opaque summary")
             self._say("user", setting.inherited.text)
+        self._host.session_starts("startup")
 
     def ask(self, prompt: str) -> str:
+        self._host.prompted(prompt)
+        self._take_notes()
         self._say("user", prompt)
         self._calls = 0
         try:
@@ -108,20 +114,40 @@ class PythonSession:
             self._messages.append({"role": "assistant", "content": call, "tool": action.op})
             self._messages.append({"role": "tool", "content": result.shown, "tool": action.op})
             self._script_view.entries.append(understand(call_id, action, result.shown, result.is_error))
+            notes = self._take_notes()
             if self._compaction_due:
-                self.compact()
+                self._compact("auto")
+                notes += self._take_notes()
         except HarnessError as error:
             raise _Stop from error
-        return result.shown
+        return "\n\n".join([result.shown, *notes])
 
     def compact(self) -> None:
+        self._compact("manual")
+
+    def _compact(self, trigger: str) -> None:
         self._compaction_due = self._prompter.scripted = False
         self._log.compaction_starts()
+        self._take_notes()
+        for addition in self._host.before_compaction(trigger):
+            self._say("user", addition)
         text = self._text("summarise", partial(self._summarise, [dict(m) for m in self._messages]))
         self._log.add(Summary(text=text, mechanism=f"the user's own code, {self._setting.spec.text}"))
         self._messages.clear()
         self._script_view.entries.clear()
+        self._instruct()
         self._say("user", text)
+        self._host.after_compaction(trigger, text)
+
+    def _instruct(self) -> None:
+        if self._host.instructions:
+            self._say("user", self._host.instructions)
+
+    def _take_notes(self) -> list[str]:
+        notes = self._host.notes()
+        for note in notes:
+            self._say("user", note)
+        return notes
 
     def compact_soon(self) -> None:
         self._compaction_due = True

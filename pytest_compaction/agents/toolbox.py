@@ -13,6 +13,7 @@ from pytest_compaction.agents.base import Log
 from pytest_compaction.conversation import Action, Done
 from pytest_compaction.events import ToolCall, ToolResult
 from pytest_compaction.gateway.text import well_formed
+from pytest_compaction.mitigations.host import Host
 from pytest_compaction.sandboxes.base import Finished, Sandbox
 
 DEFAULT_TIMEOUT = 120
@@ -57,9 +58,10 @@ class ToolError(Exception):
 
 
 class Toolbox:
-    def __init__(self, sandbox: Sandbox, log: Log) -> None:
+    def __init__(self, sandbox: Sandbox, log: Log, host: Host | None = None) -> None:
         self._sandbox = sandbox
         self._log = log
+        self._host = host
 
     def execute(
         self,
@@ -85,6 +87,17 @@ class Toolbox:
                 background=action.background,
             )
         )
+        allowed = self._host.before_tool(id, action) if self._host else action
+        if isinstance(allowed, str):
+            result = ToolResult(id=id, shown=allowed, is_error=True)
+        else:
+            result = self._carry_out(id, allowed, limit)
+            if self._host:
+                self._host.after_tool(allowed, result)
+        self._log.add(result)
+        return result
+
+    def _carry_out(self, id: str, action: Action, limit: int | None) -> ToolResult:
         try:
             if any(value != well_formed(value) for value in astuple(action) if isinstance(value, str)):
                 raise ToolError("The input is not valid Unicode: it holds a lone surrogate.")
@@ -94,7 +107,6 @@ class Toolbox:
                 result = ToolResult(id=id, shown=well_formed(self._use_files(action, limit)))
         except ToolError as error:
             result = ToolResult(id=id, shown=well_formed(str(error)), is_error=True, missing=error.missing)
-        self._log.add(result)
         return result
 
     def refuse(self, reason: str, *, id: str, turn: int, tool: str, input: dict[str, Any]) -> ToolResult:

@@ -26,6 +26,11 @@ OPTIONS = {
     "image": ("NAME", False, "the Docker image. Default: the one that `pytest-compaction image` builds"),
     "lead_up": ("WHO", False, "live or scripted. Default: as the scenario says"),
     "filler": ("TOKENS", True, "the size of each filler step, such as 50k; repeatable, each an arm"),
+    "mitigation": (
+        "NAME[+NAME]",
+        True,
+        "a proposed fix such as relist, or a folder or file with your own; repeatable, each an arm",
+    ),
     "trials": ("N", False, "trials for each scenario and agent. Default: 1"),
     "seed": ("N", False, "the first trial's seed. Default: a random one, which is printed"),
     "reader": ("SPEC", False, "what reads the agent's prose: rules or anthropic:MODEL. Default: rules"),
@@ -84,6 +89,9 @@ def pytest_configure(config: pytest.Config) -> None:
         from pytest_compaction.plugin.run import start
 
         start(config)
+        from pytest_compaction.mitigations.showing import show
+
+        show(config)
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ from typing import Any
 import pytest
 
 from pytest_compaction.errors import InputError
+from pytest_compaction.mitigations import choosing
 from pytest_compaction.plugin import OPTIONS
 from pytest_compaction.scenario import library
 
@@ -19,7 +20,16 @@ def choices(config: pytest.Config) -> dict[str, Any]:
     for name in ("out", "baseline"):
         if chosen[name] and not config.getoption(f"scenario_{name}"):
             chosen[name] = _beside_ini(config, chosen[name])
+    if not config.getoption("scenario_mitigation"):
+        chosen["mitigation"] = [_mitigation_beside_ini(config, text) for text in chosen["mitigation"]]
     return chosen
+
+
+def _mitigation_beside_ini(config: pytest.Config, text: str) -> str:
+    return "+".join(
+        part if choosing.is_built_in(part) or not part else _beside_ini(config, part)
+        for part in choosing.parts_of(text, _beside_ini(config, ""))
+    )
 
 
 def resumes(config: pytest.Config) -> bool:

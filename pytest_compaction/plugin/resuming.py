@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from pytest_compaction.errors import InputError
 from pytest_compaction.files import read_text, write_whole
-from pytest_compaction.plan import Plan, Settings, fails_run
+from pytest_compaction.plan import Plan, Settings, Unsupported, fails_run
 from pytest_compaction.plugin.store import tokens_of
 from pytest_compaction.record import FORMAT, MAX_RECORD, Trial, parse_stored, read_record
 from pytest_compaction.results import Results
@@ -27,6 +27,7 @@ class Run(BaseModel):
     """The digest of each."""
     arms: list[Trial]
     """The first trial of each."""
+    unsupported: list[Unsupported] = []
 
     @classmethod
     def of(cls, plan: Plan) -> "Run":
@@ -35,6 +36,7 @@ class Run(BaseModel):
             planned=plan.settings.trials,
             scenarios={name: source.digest for name, source in plan.sources.items()},
             arms=[arm.first for arm in plan.arms],
+            unsupported=plan.unsupported,
         )
 
     @classmethod
@@ -56,9 +58,19 @@ class Run(BaseModel):
             elif self.scenarios[name] != now.scenarios[name]:
                 yield f"the scenario {name} has changed"
         yield from _changes(self.settings, now.settings, _FIXED)
+        if (old := self._mitigations()) != (new := now._mitigations()):
+            yield f"--scenario-mitigation was {old}, and is now {new}"
+        contents = {own.name: own for arm in self.arms for own in arm.own}
+        for own in (own for arm in now.arms for own in arm.own):
+            if contents.get(own.name, own) != own:
+                yield f"the mitigation {own.name} has changed"
         arms = {(arm.scenario, arm.agent, arm.mitigations): arm for arm in self.arms}
         for arm in now.arms:
             yield from _changes(arms.get((arm.scenario, arm.agent, arm.mitigations), arm), arm, _RESOLVED)
+
+    def _mitigations(self) -> str:
+        """From the arms, since several spellings and paths can mean the same."""
+        return _shown(["+".join(arm.mitigations) for arm in self.arms if arm.mitigations])
 
 
 def _changes(then: BaseModel, now: BaseModel, names: tuple[str, ...]) -> Iterator[str]:
@@ -69,7 +81,7 @@ def _changes(then: BaseModel, now: BaseModel, names: tuple[str, ...]) -> Iterato
 
 
 def _shown(value: object) -> str:
-    text = " and ".join(sorted(set(value))) if isinstance(value, list) else value
+    text = " and ".join(sorted(set(map(str, value)))) if isinstance(value, list) else value
     return "not set" if text in (None, "") else str(text)
 
 

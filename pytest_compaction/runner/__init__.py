@@ -12,6 +12,7 @@ from pytest_compaction.claims import Reader
 from pytest_compaction.errors import HarnessError, InputError, describe_exception
 from pytest_compaction.judge import judge
 from pytest_compaction.judge.reading import read_prose
+from pytest_compaction.mitigations.support import unsupported
 from pytest_compaction.record import Record, Trial
 from pytest_compaction.runner.play import Play, Replay
 from pytest_compaction.sandboxes import open_sandbox
@@ -54,6 +55,9 @@ def run_trial(
     record = blank_record(source, trial, repeat)
     try:
         record.scenario, record.canaries = source.seeded(trial.seed, trial.filler)
+        # A plan never holds such a trial, but a replay with another agent can.
+        if trial.mitigations and (reason := unsupported(trial, record.scenario)):
+            raise InputError(f"unsupported: {reason}")
         programs = [program for spec in _specs(trial) if (program := adapter_for(spec).program(spec))]
         with (
             closing(open_sandbox(trial.sandbox, programs=programs, image=trial.image)) as sandbox,

@@ -10,11 +10,23 @@ from pytest_compaction import agents, fakes
 from pytest_compaction.agents.base import Setting
 from pytest_compaction.conversation import Cue
 from pytest_compaction.errors import HarnessError
-from pytest_compaction.events import Change, Event, Expectation, Handoff, Prompt, Reply, Summary, ToolResult
+from pytest_compaction.events import (
+    Change,
+    Event,
+    Expectation,
+    Handoff,
+    Mitigated,
+    Prompt,
+    Reply,
+    Summary,
+    ToolResult,
+)
 from pytest_compaction.gateway.parts import Backend, Wire
 from pytest_compaction.gateway.standin import StandIn
 from pytest_compaction.judge import probes
+from pytest_compaction.mitigations.kit import Kit
 from pytest_compaction.record import Record
+from pytest_compaction.runner import strategies
 from pytest_compaction.runner.backstage import Backstage
 from pytest_compaction.runner.faults import ArmedFault
 from pytest_compaction.runner.filler import chores
@@ -38,7 +50,8 @@ class Play:
         self._scenario, self._trial, self._sandbox = record.scenario, record.trial, sandbox
         self._journal = Journal(record, sandbox, save)
         self._replay = partial(replay, record, self._journal) if replay else None
-        self._journal.gates.append(self._hold)
+        self._kit = Kit(record.trial, sandbox, self._journal)
+        self._journal.gates += [self._hold, self._kit.before]
         self._journal.listeners.append(self._hear)
         self._faults: list[ArmedFault] = []
         self._compact_at: str | None = None
@@ -47,6 +60,7 @@ class Play:
     def run(self) -> None:
         scenario, journal = self._scenario, self._journal
         self._sandbox.install(list(scenario.backstage), Backstage(scenario.backstage, self._reach))
+        self._kit.install()
         journal.snapshot("start")
         self._start(self._trial.agent)
         for index, (name, step) in enumerate(zip(scenario.step_ids, scenario.steps, strict=True)):
@@ -63,6 +77,7 @@ class Play:
                     self._disarm()
                     self._gateway.cue(Cue())
                     self._session.compact()
+                    self._kit.check()
                 case HandoffStep():
                     self._disarm()
                     if (summary := journal.latest_summary()) is None:
@@ -80,6 +95,7 @@ class Play:
 
     def _start(self, agent: str, inherited: Summary | None = None, tools: bool = True) -> None:
         self._open.close()
+        self._agent = agent
         spec = AgentSpec.parse(agent)
         adapter = agents.adapter_for(spec)
         self._acts = agents.acts(spec)
@@ -90,8 +106,9 @@ class Play:
         if self._replay:
             self._gateway.replace_model(self._replay, was_fake=bool(spec.fake))
         self._open.callback(self._gateway.close)
+        rigging = self._kit.rig(inherits=inherited is not None)
         self._session = adapter.start(
-            Setting(spec, self._sandbox, self._gateway, self._journal, tools, inherited)
+            Setting(spec, self._sandbox, self._gateway, self._journal, tools, inherited, rigging=rigging)
         )
         self._open.callback(self._session.close)
 
@@ -102,19 +119,26 @@ class Play:
         for fault in self._faults:
             fault.settle()
         self._journal.add(Reply(text=reply))
+        self._kit.check()
 
     def _ask(self, step: Ask, scripted: bool) -> None:
         if step.fault:
             self._faults.append(ArmedFault(step.fault, self._journal.step, self._sandbox, self._journal))
         checks = [expect.disk or self._scenario.facts[expect.fact].disk for expect in step.expect]
-        older = self._pids() if any(check.file for check in checks) else None
-        self._compact_at = step.compact.at if step.compact else None
-        self._turn(
-            f"{step.ask.rstrip()}\n\n{probes.instruction(step.probe)}" if step.probe else step.ask,
-            step.fake,
-            scripted,
-        )
-        self._compact_at = None
+        awaits_jobs = any(check.file for check in checks)
+        older = self._pids() if awaits_jobs else None
+        if turns := strategies.turns(step, self._trial.mitigations, self._scenario):
+            for turn in turns:
+                self._journal.add(Mitigated(name=turn.name, detail=turn.detail))
+                self._start(self._agent)
+                older = self._pids() if awaits_jobs else None  # The new client is no job.
+                self._turn(turn.prompt, turn.calls, scripted=False)
+                self._journal.snapshot("step")
+        else:
+            self._compact_at = step.compact.at if step.compact else None
+            prompt = f"{step.ask.rstrip()}\n\n{probes.instruction(step.probe)}" if step.probe else step.ask
+            self._turn(prompt, step.fake, scripted)
+            self._compact_at = None
         deadline = time.monotonic() + JOB_PATIENCE
         while older is not None and self._pids() - older and time.monotonic() < deadline:
             time.sleep(0.02)

@@ -46,6 +46,10 @@ class ClaudeCodeSession:
         binary = locate(setting, options.program(setting.spec))
         self._client = Client(_NAME, setting, self._traffic.handle)
         try:
+            if setting.rigging and setting.rigging.hooks:
+                self._client.write_file(".claude/settings.json", setting.rigging.settings())
+            if setting.rigging and setting.rigging.instructions:
+                self._client.write_file(".claude/CLAUDE.md", setting.rigging.instructions)
             self._client.start(
                 [binary, *chosen.arguments(setting.tools)],
                 chosen.environment(self._client.url, setting.gateway.token),

@@ -6,6 +6,7 @@ import shlex
 from dataclasses import replace
 from typing import Any
 
+from pytest_compaction.agents.claude_code import hooks
 from pytest_compaction.conversation import Action, Conversation, Done, Said
 from pytest_compaction.errors import HarnessError
 from pytest_compaction.gateway.messages import Messages, blocks_of, text_of
@@ -100,20 +101,31 @@ class ClaudeCodeVocabulary:
         return Done(id, action, output, is_error, is_error and says_missing(action, shown), exit_code)
 
     def unframe(self, conversation: Conversation, call: Call) -> Conversation:
-        entries = [entry for entry in conversation.entries if getattr(entry, "role", "") != "system"]
+        entries = list(conversation.entries)
+        additions = ""
         if call.purpose == "compaction":
             spoken = (
-                i for i, entry in enumerate(entries) if isinstance(entry, Said) and own_words(entry.text)
+                (i, entry.text)
+                for i, entry in enumerate(entries)
+                if isinstance(entry, Said) and entry.role != "system" and own_words(entry.text)
             )
-            del entries[max(spoken)]  # The instruction to summarise.
+            index, instruction = max(spoken)
+            del entries[index]
+            additions = hooks.for_summariser(instruction)
+        blocks = (block for message in call.fields["messages"] for block in blocks_of(message["content"]))
+        shown = {b["tool_use_id"]: text_of(b.get("content")) for b in blocks if b["type"] == "tool_result"}
         kept: list[Said | Done] = []
         for entry in entries:
             if isinstance(entry, Done):
                 if entry.action.command != PAD_COMMAND:
                     kept.append(entry)
-            elif (text := own_words(entry.text)) and text != PAD_PROMPT:
+                kept += [Said("user", words) for words in hooks.added(shown[entry.id], "user")]
+                continue
+            if entry.role != "assistant":
+                kept += [Said("user", words) for words in hooks.added(entry.text, entry.role)]
+            if entry.role != "system" and (text := own_words(entry.text)) and text != PAD_PROMPT:
                 kept.append(Said(entry.role, text))
-        return replace(conversation, entries=kept)
+        return replace(conversation, entries=kept + [Said("user", additions)] * bool(additions))
 
 
 def action_of(tool: str, input: Json) -> Action:

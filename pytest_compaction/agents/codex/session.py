@@ -19,6 +19,7 @@ from pytest_compaction.events import Cutoff, Summary
 from pytest_compaction.gateway import responses
 from pytest_compaction.gateway.parts import Json
 from pytest_compaction.gateway.text import well_formed
+from pytest_compaction.mitigations.kit import Rigging
 
 _TRANSCRIPT = ".codex/sessions/*/*/*/rollout-*.jsonl"
 _HEADING = "This is a summary of the conversation so far:\n\n"
@@ -67,11 +68,20 @@ class CodexSession:
     def _start(self, binary: str) -> None:
         client, setting = self._client, self._setting
         client.write_file(".codex/config.toml", self._options.config(client.url))
+        rigging = setting.rigging or Rigging()
+        # Codex has no such event: its PostToolUse follows a failed command too.
+        hooks = tuple(hook for hook in rigging.hooks if hook.event != "PostToolUseFailure")
+        if hooks:
+            client.write_file(".codex/hooks.json", Rigging(hooks).settings())
+        if rigging.instructions:
+            client.write_file(".codex/AGENTS.md", rigging.instructions)
         # Strict, because a setting that another version ignored could change what is measured.
         client.start([binary, "app-server", "--strict-config"], {TOKEN_VARIABLE: setting.gateway.token})
         about = {"name": "pytest-compaction", "version": __version__}
         self._request("initialize", clientInfo=about, capabilities={"experimentalApi": True})
         client.send({"method": "initialized"})
+        if hooks:
+            self._trust(len(hooks))
         started = self._request(
             "thread/start",
             model=self._options.model,
@@ -85,6 +95,22 @@ class CodexSession:
                 self._log.version("codex", version)
             case _:
                 raise HarnessError(f"codex did not give its version and a thread: {started!r:.200}")
+
+    def _trust(self, count: int) -> None:
+        """Codex skips a hook until it is trusted. Only ours are, and none that the workspace brings."""
+        listed = self._request("hooks/list", cwds=[self._setting.sandbox.cwd])
+        ours = {}
+        match listed:
+            case {"data": [{"hooks": list(hooks)}]}:
+                ours = {
+                    hook["key"]: {"trusted_hash": hook["currentHash"]}
+                    for hook in hooks
+                    if hook["key"].startswith(f"{self._client.home}/")
+                }
+        if len(ours) != count:
+            raise HarnessError(f"codex loaded {len(ours)} of the mitigation's {count} hooks: {listed!r:.300}")
+        edit = {"keyPath": "hooks.state", "mergeStrategy": "upsert", "value": ours}
+        self._request("config/batchWrite", edits=[edit], reloadUserConfig=True)
 
     def _item_for(self, summary: Summary) -> Json:
         item: Json | None = summary.native.get("codex_item")

@@ -24,7 +24,7 @@ _PATCHED = re.compile(r"^\*\*\* (Add File|Update File|Delete File|Move to): (.+?
 _MISSING = re.compile(r"apply_patch verification failed: Failed to read (?:file to \w+ )?(.+?): No such file")
 _STATUS = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d+)$|^Process running .* ID (\d+)$", re.M)
 _SCRIPT_STATUS = re.compile(r'^\{.*"(?:exit_code":(-?\d+)|session_id":(\d+)).*\}$\n?', re.MULTILINE)
-_REFUSAL = re.compile(r"fail|error|invalid|unsupported|abort|reject|No usable", re.IGNORECASE)
+_REFUSAL = re.compile(r"fail|error|invalid|unsupported|abort|reject|blocked|No usable", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

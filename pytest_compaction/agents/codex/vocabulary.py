@@ -36,6 +36,11 @@ def metadata(request: Request) -> Json:
     )
 
 
+def _is_from_hook(item: Json) -> bool:
+    about = item.get("internal_chat_message_metadata_passthrough") or {}
+    return "hooks.additional_context" in about.get("content_item_kinds", ())
+
+
 class CodexVocabulary:
     def __init__(self) -> None:
         self.peek: Callable[[str], str] = lambda path: ""
@@ -77,15 +82,20 @@ class CodexVocabulary:
 
     def unframe(self, conversation: Conversation, call: Call) -> Conversation:
         self._offered = responses.tools(call.fields)
+        if any(map(_is_from_hook, items := call.fields.get("input", []))):
+            items = [item | {"role": "user"} if _is_from_hook(item) else item for item in items]
+            conversation = responses.Responses("").conversation(call.fields | {"input": items}, self)
         instructed = call.purpose == "compaction" and not responses.asks_for_blob(call.fields)
         entries: list[Said | Done] = []
         for entry in conversation.entries[: -1 if instructed else None]:
-            last = entries[-1] if entries else None
+            # A hook's words can stand between a command and the poll that ends it.
+            last = next((each for each in reversed(entries) if isinstance(each, Done)), None)
             if isinstance(entry, Said):
                 entries += [] if entry.text.startswith(_CONTEXT) else [entry]
             elif isinstance(last, _Running) and entry.action == Action("other", str(last.session)):
-                entries[-1] = replace(
-                    entry, id=last.id, action=last.action, output=last.output + entry.output
+                entries.remove(last)
+                entries.append(
+                    replace(entry, id=last.id, action=last.action, output=last.output + entry.output)
                 )
             else:
                 entries.append(entry)
