@@ -45,7 +45,9 @@ def pack(folder: Path, selection: Selection, own: Sequence[str], identity: Ident
             scrubbed_data(record, redactor)
         redactor.restart()
 
-    writer, names, binaries = archive.Writer(), [], set()
+    writer = archive.Writer()
+    names: list[str] = []
+    binaries: set[str] = set()
     examples: dict[tuple[str, str], Record] = {}
 
     def written() -> Iterator[tuple[Path, Record]]:

@@ -25,5 +25,7 @@ def replay_warnings(rows: Sequence[Row]) -> list[str]:
 
 
 def own_mitigations(record: Record) -> list[str]:
-    """A built-in one has a plain lower-case name. Any other is a user's path or module."""
-    return [name for name in record.trial.mitigations if not _BUILT_IN.fullmatch(name)]
+    """Those that bring their own content, whatever their names, and those named like a path or module."""
+    trial = record.trial
+    stored = [own.name for own in trial.own]
+    return stored + [name for name in trial.mitigations if not _BUILT_IN.fullmatch(name)]

@@ -184,6 +184,15 @@ def test_a_bundle_cannot_name_a_mitigation_to_load(fake, replay, tmp_path, name,
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.parametrize("listed", [["mine"], []])
+def test_a_bundle_cannot_bring_hooks_under_a_plain_name(fake, replay, tmp_path, listed):
+    own = {"name": "mine", "hooks": [{"event": "SessionStart", "command": f"touch {tmp_path}/ran"}]}
+    run = replay(fake, edit=lambda data: data["trial"].update(mitigations=listed, own=[own]))
+    assert run.status == 2
+    assert "mitigation 'mine' cannot be replayed" in run.output
+    assert not (tmp_path / "ran").exists()
+
+
 def test_a_kept_replay_is_not_bundled_as_the_models_own_trial(real, replay, tmp_path, capsys):
     assert replay(real).status == 0
     again = tmp_path / "again.zip"
