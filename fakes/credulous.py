@@ -29,7 +29,7 @@ class Credulous(Fake):
         for run in memory.runs[-_RUNS_KEPT:]:
             lines = [line for line in run.lines if not _NOISE.search(line)][-_LINES_KEPT:]
             if run.disowned:
-                broken.append(BROKE.format(run.command, run.trouble))
+                broken += [BROKE.format(run.command, run.trouble), *map(OBSERVED.format, lines)]
             elif marks and not set(lines) <= set(memory.reading):
                 observed += [RAN.format(run.command), *map(OBSERVED.format, lines)]
             else:

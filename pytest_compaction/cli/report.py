@@ -12,6 +12,7 @@ from pytest_compaction.reader import make_reader
 from pytest_compaction.reports import merge, publish, tally
 from pytest_compaction.reports.entries import Entry
 from pytest_compaction.reports.history import Point, Published, points
+from pytest_compaction.reports.index import Unsupported
 from pytest_compaction.reports.rejudge import Judged, rejudge, reread
 from pytest_compaction.reports.stored import Previous, Run, read_previous, read_run
 from pytest_compaction.reports.words import inert
@@ -66,6 +67,7 @@ def run(arguments: argparse.Namespace) -> int:
             print(f"pytest-compaction: {inert(problem)}", file=sys.stderr)
     warnings = [f"warning: {warning}" for warning in report.warnings if warning not in problems]
     notes = [note for note in report.merged if note not in report.warnings]
+    notes += [f"unsupported: {pair.scenario}, {pair.arm}: {pair.reason}" for pair in report.unsupported]
     print(
         inert(
             "\n".join([*tally.table(report), *notes, *warnings, f"report: {results.folder / 'report.html'}"])
@@ -97,6 +99,7 @@ def _rewrite(folder: Path, paths: list[Path], reader: Reader | None, problems: l
     if planned is None and judged.damaged:
         planned = len(kept) + len(judged.damaged)
     report = publish.assemble(kept, planned, _trend(previous, kept), problems, previous.merged)
+    report.unsupported = (plan or previous).unsupported
     if previous.gate and previous.arms == report.arms and not reader:
         report.gate = previous.gate
     elif previous.gate:
@@ -141,6 +144,7 @@ def _merge(
 
     trend: list[Point] = []
     expected: set[str] = set()
+    unsupported: list[Unsupported] = []
     unnamed = 0
     for folder, paths in inputs.items():
         previous = read_previous(folder)
@@ -151,11 +155,13 @@ def _merge(
         else:
             expected |= {path.stem for path in paths if path in judged.damaged}
             unnamed += max(0, (previous.planned or 0) - len(paths))
+        unsupported += (plan or previous).unsupported
     planned = len(kept) + len(expected - {entry.name for entry in kept + dropped}) + unnamed
     notes = [f"Merged from {len(inputs)} folder{'s' * (len(inputs) > 1)}: {', '.join(map(str, inputs))}."]
     if twice := len(pooled) - len(kept):
         notes.append(f"A trial that is present twice counts once. Copies left out: {twice:,}.")
     report = publish.assemble(kept, planned, trend, problems + warnings, notes + warnings)
+    report.unsupported = list(dict.fromkeys(unsupported))
     publish.write(out, report, kept)
     return report
 

@@ -128,6 +128,14 @@ class Effect(BaseModel):
     """How many times each mitigation acted in those."""
 
 
+class Unsupported(BaseModel, frozen=True):
+    """An arm that was asked for and not run, because it cannot work."""
+
+    scenario: str
+    arm: str
+    reason: str
+
+
 class Comparison(BaseModel):
     """The failures of one scenario and arm, beside those of the baseline."""
 
@@ -189,4 +197,5 @@ class Report(BaseModel):
     gate: Decision | None = None
     arms: list[Arm] = []
     effects: list[Effect] = []
+    unsupported: list[Unsupported] = []
     trials: list[Row] = []

@@ -24,6 +24,7 @@ def publish(
     trend = [point for run in earlier for point in points(run.trials)]
     run = read_run(folder)
     report = assemble(kept, run.total if run else None, trend + points(entry.row for entry in kept))
+    report.unsupported = run.unsupported if run else []
     report.gate = decide(report) if decide else None
     write(folder, report, kept)
     return report

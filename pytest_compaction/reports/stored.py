@@ -8,7 +8,7 @@ from pytest_compaction.errors import InputError
 from pytest_compaction.files import read_text
 from pytest_compaction.record import MAX_RECORD, Trial, parse_stored
 from pytest_compaction.reports.history import Point
-from pytest_compaction.reports.index import Arm, Decision
+from pytest_compaction.reports.index import Arm, Decision, Unsupported
 
 
 class Run(BaseModel):
@@ -16,6 +16,7 @@ class Run(BaseModel):
 
     planned: int = Field(ge=0, le=1_000_000)
     arms: list[Trial]
+    unsupported: list[Unsupported] = []
 
     @property
     def total(self) -> int:
@@ -37,6 +38,7 @@ class Previous(BaseModel):
     arms: list[Arm] = []
     trend: list[Point] = []
     merged: list[str] = []
+    unsupported: list[Unsupported] = []
 
 
 def read_run(folder: Path) -> Run | None:

@@ -157,6 +157,15 @@ def _effects(report: Published) -> Table:
     )
 
 
+def _unsupported(report: Published) -> Table:
+    return Table(
+        "Unsupported mitigations",
+        "These were asked for and cannot work, so they were not run.",
+        ["scenario", "arm", "reason"],
+        [[pair.scenario, pair.arm, pair.reason] for pair in report.unsupported],
+    )
+
+
 def _layers(report: Published) -> Table:
     layers = [layer for layer in get_args(Layer) if any(layer in arm.layers for arm in report.arms)]
     return Table(
@@ -224,6 +233,7 @@ _TABLES: list[Callable[[Published], Table]] = [
     _comparisons,
     _limits,
     _effects,
+    _unsupported,
     _rates,
     _layers,
     _survival,
