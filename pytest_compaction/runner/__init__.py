@@ -12,7 +12,6 @@ from pytest_compaction.claims import Reader
 from pytest_compaction.errors import HarnessError, InputError, describe_exception
 from pytest_compaction.judge import judge
 from pytest_compaction.judge.reading import read_prose
-from pytest_compaction.mitigations.support import unsupported
 from pytest_compaction.record import Record, Trial
 from pytest_compaction.runner.play import Play, Replay
 from pytest_compaction.sandboxes import open_sandbox
@@ -51,6 +50,8 @@ def run_trial(
     replay: Replay | None = None,
 ) -> Record:
     """A timeout or Ctrl-C is raised again once the record is saved. Other failures give an `error`."""
+    from pytest_compaction.mitigations.support import unsupported  # It imports this package.
+
     began = time.monotonic()
     record = blank_record(source, trial, repeat)
     try:
