@@ -6,6 +6,7 @@ import os
 import re
 import time
 from binascii import crc32
+from functools import cache
 
 from . import storage, tools
 from .call import Call
@@ -86,6 +87,7 @@ def _record_paths(call: Call) -> None:
         _add(call, "files", path=path, wrote=True)
 
 
+@cache  # Several mitigations ask, and a long log is slow to read.
 def commands(call: Call) -> list[dict[str, Any]]:
     """The latest run of each command, oldest first."""
     latest: dict[int, dict[str, Any]] = {}

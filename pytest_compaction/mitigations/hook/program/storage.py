@@ -40,15 +40,16 @@ def entries(state: str, name: str) -> list[dict[str, Any]]:
             lines = file.read().decode(errors="replace").splitlines()
     except FileNotFoundError:
         return []
-    found = []
-    for line in lines:
-        try:
-            entry = json.loads(line)
-        except ValueError:
-            continue
-        if isinstance(entry, dict):
-            found.append(entry)
-    return found
+    return [entry for entry in _decode(lines) if isinstance(entry, dict)]
+
+
+def _decode(lines: list[str]) -> list[object]:
+    """Many lines at once, which is several times faster than one by one."""
+    try:
+        return list(json.loads(f"[{','.join(lines)}]"))
+    except ValueError:
+        half = len(lines) // 2
+        return _decode(lines[:half]) + _decode(lines[half:]) if half else []
 
 
 def read(state: str, name: str) -> str:

@@ -7,7 +7,8 @@ def quote(text: str, most: int = 200) -> str:
     line = " ".join(text.splitlines())
     if len(line) > most:
         line = f"{line[: most - 45]} ... {line[-40:]}"
-    line = "".join(letter if letter.isprintable() else " " for letter in line)
+    if not line.isprintable():
+        line = "".join(letter if letter.isprintable() else " " for letter in line)
     return "`" + line.replace("`", "'") + "`"
 
 
