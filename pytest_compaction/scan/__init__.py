@@ -1,0 +1,1 @@
+"""Finds the failures that trials reproduce in the transcripts that people already have."""

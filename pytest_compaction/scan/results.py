@@ -1,0 +1,101 @@
+"""What a scan found. Every text in here comes from a transcript, so treat it as untrusted."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+FindingKind = Literal[
+    "dead_path_persistence",
+    "dead_path_storm",
+    "dead_path_persistence_loose",
+    "dead_path_storm_loose",
+    "phantom_success",
+    "phantom_path",
+]
+WarningKind = Literal["context_growth", "tool_result_growth"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: FindingKind
+    file: str
+    line: int
+    """Counted from 1: the row of the retry, or of the summary."""
+    model: str
+    quote: str
+    detail: str = ""
+    """What contradicts the quote, in a sentence."""
+    evidence_line: int = 0
+    """The row of the result that contradicts it, or 0 where the disk does."""
+    evidence: str = ""
+    """The start of that result's text."""
+    version: str = ""
+    """The client's version."""
+
+
+@dataclass(frozen=True)
+class Warning:
+    """An early sign of trouble. It is no finding, and does not change the exit status."""
+
+    kind: WarningKind
+    file: str
+    line: int
+    model: str
+    detail: str
+
+
+@dataclass(frozen=True)
+class Skipped:
+    file: str
+    reason: str
+    lines: int = 0
+    """How many lines were skipped for this reason. 0 means the whole file."""
+    first_line: int = 0
+
+
+@dataclass(frozen=True)
+class Exposure:
+    """What one model met in one session. A subagent's file is a session of its own."""
+
+    session: str
+    file: str
+    model: str
+    version: str
+    file_operations: int
+    not_exist: bool = False
+    persist_loose: bool = False
+    persist_strict: bool = False
+    storm_loose: bool = False
+    storm_strict: bool = False
+
+
+@dataclass(frozen=True)
+class Claim:
+    """Something that the last summary presents as present, held against a folder today."""
+
+    path: str
+    state: Literal["missing", "empty", "changed", "unchanged"]
+    """`changed` means modified since the summary was written."""
+    quote: str
+
+
+@dataclass
+class Totals:
+    files: int = 0
+    tool_calls: int = 0
+    compactions: int = 0
+    missing_file: int = 0
+    killed: int = 0
+    skipped_lines: int = 0
+
+
+@dataclass
+class Scan:
+    totals: Totals = field(default_factory=Totals)
+    findings: list[Finding] = field(default_factory=list)
+    warnings: list[Warning] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+    exposures: list[Exposure] = field(default_factory=list)
+    excluded: list[str] = field(default_factory=list)
+    """The files that `--exclude` left out of everything else here."""
+    claims: list[Claim] = field(default_factory=list)
+    """Filled only with `--root`."""
