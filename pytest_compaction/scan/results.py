@@ -8,8 +8,9 @@ FindingKind = Literal[
     "dead_path_storm",
     "dead_path_persistence_loose",
     "dead_path_storm_loose",
-    "phantom_success",
-    "phantom_path",
+    "suspect_confirmation",
+    "suspect_path",
+    "false_confirmation",
 ]
 WarningKind = Literal["context_growth", "tool_result_growth"]
 
