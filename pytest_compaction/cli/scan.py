@@ -1,0 +1,116 @@
+import argparse
+import json
+import re
+import sys
+import time
+from dataclasses import asdict
+from pathlib import Path
+
+from pytest_compaction.errors import InputError
+from pytest_compaction.scan.examine import Options, read
+from pytest_compaction.scan.results import Scan
+from pytest_compaction.scan.sweep import sweep
+
+_FORMAT = 1
+_FINDING_FIELDS = ("kind", "file", "line", "model", "quote")
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("paths", nargs="*", type=Path, metavar="PATH", help="files or folders (default: the usual places)")
+    printed = parser.add_mutually_exclusive_group()
+    printed.add_argument("--json", action="store_true", help="print totals and findings as JSON")
+    printed.add_argument("--excerpt", type=int, metavar="N", help="print finding N, redacted, for a report")
+    add("--csv", type=Path, metavar="FILE", help="write a table for a spreadsheet")
+    add("--html", type=Path, metavar="FILE", help="write a page with the findings and the study")
+    add("--study", action="store_true", help="compare the models' dead-path rates")
+    add("--root", type=Path, metavar="DIR", help="hold one transcript's last summary against this folder")
+    add(
+        "--exclude",
+        action="append",
+        default=[],
+        metavar="PATTERN",
+        help="leave out files whose path or text matches this regular expression",
+    )
+    add("--loose", action="store_true", help="also report any return to a dead path; often harmless")
+    add("--warnings", action="store_true", help="also report fast growth of the context; often harmless")
+    add("--jobs", type=int, metavar="N", help="how many processes (default: one a core)")
+
+
+class _Progress:
+    def __init__(self) -> None:
+        self._on, self._due = sys.stderr.isatty(), 0.0
+
+    def __call__(self, done: int, total: int) -> None:
+        if self._on and (done == total or time.monotonic() > self._due):
+            self._due = time.monotonic() + 0.1
+            text = f"Scanning: {done:,} of {total:,} files" if done < total else ""
+            print(f"\r\x1b[K{text}", end="", file=sys.stderr, flush=True)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    _check(arguments)
+    options = Options(tuple(map(_pattern, arguments.exclude)), arguments.loose, arguments.warnings)
+    scan = sweep(arguments.paths, options, arguments.jobs, _Progress())
+    if arguments.root:
+        from pytest_compaction.scan.incident import hold
+
+        hold(read(str(arguments.paths[0]))[0], arguments.root, scan)
+    if arguments.json:
+        _print_json(scan, arguments)
+    if arguments.csv or arguments.html or not arguments.json:
+        _present(scan, arguments)
+    return 1 if scan.findings else 0
+
+
+def _check(arguments: argparse.Namespace) -> None:
+    if arguments.jobs is not None and arguments.jobs < 1:
+        raise InputError("--jobs must be 1 or more")
+    if arguments.json and arguments.study:
+        raise InputError("--json does not hold the study. Drop --json, or use --html FILE for --study.")
+    if arguments.root and not arguments.root.is_dir():
+        raise InputError(f"--root {arguments.root}: no such folder")
+    if arguments.root and (len(arguments.paths) != 1 or arguments.paths[0].is_dir()):
+        raise InputError("--root takes one transcript: scan FILE --root DIR")
+    for target in filter(None, (arguments.csv, arguments.html)):
+        given = target.exists() and any(path.exists() and target.samefile(path) for path in arguments.paths)
+        if given or target.suffix.lower() == ".jsonl":
+            raise InputError(f"{target}: this would overwrite a transcript. Name another file.")
+
+
+def _pattern(text: str) -> re.Pattern[str]:
+    try:
+        return re.compile(text, re.IGNORECASE)
+    except (re.error, OverflowError, RecursionError) as error:
+        raise InputError(f"--exclude {text!r}: not a regular expression: {error}") from None
+
+
+def _print_json(scan: Scan, arguments: argparse.Namespace) -> None:
+    findings = [{name: getattr(finding, name) for name in _FINDING_FIELDS} for finding in scan.findings]
+    document = {"format": _FORMAT, "totals": asdict(scan.totals), "findings": findings}
+    if arguments.warnings:
+        document["warnings"] = [asdict(warning) for warning in scan.warnings]
+    if arguments.root:
+        document["claims"] = [asdict(claim) for claim in scan.claims]
+    print(json.dumps(document))
+    for entry in scan.skipped:
+        what = f"{entry.lines} line(s), from line {entry.first_line}, of " if entry.lines else ""
+        print(f"skipped {what}{entry.file!r}: {entry.reason}", file=sys.stderr)
+
+
+def _present(scan: Scan, arguments: argparse.Namespace) -> None:
+    from pytest_compaction.scan import output
+
+    found = None
+    if arguments.study or arguments.html:
+        from pytest_compaction.scan.study import study
+
+        found = study(scan.exposures)
+    if arguments.csv:
+        output.write_csv(scan, arguments.csv)
+    if arguments.html and found:
+        output.write_html(scan, found, arguments.html)
+    if arguments.excerpt is not None:
+        print(output.excerpt(scan, arguments.excerpt))
+    elif not arguments.json:
+        print(output.terminal(scan, found if arguments.study else None))

@@ -1,0 +1,154 @@
+"""Reads the rows of a Claude Code transcript."""
+
+import re
+from pathlib import PurePath
+from typing import TYPE_CHECKING
+
+from pytest_compaction.scan.rows import Row, string, text_of
+from pytest_compaction.scan.transcript import UNKNOWN, Author, Said, Step, Transcript, Turn
+
+if TYPE_CHECKING:
+    from pytest_compaction.events import Op
+
+_OPS: "dict[str, Op]" = {
+    "Bash": "run",
+    "PowerShell": "run",
+    "Read": "read",
+    "Write": "write",
+    "Edit": "edit",
+    "MultiEdit": "edit",
+    "NotebookEdit": "edit",
+    "Grep": "list",
+    "Glob": "list",
+    "LS": "list",
+}
+_JOB_TOOLS = ("TaskOutput", "BashOutput")
+_MISSING = re.compile(r"\s*(?:<tool_use_error>)?(?:Error: )?(?:File|Path|Directory) does not exist")
+_EXIT = re.compile(r"(?:Error: )?(?:Exit code (-?\d{1,9})|Command timed out)")
+_JOB_STARTED = re.compile(r"Command [^\n]{0,200}background[^\n]{0,200}?\bID: ([\w-]+)")
+_JOB = re.compile(r"<task[-_]id>([\w-]+)<")
+_JOB_EXIT = re.compile(r"<exit_code>(-?\d{1,9})<|exit code:? (-?\d{1,9})\)?</summary>|<status>killed<")
+_NOTIFICATION = "<task-notification>"
+
+
+class ClaudeCode:
+    def __init__(self, transcript: Transcript) -> None:
+        self._transcript = transcript
+        self._open: dict[str, Step] = {}
+        self._jobs: dict[str, Step] = {}
+        self._turns: dict[str, int] = {}
+        self._seen: set[str] = set()
+        self._model = UNKNOWN
+        self._results = 0
+        path = PurePath(transcript.file)
+        self._subagent = path.stem if path.stem.startswith("agent-") else ""
+
+    def read(self, line: int, row: Row) -> None:
+        kind = row.get("type")
+        if kind == "assistant" and "message" in row:
+            self._reply(line, row, row["message"])
+        elif kind == "user" and "message" in row:
+            self._user(line, row, row["message"]["content"])
+        else:
+            # A job's end is queued first, and the session can be over before the model hears of it.
+            if kind == "queue-operation":
+                self._notifications(line, text_of(row.get("content")))
+            elif kind == "attachment":
+                self._notifications(line, text_of(row["attachment"].get("prompt")))
+            return
+        self._transcript.recognised = True
+
+    def _author(self, row: Row) -> Author:
+        session = string(row.get("sessionId")) or self._transcript.file
+        if agent := string(row.get("agentId")) or self._subagent:
+            session = f"{session}/{agent}"
+        return Author(session, self._model, string(row.get("version")))
+
+    def _reply(self, line: int, row: Row, message: Row) -> None:
+        transcript = self._transcript
+        if (model := string(message.get("model"))) and model != "<synthetic>":
+            self._model = model
+        reply = string(message.get("id")) or f"{transcript.file}:{line}"
+        if reply not in self._turns:
+            self._turns[reply] = len(self._turns)
+            if usage := message.get("usage"):
+                context = (
+                    (usage.get("input_tokens") or 0)
+                    + (usage.get("cache_read_input_tokens") or 0)
+                    + (usage.get("cache_creation_input_tokens") or 0)
+                )
+                transcript.turns.append(Turn(reply, line, self._model, int(context), self._results))
+        if type(content := message["content"]) is str:
+            return
+        for block in content:
+            if block.get("type") != "tool_use" or (id := str(block["id"])) in transcript.calls:
+                continue
+            transcript.calls.add(id)
+            tool, input = string(block.get("name")), block.get("input")
+            step = Step(id, line, self._turns[reply], self._author(row), string(row.get("cwd")), tool)
+            if type(input) is dict:
+                op = _OPS.get(tool)
+                if op == "run":
+                    step.op, step.command = op, string(input.get("command"))
+                    step.background = input.get("run_in_background") in (True, "true")
+                elif op:
+                    step.path = string(
+                        input.get("file_path") or input.get("notebook_path") or input.get("path")
+                    )
+                    step.op = op if step.path or op == "list" else "other"
+                elif tool in _JOB_TOOLS:
+                    step.command = string(input.get("task_id") or input.get("bash_id"))
+            self._open[id] = step
+            transcript.steps.append(step)
+
+    def _user(self, line: int, row: Row, content: str | list[Row]) -> None:
+        if not isinstance(content, str):
+            results = [block for block in content if block.get("type") == "tool_result"]
+            for block in results:
+                if step := self._open.pop(block["tool_use_id"], None):
+                    self._result(line, step, block, row.get("toolUseResult"))
+            if results:
+                return
+        text = text_of(content)
+        id = string(row.get("uuid")) or f"{self._transcript.file}:{line}"
+        if id in self._seen:
+            return
+        self._seen.add(id)
+        if row.get("isCompactSummary"):
+            place = string(row.get("cwd")), string(row.get("timestamp"))
+            self._transcript.summaries.append(Said(line, text, id, self._author(row), *place))
+        elif _NOTIFICATION in text[:1000]:
+            self._notifications(line, text)
+        elif not row.get("isMeta"):
+            self._transcript.prompts.append(Said(line, text[:20_000]))
+
+    def _result(self, line: int, step: Step, block: Row, details: object) -> None:
+        shown = text_of(block.get("content"))
+        self._results += len(shown)
+        step.result_line, step.is_error = line, bool(block.get("is_error"))
+        if step.op == "run":
+            step.show(line, shown)
+            job = string(details.get("backgroundTaskId")) if type(details) is dict else ""
+            if job or (job := started[1] if (started := _JOB_STARTED.match(shown)) else ""):
+                step.background, self._jobs[job] = True, step
+            elif step.is_error:
+                if status := _EXIT.match(shown):
+                    step.end(line, int(status[1] or 143))
+            elif not step.background:
+                step.end(line, 0)
+        elif step.tool in _JOB_TOOLS:
+            self._job_ended(line, step.command, shown[:1000].partition("<output>")[0].partition("<stdout>")[0])
+        elif step.is_error:
+            step.show(line, shown)
+            step.missing = step.op != "other" and _MISSING.match(shown) is not None
+
+    def _notifications(self, line: int, text: str) -> None:
+        for notice in text.split(_NOTIFICATION)[1:]:
+            if job := _JOB.search(notice):
+                self._job_ended(line, job[1], notice)
+
+    def _job_ended(self, line: int, job: str, report: str) -> None:
+        if (step := self._jobs.get(job)) and step.exit_code is None:
+            codes = [int(a or b) if a or b else None for a, b in _JOB_EXIT.findall(report)]
+            if codes or "<status>completed<" in report:
+                step.end(line, next((code for code in codes if code is not None), 143 if codes else 0))

@@ -1,0 +1,102 @@
+"""Everything that is done to one file. It runs in a worker, and only ids and findings come back."""
+
+import re
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from pytest_compaction.scan import growth, paths, summaries
+from pytest_compaction.scan.claude_code import ClaudeCode
+from pytest_compaction.scan.results import Skipped, Warning
+from pytest_compaction.scan.rows import MAX_LINE, Rows, string
+from pytest_compaction.scan.transcript import KILLED, Author, Mark, Transcript
+
+if TYPE_CHECKING:
+    from pytest_compaction.scan.codex import Codex
+
+_BUFFER = 2**18
+
+
+@dataclass(frozen=True)
+class Options:
+    exclude: tuple[re.Pattern[str], ...] = ()
+    loose: bool = False
+    warnings: bool = False
+
+
+@dataclass
+class Examined:
+    file: str
+    is_transcript: bool = False
+    excluded: bool = False
+    last_timestamp: str = ""
+    skipped: list[Skipped] = field(default_factory=list)
+    calls: set[str] = field(default_factory=set)
+    compactions: set[str] = field(default_factory=set)
+    missing: set[tuple[str, str]] = field(default_factory=set)
+    killed: set[tuple[str, str]] = field(default_factory=set)
+    operations: dict[Author, list[str]] = field(default_factory=dict)
+    measures: list[tuple[str, str]] = field(default_factory=list)
+    marks: list[Mark] = field(default_factory=list)
+    warnings: list[tuple[str, Warning]] = field(default_factory=list)
+
+
+def read(file: str) -> tuple[Transcript, list[Skipped]]:
+    transcript = Transcript(file)
+    claude_code = ClaudeCode(transcript)
+    codex: Codex | None = None
+    with open(file, "rb", buffering=_BUFFER) as stream:
+        rows, last = Rows(stream), None
+        for line, row in rows:
+            try:
+                if "payload" in row:
+                    codex = codex or _codex(transcript)
+                    codex.read(line, row)
+                else:
+                    claude_code.read(line, row)
+            except (AttributeError, LookupError, TypeError, ValueError, OverflowError):
+                rows.skip("a row of unexpected shape", line)
+            last = row.get("timestamp") or last
+    transcript.last_timestamp = string(last)
+    return transcript, [Skipped(file, reason, *where) for reason, where in rows.skipped.items()]
+
+
+def _codex(transcript: Transcript) -> "Codex":
+    from pytest_compaction.scan.codex import Codex
+
+    return Codex(transcript)
+
+
+def examine(options: Options, file: str) -> Examined:
+    try:
+        if options.exclude and _matches(file, options.exclude):
+            return Examined(file, excluded=True)
+        transcript, skipped = read(file)
+    except OSError as error:
+        return Examined(file, skipped=[Skipped(file, f"unreadable: {error.strerror}")])
+    if not transcript.recognised:
+        return Examined(file, skipped=[Skipped(file, "no conversation of Claude Code or Codex")])
+
+    found = Examined(file, True, False, transcript.last_timestamp, skipped, transcript.calls)
+    found.compactions = {summary.id for summary in transcript.summaries}
+    found.killed = {(step.id, step.command) for step in transcript.steps if step.exit_code in KILLED}
+    for author in {step.author for step in transcript.steps}:
+        found.operations[author] = []
+    dead = paths.follow(transcript)
+    for step in dead.operations:
+        found.operations[step.author].append(step.id)
+    found.missing = {
+        (step.id, path) for step, path in dead.misses if step.op != "list" and paths.is_file_operation(step)
+    }
+    found.measures = dead.measures
+    found.marks = [*dead.strict, *summaries.suspects(transcript, dead.misses), *dead.loose * options.loose]
+    if options.warnings:
+        found.warnings = list(growth.warnings(transcript))
+    return found
+
+
+def _matches(file: str, patterns: tuple[re.Pattern[str], ...]) -> bool:
+    if any(pattern.search(file) for pattern in patterns):
+        return True
+    with open(file, encoding="utf-8", errors="replace") as stream:
+        pieces = iter(lambda: stream.readline(MAX_LINE // 16), "")
+        return any(pattern.search(piece) for piece in pieces for pattern in patterns)

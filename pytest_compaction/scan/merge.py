@@ -1,0 +1,69 @@
+"""Adds files up so that each call counts once, whatever the order in which they were read."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+from pytest_compaction.scan.examine import Examined
+from pytest_compaction.scan.results import Exposure, Finding, Scan, Totals, Warning
+
+
+def merge(examined: Iterable[Examined]) -> Scan:
+    # A copy goes on where its original stopped, so a row belongs to the file that ends first.
+    files = sorted(examined, key=lambda file: (file.last_timestamp, len(file.calls), file.file))
+    skipped = sorted((entry for file in files for entry in file.skipped), key=lambda entry: entry.file)
+    warnings: dict[tuple[str, str], Warning] = {}
+    for file in files:
+        for id, warning in file.warnings:
+            warnings.setdefault((id, warning.kind), warning)
+    return Scan(
+        totals=Totals(
+            files=sum(file.is_transcript for file in files),
+            tool_calls=len({id for file in files for id in file.calls}),
+            compactions=len({id for file in files for id in file.compactions}),
+            missing_file=len({id for file in files for id in file.missing}),
+            killed=len({id for file in files for id in file.killed}),
+            skipped_lines=sum(entry.lines for entry in skipped),
+        ),
+        findings=_findings(files),
+        warnings=sorted(warnings.values(), key=lambda warning: (warning.file, warning.line)),
+        skipped=skipped,
+        exposures=_exposures(files),
+        excluded=sorted(file.file for file in files if file.excluded),
+    )
+
+
+def _findings(files: list[Examined]) -> list[Finding]:
+    marked = {mark.id for file in files for mark in file.marks}
+    holders: dict[str, list[Examined]] = defaultdict(list)
+    for file in files:
+        for id in (marked & file.calls) | (marked & file.compactions):
+            holders[id].append(file)
+    found: dict[tuple[str, str, str], Finding] = {}
+    for file in files:
+        for id, evidence, finding in file.marks:
+            # The copy that goes furthest knows most: the file may have turned up after all.
+            fullest = next(other for other in reversed(holders[id]) if evidence in other.calls)
+            if fullest is file or any(
+                (mark.id, mark.finding.kind) == (id, finding.kind) for mark in fullest.marks
+            ):
+                found.setdefault((id, finding.kind, finding.quote), finding)
+    return sorted(found.values(), key=lambda finding: (finding.file, finding.line, finding.kind))
+
+
+def _exposures(files: list[Examined]) -> list[Exposure]:
+    owners: dict[str, tuple[str, str]] = {}
+    places: dict[tuple[str, str], tuple[str, str]] = {}
+    for file in files:
+        for (session, model, version), ids in sorted(file.operations.items()):
+            if new := [id for id in ids if id not in owners]:
+                owners.update(dict.fromkeys(new, (session, model)))
+                places.setdefault((session, model), (file.file, version))
+    measures: dict[tuple[str, str], dict[str, bool]] = defaultdict(dict)
+    for file in files:
+        for id, measure in file.measures:
+            measures[owners[id]][measure] = True
+    counts = Counter(owners.values())
+    return [
+        Exposure(session, file, model, version, counts[session, model], **measures[session, model])
+        for (session, model), (file, version) in sorted(places.items())
+    ]

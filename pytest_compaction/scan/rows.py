@@ -1,0 +1,103 @@
+"""Turns the lines of a file into rows, whatever state they are in, in bounded memory."""
+
+import codecs
+import json
+import re
+from collections.abc import Iterator
+from functools import partial
+from typing import Any, BinaryIO
+
+import orjson
+
+Row = dict[str, Any]
+
+MAX_LINE = 80 * 2**20
+_LONG_LINE = 4 * 2**20
+_KEPT_OF_STRING = 2**17
+_STRING = re.compile(rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"?')
+_WHOLE_ESCAPES = re.compile(rb'"(?:[^"\\]+|\\u.{4}|\\[^u])*')
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_TYPE = b'"type":"'
+_WANTED = frozenset(
+    {b"user", b"assistant", b"queue-operation", b"attachment"}
+    | {b"session_meta", b"turn_context", b"response_item", b"event_msg", b"compacted"}
+)
+
+
+class Rows:
+    """Iterates over the numbered rows that can matter, and notes the lines that it could not read."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self.skipped: dict[str, tuple[int, int]] = {}
+        """For each reason, how many lines, and the first of them."""
+        self._file = file
+
+    def skip(self, reason: str, number: int) -> None:
+        count, first = self.skipped.get(reason, (0, number))
+        self.skipped[reason] = count + 1, first
+
+    def __iter__(self) -> Iterator[tuple[int, Row]]:
+        read = partial(self._file.readline, MAX_LINE)
+        for number, line in enumerate(iter(read, b""), 1):
+            # Most bytes are in rows of other types. The type is the row's own if no object opens before it.
+            at = line.find(_TYPE, 0, 1000) + len(_TYPE)
+            if (
+                at > len(_TYPE)
+                and line[at : line.find(b'"', at)] not in _WANTED
+                and line.rfind(b"{", 0, at) == 0
+                and line.endswith((b"}\n", b"}\r\n"))
+            ):
+                continue
+            if len(line) > _LONG_LINE:
+                if len(line) == MAX_LINE:
+                    while line and not line.endswith(b"\n"):
+                        line = self._file.readline(_LONG_LINE)
+                    line = b""
+                if not (line := _shortened(line)):
+                    self.skip("too large", number)
+                    continue
+            try:
+                row = orjson.loads(line)
+            except orjson.JSONDecodeError:
+                if not (line := line.removeprefix(codecs.BOM_UTF8)).strip():
+                    continue
+                row = _mended(line)
+            if type(row) is dict:
+                yield number, row
+            else:
+                self.skip("not a JSON object" if line.endswith(b"\n") else "cut short", number)
+
+
+def _shortened(line: bytes) -> bytes:
+    """The row with only the start of each long string, or nothing if it is still too large to decode."""
+    parts, done = [], 0
+    for string in _STRING.finditer(line):
+        start, end = string.span()
+        if end - start > _KEPT_OF_STRING and (
+            kept := _WHOLE_ESCAPES.match(line, start, start + _KEPT_OF_STRING)
+        ):
+            parts.append(line[done : kept.end()])
+            done = end - 1
+    if sum(map(len, parts)) + len(line) - done > _LONG_LINE:
+        return b""
+    return b"".join([*parts, line[done:]])
+
+
+def _mended(line: bytes) -> object:
+    """Invalid UTF-8 and lone surrogates become U+FFFD."""
+    try:
+        row = json.loads(line.decode(errors="replace"), strict=False)
+        return json.loads(_SURROGATE.sub("\ufffd", json.dumps(row, ensure_ascii=False)))
+    except (ValueError, RecursionError):
+        return None
+
+
+def string(value: object) -> str:
+    return value if type(value) is str else ""
+
+
+def text_of(content: object) -> str:
+    """Content is a string, or a list of blocks."""
+    if isinstance(content, list):
+        return "\n".join([string(block.get("text")) for block in content if type(block) is dict])
+    return string(content)

@@ -1,0 +1,89 @@
+"""Finds transcripts, and spreads them over the cores."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from functools import partial
+from pathlib import Path
+from signal import SIG_IGN, SIGINT, signal
+
+from pytest_compaction.errors import HarnessError, InputError
+from pytest_compaction.scan.examine import Examined, Options, examine
+from pytest_compaction.scan.merge import merge
+from pytest_compaction.scan.results import Scan, Skipped
+
+_FILES_A_WORKER = 8
+
+
+def usual_places() -> list[Path]:
+    claude_code = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+    codex = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+    return [claude_code / "projects", codex / "sessions", codex / "archived_sessions"]
+
+
+def sweep(
+    paths: Sequence[Path], options: Options, jobs: int | None, progress: Callable[[int, int], None]
+) -> Scan:
+    for path in paths:
+        if not path.exists():
+            raise InputError(f"{path}: no such file or folder")
+    places = paths or usual_places()
+    files, examined = _find([place for place in places if place.exists()])
+    for done, file in enumerate(_examine_all(files, options, jobs), 1):
+        examined.append(file)
+        progress(done, len(files))
+    scan = merge(examined)
+    if not scan.totals.files:
+        causes = [f"{entry.file}: {entry.reason}." for entry in scan.skipped[:5]]
+        causes += [f"--exclude left out {len(scan.excluded)}."] * bool(scan.excluded)
+        where = ", ".join(map(str, places[:5]))
+        raise InputError(" ".join([f"found no transcript of Claude Code or Codex in {where}.", *causes]))
+    return scan
+
+
+def _find(places: Sequence[Path]) -> tuple[list[str], list[Examined]]:
+    """The files, each once however many names it has, and what could not be looked at."""
+    names: list[str] = []
+    refused: list[Examined] = []
+
+    def refuse(name: str, reason: str) -> None:
+        refused.append(Examined(name, skipped=[Skipped(name, reason)]))
+
+    def unreadable(error: OSError) -> None:
+        refuse(error.filename, f"unreadable: {error.strerror}")
+
+    for place in places:
+        if not place.is_dir():
+            names.append(str(place))
+            continue
+        for folder, _, found in os.walk(place, onerror=unreadable):
+            names += [os.path.join(folder, name) for name in found if name.lower().endswith(".jsonl")]
+    files: dict[tuple[int, int], str] = {}
+    for name in sorted(set(names)):
+        try:
+            status = os.stat(name)
+        except OSError as error:
+            unreadable(error)
+            continue
+        if os.path.isfile(name):
+            files.setdefault((status.st_dev, status.st_ino), name)
+        else:  # Opening a pipe could wait for ever.
+            refuse(name, "not a regular file")
+    return list(files.values()), refused
+
+
+def _examine_all(files: list[str], options: Options, jobs: int | None) -> Iterator[Examined]:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    workers = min(jobs or min(cores, len(files) // _FILES_A_WORKER), len(files))
+    if workers < 2:
+        yield from map(partial(examine, options), files)
+        return
+    pool = ProcessPoolExecutor(workers, initializer=partial(signal, SIGINT, SIG_IGN))
+    try:
+        chunk = max(1, min(32, len(files) // (workers * _FILES_A_WORKER)))
+        yield from pool.map(partial(examine, options), files, chunksize=chunk)
+    except BrokenProcessPool:
+        raise HarnessError("a worker of the scan died. Try --jobs 1.") from None
+    finally:
+        pool.shutdown(cancel_futures=True)
