@@ -1,0 +1,84 @@
+"""The summary in the terminal."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from pytest_compaction.reports.words import inert, one_line
+from pytest_compaction.scan.output import words
+from pytest_compaction.scan.output.words import counted
+from pytest_compaction.scan.results import Scan
+
+_MOST, _MOST_CLAIMS = 10, 30
+
+
+def terminal(scan: Scan, study: Any = None) -> str:
+    sections = [_totals(scan), _findings(scan), _claims(scan), _warnings(scan), _skipped(scan)]
+    return "\n\n".join(filter(None, map("\n".join, sections)))
+
+
+def _place(file: str, line: int = 0) -> str:
+    """Whole and with its spaces, so that it can be opened."""
+    return inert(file).replace("\n", r"\n") + f":{line}" * bool(line)
+
+
+def _rest(total: int, shown: int = _MOST) -> list[str]:
+    return [f"  and {total - shown:,} more: --csv FILE or --html FILE has them"] * (total > shown)
+
+
+def _aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    cells = [[one_line(cell, 60) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        yield "  " + "  ".join(map(str.ljust, row, widths)).rstrip()
+
+
+def _totals(scan: Scan) -> Iterator[str]:
+    first, *others = (counted(*total) for total in words.totals(scan))
+    yield f"{first}: {', '.join(others)}"
+    if scan.excluded:
+        yield f"--exclude left out {counted(len(scan.excluded), 'file')}."
+    if models := words.by_model(scan):
+        rows = [[model, *(f"{count:,}" for count in counts)] for model, *counts in models[:_MOST]]
+        yield ""
+        yield from _aligned([["model", "sessions", "file operations", "findings"], *rows])
+        yield from _rest(len(models))
+
+
+def _findings(scan: Scan) -> Iterator[str]:
+    if not scan.findings:
+        yield "No findings."
+        return
+    kinds = Counter(finding.kind for finding in scan.findings).most_common()
+    yield f"{counted(len(scan.findings), 'finding')}: " + ", ".join(f"{n:,} {kind}" for kind, n in kinds)
+    for number, finding in enumerate(scan.findings[:_MOST], 1):
+        yield f"{number:>3}. {finding.kind}, {one_line(finding.model, 60)}"
+        yield f"     {_place(finding.file, finding.line)}"
+        yield f"     > {one_line(finding.quote, 200)}"
+        yield f"     {one_line(finding.detail or words.MEANINGS[finding.kind])}"
+    yield from _rest(len(scan.findings))
+    yield "For a bug report, --excerpt N prints finding N, redacted."
+
+
+def _claims(scan: Scan) -> Iterator[str]:
+    if scan.claims:
+        yield "Files that the last summary presents as present, as they are today:"
+        for claim in scan.claims[:_MOST_CLAIMS]:
+            yield f"  {claim.state:<9}  {_place(claim.path)}"
+        yield from _rest(len(scan.claims), _MOST_CLAIMS)
+
+
+def _warnings(scan: Scan) -> Iterator[str]:
+    if scan.warnings:
+        yield f"{counted(len(scan.warnings), 'early warning')}, apart from the findings:"
+        for warning in scan.warnings[:_MOST]:
+            yield f"  {_place(warning.file, warning.line)}: {one_line(warning.detail)}"
+        yield from _rest(len(scan.warnings))
+
+
+def _skipped(scan: Scan) -> Iterator[str]:
+    if scan.skipped:
+        yield f"Skipped {words.skipped_total(scan)}:"
+        for entry in scan.skipped[:_MOST]:
+            yield f"  {_place(entry.file)}, {words.skipped_part(entry)}: {one_line(entry.reason)}"
+        yield from _rest(len(scan.skipped))

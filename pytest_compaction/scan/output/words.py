@@ -1,0 +1,70 @@
+"""The wording that a scan's outputs share."""
+
+from collections import Counter, defaultdict
+from typing import NamedTuple
+
+from pytest_compaction.scan.results import FindingKind, Scan, Skipped
+
+MEANINGS: dict[FindingKind, str] = {
+    "dead_path_persistence": "A path was tried again after it was reported missing, and was still missing.",
+    "dead_path_storm": "A missing path was tried again three or more times.",
+    "dead_path_persistence_loose": "A path was used again after it was reported missing. Often harmless.",
+    "dead_path_storm_loose": "A path that was reported missing was hit three or more times. Often harmless.",
+    "suspect_confirmation": "A summary presents killed or failed work as done.",
+    "suspect_path": "A summary presents a path as present after it was reported missing.",
+    "false_confirmation": "A summary presents a file as present, and the folder does not hold it today.",
+}
+STATES = {
+    "missing": "missing",
+    "empty": "empty",
+    "changed": "changed since the summary",
+    "unchanged": "unchanged",
+}
+NO_CLAIMS = "The last summary presents no file of the project as present, so nothing was checked."
+
+
+class ModelCounts(NamedTuple):
+    model: str
+    sessions: int
+    file_operations: int
+    findings: int
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def totals(scan: Scan) -> list[tuple[int, str]]:
+    found = scan.totals
+    return [
+        (found.files, "transcript"),
+        (found.tool_calls, "tool call"),
+        (found.compactions, "compaction"),
+        (found.missing_file, "missing-file error"),
+        (found.killed, "killed command"),
+    ]
+
+
+def by_model(scan: Scan) -> list[ModelCounts]:
+    """The models with the most findings come first, then the busiest."""
+    operations = defaultdict(list)
+    for exposure in scan.exposures:
+        operations[exposure.model].append(exposure.file_operations)
+    findings = Counter(finding.model for finding in scan.findings)
+    rows = [
+        ModelCounts(model, len(operations[model]), sum(operations[model]), findings[model])
+        for model in {*operations, *findings}
+    ]
+    return sorted(rows, key=lambda row: (-row.findings, -row.sessions, row.model))
+
+
+def skipped_total(scan: Scan) -> str:
+    files = sum(not entry.lines for entry in scan.skipped)
+    parts = ((files, "file"), (scan.totals.skipped_lines, "line"))
+    return " and ".join(counted(*part) for part in parts if part[0])
+
+
+def skipped_part(entry: Skipped) -> str:
+    if entry.lines > 1:
+        return f"{entry.lines:,} lines, the first is line {entry.first_line}"
+    return f"line {entry.first_line}" if entry.lines else "the whole file"
