@@ -89,9 +89,6 @@ def pytest_configure(config: pytest.Config) -> None:
         from pytest_compaction.plugin.run import start
 
         start(config)
-        from pytest_compaction.mitigations.showing import show
-
-        show(config)
 
 
 @pytest.fixture

@@ -166,6 +166,11 @@ class TrialItem(pytest.Item):
             report.outcome, report.wasxfail = "skipped", "reproduced with a faulty fake"
             if self.trial.seed == self._run.plan.settings.seed:
                 facts["reproduced"] = text
+        elif verdict.outcome == "fail" and self._role == "demonstration":
+            report.outcome, report.wasxfail = (
+                "skipped",
+                "reproduced with a faulty fake, despite the mitigation",
+            )
         elif not fails_run(self._role, verdict.outcome):
             reason = f"inconclusive: {verdict.reason}. {one_line(verdict.explanation)}"
             report.outcome, report.longrepr = "skipped", (self.trial.scenario, 1, reason)

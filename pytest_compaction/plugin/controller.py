@@ -112,7 +112,8 @@ class Controller:
         status = session.exitstatus
         if status == pytest.ExitCode.NO_TESTS_COLLECTED and self._past.finished:
             status = OK  # Nothing was left to resume.
-        self._problems = tally.hollow_arms(report)
+        # With no agent named, an inconclusive control has already failed, and a demonstration may be one.
+        self._problems = tally.hollow_arms(report) if self._plan.settings.agent else []
         if self._past.failures and not report.gate:
             self._problems.append(f"Trials that failed before this resume: {self._past.failures:,}.")
         if status == OK and self._problems:

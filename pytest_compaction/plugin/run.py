@@ -15,6 +15,7 @@ from pytest_compaction.plugin.link import Link
 from pytest_compaction.plugin.resuming import Past, Run, past_of
 from pytest_compaction.plugin.stopping import Stopping
 from pytest_compaction.plugin.store import Store
+from pytest_compaction.plugin.unsupported import UnsupportedArms
 from pytest_compaction.reports.index import Report
 from pytest_compaction.results import Results
 
@@ -61,6 +62,7 @@ def _start_controller(config: pytest.Config) -> None:
     if writes:
         config.pluginmanager.register(Controller(plan, store, past, baseline))
         config.pluginmanager.register(Brevity())
+    config.pluginmanager.register(UnsupportedArms(config, plan.unsupported))
 
 
 def _baseline(settings: Settings, base: Path, out: Path | None) -> Report | None:
