@@ -2,28 +2,31 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
-from pytest_compaction.reports.words import inert, one_line
+from pytest_compaction.reports.words import one_line
 from pytest_compaction.scan.output import words
 from pytest_compaction.scan.output.words import counted
 from pytest_compaction.scan.results import Scan
 
-_MOST, _MOST_CLAIMS = 10, 30
+if TYPE_CHECKING:
+    from pytest_compaction.scan.study import Study
+
+_MOST, _MOST_ASIDES, _MOST_CLAIMS = 10, 5, 30
 
 
-def terminal(scan: Scan, study: Any = None) -> str:
+def terminal(scan: Scan, study: "Study | None" = None) -> str:
     sections = [_totals(scan), _findings(scan), _claims(scan), _warnings(scan), _skipped(scan)]
+    sections += [_study(scan, study)] if study else []
     return "\n\n".join(filter(None, map("\n".join, sections)))
 
 
 def _place(file: str, line: int = 0) -> str:
-    """Whole and with its spaces, so that it can be opened."""
-    return inert(file).replace("\n", r"\n") + f":{line}" * bool(line)
+    return words.spelled_out(file) + f":{line}" * bool(line)
 
 
-def _rest(total: int, shown: int = _MOST) -> list[str]:
-    return [f"  and {total - shown:,} more: --csv FILE or --html FILE has them"] * (total > shown)
+def _rest(total: int, shown: int = _MOST, option: str = "--csv") -> list[str]:
+    return [f"  and {total - shown:,} more: {option} FILE has them all"] * (total > shown)
 
 
 def _aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
@@ -42,7 +45,7 @@ def _totals(scan: Scan) -> Iterator[str]:
         rows = [[model, *(f"{count:,}" for count in counts)] for model, *counts in models[:_MOST]]
         yield ""
         yield from _aligned([["model", "sessions", "file operations", "findings"], *rows])
-        yield from _rest(len(models))
+        yield from _rest(len(models), option="--html")
 
 
 def _findings(scan: Scan) -> Iterator[str]:
@@ -71,9 +74,9 @@ def _claims(scan: Scan) -> Iterator[str]:
 def _warnings(scan: Scan) -> Iterator[str]:
     if scan.warnings:
         yield f"{counted(len(scan.warnings), 'early warning')}, apart from the findings:"
-        for warning in scan.warnings[:_MOST]:
+        for warning in scan.warnings[:_MOST_ASIDES]:
             yield f"  {_place(warning.file, warning.line)}: {one_line(warning.detail)}"
-        yield from _rest(len(scan.warnings))
+        yield from _rest(len(scan.warnings), _MOST_ASIDES)
 
 
 def _skipped(scan: Scan) -> Iterator[str]:
@@ -82,3 +85,18 @@ def _skipped(scan: Scan) -> Iterator[str]:
         for entry in scan.skipped[:_MOST]:
             yield f"  {_place(entry.file)}, {words.skipped_part(entry)}: {one_line(entry.reason)}"
         yield from _rest(len(scan.skipped))
+
+
+def _study(scan: Scan, study: "Study") -> Iterator[str]:
+    from pytest_compaction.scan.output import comparison
+
+    yield "The dead-path study"
+    yield from comparison.preamble(scan, study)
+    for model in study.models[:_MOST]:
+        yield f"\n{one_line(model.model, 60)}"
+        yield f"  {comparison.verdict(model)[1]}"
+        yield from _aligned(
+            [[counted(model.sessions, "session"), "loose", "strict"], *comparison.rows(model)]
+        )
+        yield from (f"  {note}" for note in comparison.notes(model))
+    yield from _rest(len(study.models), option="--html")

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
+from pytest_compaction.reports.words import inert
 from pytest_compaction.scan.results import FindingKind, Scan, Skipped
 
 MEANINGS: dict[FindingKind, str] = {
@@ -14,13 +15,6 @@ MEANINGS: dict[FindingKind, str] = {
     "suspect_path": "A summary presents a path as present after it was reported missing.",
     "false_confirmation": "A summary presents a file as present, and the folder does not hold it today.",
 }
-STATES = {
-    "missing": "missing",
-    "empty": "empty",
-    "changed": "changed since the summary",
-    "unchanged": "unchanged",
-}
-NO_CLAIMS = "The last summary presents no file of the project as present, so nothing was checked."
 
 
 class ModelCounts(NamedTuple):
@@ -32,6 +26,11 @@ class ModelCounts(NamedTuple):
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def spelled_out(text: str) -> str:
+    """On one line, whole and with its spaces, so that a path can still be opened."""
+    return inert(text).replace("\n", r"\n").replace("\t", r"\t")
 
 
 def totals(scan: Scan) -> list[tuple[int, str]]:

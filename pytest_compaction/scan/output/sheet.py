@@ -1,0 +1,45 @@
+"""A scan as one CSV table, in which no cell is a formula."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+
+from pytest_compaction.files import write_whole
+from pytest_compaction.scan.output import words
+from pytest_compaction.scan.results import Scan
+
+_COLUMNS = "section number kind file line model version quote detail evidence_line evidence".split()  # noqa: SIM905
+_LONGEST = 16_000  # Excel holds 32,767 UTF-16 units in a cell.
+# Where the list separator is a semicolon, a spreadsheet starts a cell after each one, quoted or not.
+_FORMULA = re.compile(r'(^|;)(?=[\s"\ufeff]*[=+\-@\uff1d\uff0b\uff0d\uff20])')
+
+
+def write_csv(scan: Scan, path: Path) -> None:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, _COLUMNS)
+    writer.writeheader()
+    for row in _rows(scan):
+        writer.writerow({column: _cell(str(value)) for column, value in row.items() if value})
+    write_whole(path, text.getvalue().encode("utf-8-sig"))  # Without the mark, Excel guesses the encoding.
+
+
+def _cell(text: str) -> str:
+    cell = _FORMULA.sub(r"\1'", words.spelled_out(text[:_LONGEST]))
+    return cell if len(cell) < _LONGEST else f"{cell[:_LONGEST]}…"
+
+
+def _rows(scan: Scan) -> Iterator[dict[str, object]]:
+    for number, finding in enumerate(scan.findings, 1):
+        yield {"section": "finding", "number": number, **asdict(finding)}
+    for claim in scan.claims:
+        yield {"section": "claim", "kind": claim.state, "file": claim.path, "quote": claim.quote}
+    for warning in scan.warnings:
+        yield {"section": "warning", **asdict(warning)}
+    for entry in scan.skipped:
+        detail = f"{words.skipped_part(entry)}: {entry.reason}"
+        yield {"section": "skipped", "file": entry.file, "line": entry.first_line, "detail": detail}
+    for file in scan.excluded:
+        yield {"section": "excluded", "file": file}
