@@ -66,8 +66,6 @@ def run(arguments: argparse.Namespace) -> int:
 def _check(arguments: argparse.Namespace) -> None:
     if arguments.jobs is not None and arguments.jobs < 1:
         raise InputError("--jobs must be 1 or more")
-    if arguments.json and arguments.study:
-        raise InputError("--json does not hold the study. Drop --json, or use --html FILE for --study.")
     if arguments.root and not arguments.root.is_dir():
         raise InputError(f"--root {arguments.root}: no such folder")
     if arguments.root and (len(arguments.paths) != 1 or arguments.paths[0].is_dir()):
@@ -92,6 +90,10 @@ def _print_json(scan: Scan, arguments: argparse.Namespace) -> None:
         document["warnings"] = [asdict(warning) for warning in scan.warnings]
     if arguments.root:
         document["claims"] = [asdict(claim) for claim in scan.claims]
+    if arguments.study:
+        from pytest_compaction.scan.study import study
+
+        document["study"] = {"excluded_files": len(scan.excluded), **study(scan.exposures).as_json()}
     print(json.dumps(document))
     for entry in scan.skipped:
         what = f"{entry.lines} line(s), from line {entry.first_line}, of " if entry.lines else ""
