@@ -113,10 +113,10 @@ class Host:
 
     def _fire(self, event: str, subject: str | None, **fields: object) -> _Answer:
         answer = _Answer()
-        common = {"hook_event_name": event, "session_id": self._session, "cwd": self._sandbox.cwd}
         for hook in self._hooks:
             if hook.event != event or not (subject is None or hook.matches(subject)):
                 continue
+            common = {"hook_event_name": event, "session_id": self._session, "cwd": self._sandbox.cwd}
             given = json.dumps(common | {"transcript_path": ""} | fields).encode()
             command = _ONE_STREAM.format(hook.command)
             done = self._sandbox.run(command, timeout=hook.timeout, stdin=given, keep=_MAX_OUTPUT)
