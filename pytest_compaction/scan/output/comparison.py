@@ -8,6 +8,7 @@ from pytest_compaction.scan.results import Scan
 from pytest_compaction.scan.study.figures import Bin, Measures, ModelStudy, PoissonTest, Regression, Study
 
 _NONE = "n/a"
+_ALPHA = 0.05
 
 
 def preamble(scan: Scan, study: Study) -> list[str]:
@@ -24,10 +25,13 @@ def preamble(scan: Scan, study: Study) -> list[str]:
 
 
 def verdict(model: ModelStudy) -> tuple[str, str]:
-    """A tone for the page, and a sentence. Only the regression decides, because it allows for volume."""
+    """A tone for the page, and a sentence. No test that ignores volume has a say in it."""
     plain, adjusted = model.strict.odds.estimate, model.strict.odds_with_version.estimate
     if not plain:
-        return "none", f"No comparison of strict persistence. {model.strict.odds.note}"
+        sentence = f"No odds ratio for strict persistence. {model.strict.odds.note}"
+        if (p := model.strict.poisson.p_like_volume) is not None and p < _ALPHA:
+            return "inconclusive", f"{sentence} The Poisson test at like volume finds an excess, {_p(p)}."
+        return "none", sentence
     if plain.low <= 1 <= plain.high:
         return "none", "At like volume, no difference from the other models shows in strict persistence."
     more = plain.ratio > 1
@@ -72,7 +76,7 @@ def _p(value: float | None) -> str:
 def _poisson(test: PoissonTest) -> str:
     if test.expected is None:
         return _NONE
-    return f"{test.observed:,} against {_figure(test.expected)}, {_p(test.p)}"
+    return f"{test.observed:,} against {_figure(test.expected)} expected, {_p(test.p)}"
 
 
 def rows(model: ModelStudy) -> list[list[str]]:
