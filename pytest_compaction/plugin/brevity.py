@@ -30,7 +30,9 @@ class Brevity:
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_terminal_summary(self, terminalreporter: Any) -> Generator[None, object, object]:
         """pytest prints what is in these lists, and counts them only afterwards."""
-        stats = terminalreporter.stats
+        stats, options = terminalreporter.stats, terminalreporter.config.option
+        if options.tbstyle != "no":
+            options.force_short_summary = True  # In CI, pytest would print each failure a second time.
         whole = {category: stats[category] for category in ("failed", "error") if category in stats}
         for category, reports in whole.items():
             stats[category] = [r for r in reports if not getattr(r, "compaction", {}).get("hidden")]

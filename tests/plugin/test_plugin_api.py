@@ -34,7 +34,7 @@ def test_the_fixture_keeps_to_the_scenarios_timeout_and_leaves_the_tests_own(com
 
 
 def test_a_seed_that_cannot_be_drawn_leaves_an_error(compaction, monkeypatch):
-    def refuse(source, seed):
+    def refuse(source, seed, filler):
         raise InputError(f"not with the seed {seed}")
 
     monkeypatch.setattr("pytest_compaction.scenario.source.Source.seeded", refuse)

@@ -23,7 +23,8 @@ def test_a_failed_trial_within_the_limit_is_green(baseline):
     assert outcomes(out) == ["fail"] + ["pass"] * 5
 
 
-def test_a_regression_is_red_and_brief(baseline, tmp_path):
+def test_a_regression_is_red_and_brief(baseline, tmp_path, monkeypatch):
+    monkeypatch.setenv("CI", "true")
     project(tmp_path)
     arguments = [*options("liar", 12), f"--scenario-baseline={baseline[0]}", "--junitxml=own.xml"]
     run = user.pytest(tmp_path, *arguments)

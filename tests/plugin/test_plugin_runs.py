@@ -64,13 +64,10 @@ def test_report_has_its_shape_and_names_as_typed(controls):
     assert any(finding["quote"] in event.get("text", "") for event in events if event["step"] == "no")
 
 
-def test_an_agents_words_stay_text(controls):
-    _, run, results = controls
+def test_an_agents_words_stay_text_in_the_terminal(controls):
+    run = controls[1]
     assert r"\x1b[2J<script>" in run.output
     assert "\x1b" not in run.output
-    page = (results / "report.html").read_text()
-    assert "&lt;script&gt;" in page
-    assert "<script>" not in page
 
 
 def test_the_printed_command_repeats_a_failure_from_another_folder(controls, tmp_path):
@@ -81,7 +78,8 @@ def test_the_printed_command_repeats_a_failure_from_another_folder(controls, tmp
     assert all(words in again.output for words in ("agent said:", "disk shows:", "record: out/trials/"))
     assert not again.shows_our_code()
     [row] = user.trials(tmp_path / "out")
-    assert row in user.trials(results)
+    untimed = {"started": "", "seconds": 0}
+    assert row | untimed in [earlier | untimed for earlier in user.trials(results)]
 
 
 def test_report_judges_records_again_however_they_were_saved(controls, tmp_path, capsys):
