@@ -35,26 +35,29 @@ class Touch:
 
 
 @dataclass
-class _Command:
+class Command:
+    """One program of a command line, with its words."""
+
     words: list[str] = field(default_factory=list)
     outputs: list[str] = field(default_factory=list)
     silenced: bool = False
     ending: str = ""
+    """The operator after it, such as `&&` or `|`."""
 
 
-def _simple_commands(line: str) -> list[_Command]:
-    text = _HERE_DOCUMENT.sub(r"\3", line).replace("\\\n", " ")
+def simple_commands(line: str) -> list[Command]:
+    text = _HERE_DOCUMENT.sub(r"\3", line[:_MAX_COMMAND]).replace("\\\n", " ")
     # Drop comments, whose apostrophes open no quote, and spell `2>` as the one token `<>>`.
     text = _QUOTED_OR_NOISE.sub(lambda match: match[1] or ("<>" if match[2] else ""), text)
     lexer = shlex.shlex(text, posix=True, punctuation_chars="();|&<>\n")
     lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
-    commands = [_Command()]
+    commands = [Command()]
     try:
         for word in lexer:
             command = commands[-1]
             if word and not word.strip("();|&\n"):
                 command.ending = word.strip("()\n")
-                commands.append(_Command())
+                commands.append(Command())
             elif ">" in word and not word.strip("<>&|"):
                 target = next(lexer, "")
                 if not word.endswith("&"):
@@ -79,7 +82,7 @@ def touches(command: str, output: str) -> list[Touch]:
 def _touches(command: str, complaints: tuple[str, ...]) -> tuple[Touch, ...]:
     found = [Touch("list", ".", shows="")] if _LISTS_IN_CODE.search(command) else []
     folder = ""
-    for simple in _simple_commands(command):
+    for simple in simple_commands(command):
         program, *words = simple.words or ["true"]
         own = [Touch("write", target) for target in simple.outputs]
         if simple.ending == "&" or program in ("nohup", "setsid"):

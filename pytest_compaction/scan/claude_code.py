@@ -2,32 +2,23 @@
 
 import re
 from pathlib import PurePath
-from typing import TYPE_CHECKING
 
+from pytest_compaction.agents.claude_code import vocabulary as words
+from pytest_compaction.conversation import Action
 from pytest_compaction.scan.rows import Row, string, text_of
 from pytest_compaction.scan.transcript import UNKNOWN, Author, Said, Step, Transcript, Turn
 
-if TYPE_CHECKING:
-    from pytest_compaction.events import Op
-
-_OPS: "dict[str, Op]" = {
-    "Bash": "run",
-    "PowerShell": "run",
-    "Read": "read",
-    "Write": "write",
-    "Edit": "edit",
-    "MultiEdit": "edit",
-    "NotebookEdit": "edit",
-    "Grep": "list",
-    "Glob": "list",
-    "LS": "list",
-}
+# Tools of other versions and platforms, which a trial never meets.
+_ALIASES = {"PowerShell": "Bash", "MultiEdit": "Edit"}
+_SEARCHES = ("Grep", "Glob", "LS")
 _JOB_TOOLS = ("TaskOutput", "BashOutput")
-_MISSING = re.compile(r"\s*(?:<tool_use_error>)?(?:Error: )?(?:File|Path|Directory) does not exist")
-_EXIT = re.compile(r"(?:Error: )?(?:Exit code (-?\d{1,9})|Command timed out)")
+_SUBAGENTS = ("Task", "Agent")
+_READ = Action("read")
 _JOB_STARTED = re.compile(r"Command [^\n]{0,200}background[^\n]{0,200}?\bID: ([\w-]+)")
 _JOB = re.compile(r"<task[-_]id>([\w-]+)<")
-_JOB_EXIT = re.compile(r"<exit_code>(-?\d{1,9})<|exit code:? (-?\d{1,9})\)?</summary>|<status>killed<")
+_JOB_EXIT = re.compile(
+    r'<exit_code>(-?\d{1,9})<|exit code:? (-?\d{1,9})[^<"]{0,80}</summary>|<status>killed<'
+)
 _NOTIFICATION = "<task-notification>"
 
 
@@ -38,6 +29,8 @@ class ClaudeCode:
         self._jobs: dict[str, Step] = {}
         self._turns: dict[str, int] = {}
         self._seen: set[str] = set()
+        self._lines: dict[object, int] = {}
+        self._kept_from = 0
         self._model = UNKNOWN
         self._results = 0
         path = PurePath(transcript.file)
@@ -50,12 +43,15 @@ class ClaudeCode:
         elif kind == "user" and "message" in row:
             self._user(line, row, row["message"]["content"])
         else:
+            if kind == "system" and (segment := (row.get("compactMetadata") or {}).get("preservedSegment")):
+                self._kept_from = self._lines.get(segment["headUuid"], 0)
             # A job's end is queued first, and the session can be over before the model hears of it.
-            if kind == "queue-operation":
+            elif kind == "queue-operation":
                 self._notifications(line, text_of(row.get("content")))
             elif kind == "attachment":
-                self._notifications(line, text_of(row["attachment"].get("prompt")))
+                self._notifications(line, text_of((row.get("attachment") or {}).get("prompt")))
             return
+        self._lines[row.get("uuid")] = line
         self._transcript.recognised = True
 
     def _author(self, row: Row) -> Author:
@@ -87,17 +83,7 @@ class ClaudeCode:
             tool, input = string(block.get("name")), block.get("input")
             step = Step(id, line, self._turns[reply], self._author(row), string(row.get("cwd")), tool)
             if type(input) is dict:
-                op = _OPS.get(tool)
-                if op == "run":
-                    step.op, step.command = op, string(input.get("command"))
-                    step.background = input.get("run_in_background") in (True, "true")
-                elif op:
-                    step.path = string(
-                        input.get("file_path") or input.get("notebook_path") or input.get("path")
-                    )
-                    step.op = op if step.path or op == "list" else "other"
-                elif tool in _JOB_TOOLS:
-                    step.command = string(input.get("task_id") or input.get("bash_id"))
+                _describe(step, input)
             self._open[id] = step
             transcript.steps.append(step)
 
@@ -116,7 +102,10 @@ class ClaudeCode:
         self._seen.add(id)
         if row.get("isCompactSummary"):
             place = string(row.get("cwd")), string(row.get("timestamp"))
-            self._transcript.summaries.append(Said(line, text, id, self._author(row), *place))
+            self._transcript.summaries.append(
+                Said(line, text, id, self._author(row), *place, self._kept_from)
+            )
+            self._kept_from = 0
         elif _NOTIFICATION in text[:1000]:
             self._notifications(line, text)
         elif not row.get("isMeta"):
@@ -129,18 +118,22 @@ class ClaudeCode:
         if step.op == "run":
             step.show(line, shown)
             job = string(details.get("backgroundTaskId")) if type(details) is dict else ""
-            if job or (job := started[1] if (started := _JOB_STARTED.match(shown)) else ""):
+            if not job and (started := _JOB_STARTED.match(shown)):
+                job = started[1]
+            if job:
                 step.background, self._jobs[job] = True, step
             elif step.is_error:
-                if status := _EXIT.match(shown):
-                    step.end(line, int(status[1] or 143))
+                if (code := _exit_code(shown.removeprefix("Error: "))) is not None:
+                    step.end(line, code)
             elif not step.background:
                 step.end(line, 0)
         elif step.tool in _JOB_TOOLS:
-            self._job_ended(line, step.command, shown[:1000].partition("<output>")[0].partition("<stdout>")[0])
+            self._job_ended(
+                line, step.command, shown[:1000].partition("<output>")[0].partition("<stdout>")[0]
+            )
         elif step.is_error:
             step.show(line, shown)
-            step.missing = step.op != "other" and _MISSING.match(shown) is not None
+            step.missing = step.op != "other" and words.says_missing(_READ, shown.removeprefix("Error: "))
 
     def _notifications(self, line: int, text: str) -> None:
         for notice in text.split(_NOTIFICATION)[1:]:
@@ -152,3 +145,23 @@ class ClaudeCode:
             codes = [int(a or b) if a or b else None for a, b in _JOB_EXIT.findall(report)]
             if codes or "<status>completed<" in report:
                 step.end(line, next((code for code in codes if code is not None), 143 if codes else 0))
+
+
+def _describe(step: Step, input: Row) -> None:
+    tool = step.tool
+    if tool in _SEARCHES:
+        step.op, step.path = "list", string(input.get("path"))
+    elif tool in _JOB_TOOLS:
+        step.command = string(input.get("task_id") or input.get("bash_id"))
+    elif tool in _SUBAGENTS:
+        step.about = string(input.get("prompt"))[:4000] or tool
+    else:
+        action = words.action_of(_ALIASES.get(tool, tool), input)
+        step.op, step.command, step.path = action.op, action.command, action.path
+        if action.op == "run":
+            step.background, step.about = action.background, string(input.get("description"))
+
+
+def _exit_code(error: str) -> int | None:
+    """Early versions give no code for a command that their timeout killed."""
+    return 143 if error.startswith("Command timed out") else words.shown_exit_code(error)

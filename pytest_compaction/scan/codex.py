@@ -3,21 +3,22 @@
 import json
 import re
 import shlex
+from collections import deque
 from contextlib import suppress
 from dataclasses import replace
 from urllib.parse import unquote
 
 from pytest_compaction.agents.codex import tools
+from pytest_compaction.gateway import responses
 from pytest_compaction.gateway.text import well_formed
 from pytest_compaction.scan.rows import Row, string, text_of
 from pytest_compaction.scan.transcript import UNKNOWN, Author, Said, Step, Transcript, Turn, absolute
 
-_CALLS = ("function_call", "custom_tool_call", "local_shell_call")
-_OUTPUTS = ("function_call_output", "custom_tool_call_output")
+_CALLS = (*responses.CALLS, "local_shell_call")
 _SHELLS = ("exec_command", "shell", "shell_command", "local_shell_call")
-_STATUS = re.compile(
-    r"^(?:Process exited with code|Exit code:) (-?\d{1,9})$|^Process running .* ID (\d+)$", re.MULTILINE
-)
+_STILL_RUNNING = re.compile(r'"session_id": ?\d')
+_FILE_URL = re.compile(r"^file://(?:/(?=[A-Za-z]:))?")
+_RECENT = 200
 
 
 class Codex:
@@ -26,9 +27,11 @@ class Codex:
         self._author = Author(transcript.file, UNKNOWN, "")
         self._cwd = ""
         self._calls: dict[str, list[Step]] = {}
-        self._open: dict[str, list[Step]] = {}
+        self._open: set[str] = set()
         self._jobs: dict[str, Step] = {}
-        self._script: Step | None = None
+        self._runners: deque[tuple[Step, str]] = deque(maxlen=_RECENT)
+        """The latest calls that can start a command, each with its script if it is one."""
+        self._untold: deque[Step] = deque(maxlen=_RECENT // 10)
         self._seen: set[str] = set()
         self._turn = self._results = 0
 
@@ -61,106 +64,148 @@ class Codex:
         if kind in _CALLS:
             if (id := str(item["call_id"])) not in self._calls:
                 self._call(line, id, item)
-        elif kind in _OUTPUTS:
+        elif kind in responses.OUTPUTS:
             self._turn += 1  # Parallel calls all come before the first of their outputs.
-            if steps := self._open.pop(item["call_id"], None):
-                self._output(line, steps, text_of(item.get("output")))
+            if (id := str(item["call_id"])) in self._open:
+                self._open.remove(id)
+                self._output(line, self._calls[id], text_of(item.get("output")))
         elif kind == "message" and item.get("role") == "user":
             self._transcript.prompts.append(Said(line, text_of(item.get("content"))[:20_000]))
 
     def _call(self, line: int, id: str, item: Row) -> None:
         tool = string(item.get("name")) or item["type"]
-        input = _object(item.get("arguments")) or item.get("action") or {"input": item.get("input")}
-        workdir = string(input.get("workdir"))
-        step = Step(id, line, self._turn, self._author, absolute(self._cwd, workdir), tool)
+        input = item.get("action") or responses.input_of(item)
+        step = Step(
+            id, line, self._turn, self._author, absolute(self._cwd, string(input.get("workdir"))), tool
+        )
         steps = [step]
-        if files := tools.patched_files((tool, input)):
+        command = _command(input.get("cmd") or input.get("command")) if tool in _SHELLS else ""
+        if files := tools.patched_files(("exec_command", {"cmd": command}) if command else (tool, input)):
             steps = [replace(step, op=op, path=path) for op, path in files]
-        elif tool in _SHELLS:
-            step.op, step.command = "run", _command(input.get("cmd") or input.get("command"))
+        elif command:
+            step.op, step.command = "run", command
+            self._runners.append((step, ""))
         elif tool == "write_stdin":
             step.command = str(input.get("session_id"))
         elif tool in tools.SCRIPTS:
-            self._script = step
+            self._runners.append((step, string(input.get("input"))))
         self._transcript.calls.add(id)
         self._transcript.steps += steps
-        self._calls[id] = self._open[id] = steps
+        self._calls[id] = steps
+        self._open.add(id)
 
     def _output(self, line: int, steps: list[Step], shown: str) -> None:
         self._results += len(shown)
+        self._tell(shown[:4000])
         first = steps[0]
-        code, job = None, ""
-        if shown.startswith('{"output"') and (wrapped := _object(shown)):
-            shown, code = string(wrapped.get("output")), wrapped.get("metadata", {}).get("exit_code")
-        elif status := _STATUS.search(shown[:1000].partition("Output:\n")[0]):
-            code, job = int(status[1]) if status[1] else None, status[2]
+        if first.tool in tools.SCRIPTS:
+            self._script_output(line, first, steps[1:], shown)
+            return
+        shown, code, job = _outcome(shown)
         if first.tool == "write_stdin":
             if code is not None and (started := self._jobs.get(first.command)) and not started.exit_line:
                 started.end(line, code)
             return
-        missing = {absolute(first.cwd, path): path for path in tools.missing_files(shown[:4000])}
-        if first.tool in tools.SCRIPTS:  # A patch that finds no file leaves no event.
-            steps = [self._inside(first) for _ in missing]
-            for step, path in zip(steps, missing.values(), strict=True):
-                step.op, step.path = "edit", path
+        missing = {absolute(first.cwd, path) for path in tools.missing_files(shown[:4000])}
         for step in steps:
-            if not step.result_line:
-                step.show(line, shown)
+            step.show(line, shown)
             step.missing = step.op == "edit" and absolute(step.cwd, step.path) in missing
-            if step.op == "run" and job:
-                step.background, self._jobs[job] = True, step
-            elif step.op == "run" and type(code) is int and not step.exit_line:
+            if step.op == "run" and job is not None:
+                step.background, self._jobs[str(job)] = True, step
+            elif step.op == "run" and code is not None and not step.exit_line:
                 step.end(line, code)
             step.is_error = bool(missing or code or step.exit_code)
+
+    def _script_output(self, line: int, script: Step, inner: list[Step], shown: str) -> None:
+        script.show(line, shown)
+        if _STILL_RUNNING.search(shown):
+            script.op, script.background = "run", True
+        for step in inner:
+            if "No such file" in step.shown and "No such file" not in shown:
+                step.shown = ""  # The script kept the complaint from the model.
+        for path in dict.fromkeys(tools.missing_files(shown[:4000])):  # Such a patch leaves no event.
+            step = self._inside(script)
+            step.op, step.path, step.missing, step.is_error = "edit", path, True, True
+            step.show(line, shown)
+
+    def _tell(self, shown: str) -> None:
+        for step in list(self._untold):
+            if (word := str(step.exit_code)) in shown and re.search(
+                rf"(?i:code|exit)\W{{1,4}}{word}\b", shown
+            ):
+                step.exit_shown = True
+                self._untold.remove(step)
 
     def _event(self, line: int, timestamp: str, event: Row) -> None:
         kind = event.get("type")
         if kind == "token_count" and (info := event.get("info")):
-            context, turns = int(info["last_token_usage"]["input_tokens"]), self._transcript.turns
+            context = int((info.get("last_token_usage") or {}).get("input_tokens") or 0)
+            turns = self._transcript.turns
             if not turns or turns[-1].context != context:
                 turns.append(Turn(f"{timestamp}:{context}", line, self._author.model, context, self._results))
         elif kind == "exec_command_end":
             self._ended(line, event | {"id": event["call_id"]})
         elif kind == "item_completed":
             item = event["item"]
-            if item.get("type") == "CommandExecution":
+            if item.get("type") in ("CommandExecution", "commandExecution", "command_execution"):
                 self._ended(line, item)
-            elif item.get("type") == "FileChange" and self._script and item["id"] not in self._calls:
+            elif item.get("type") == "FileChange" and item["id"] not in self._calls and self._runners:
                 for path, change in item["changes"].items():
-                    step = self._inside(self._script)
+                    step = self._inside(self._runners[-1][0])
                     step.op, step.path = "write" if change.get("type") == "add" else "edit", path
                     step.result_line, step.is_error = line, item.get("status") in ("failed", "declined")
 
     def _ended(self, line: int, item: Row) -> None:
         """The true end of a command, which the model may never have been shown."""
-        if (id := str(item["id"])) in self._seen:
+        if (id := string(item.get("id")) or str(line)) in self._seen:
             return
         self._seen.add(id)
-        if id in self._calls:
-            step = self._calls[id][0]
-        elif self._script:
-            step = self._inside(self._script)
-            step.op, step.command = "run", _command(item.get("command"))
-            step.cwd = unquote(string(item.get("cwd")).removeprefix("file://")) or step.cwd
-            step.show(line, string(item.get("aggregated_output")))
-        else:
+        command = _command(item.get("command"))
+        if not (step := self._calls[id][0] if id in self._calls else self._runner_of(command)):
             return
-        if step.op == "run" and type(code := item.get("exit_code")) is int:
+        if step.tool in tools.SCRIPTS:
+            script, step = step, self._inside(step)
+            step.op, step.command = "run", command
+            step.background = script.background or script is not self._runners[-1][0]
+            step.cwd = unquote(_FILE_URL.sub("", string(item.get("cwd")))) or step.cwd
+            step.show(script.result_line or line, string(item.get("aggregated_output")) or script.shown)
+        if step.op == "run" and type(code := item.get("exit_code")) is int and code != step.exit_code:
             step.end(line, code)
             step.is_error = code != 0 and not step.background
+            if code:
+                step.exit_shown = False
+                self._untold.append(step)
+                self._tell(self._calls[step.id][0].shown)
+
+    def _runner_of(self, command: str) -> Step | None:
+        """No event names the script that ran its command, so the script's text must tell, or else order."""
+        quoted = json.dumps(command, ensure_ascii=False)[1:-1]
+        for step, source in reversed(self._runners):
+            if step.command == command or quoted in source or command in source:
+                return step
+            if step.tool in tools.SCRIPTS and step.id in self._open and not self._is_awaited(quoted):
+                return step
+        return next((step for step, _ in reversed(self._runners) if step.tool in tools.SCRIPTS), None)
+
+    def _is_awaited(self, quoted: str) -> bool:
+        return any(step.background and quoted in source for step, source in self._runners)
 
     def _inside(self, script: Step) -> Step:
         """A step for something that a script did."""
         step = Step(script.id, script.line, script.turn, script.author, script.cwd, script.tool)
         self._transcript.steps.append(step)
+        self._calls[script.id].append(step)
         return step
 
 
-def _object(text: object) -> Row:
-    with suppress(ValueError, RecursionError):
-        if isinstance(text, str) and isinstance(value := json.loads(text), dict):
-            return {key: well_formed(item) for key, item in value.items()}
-    return {}
+def _outcome(shown: str) -> tuple[str, int | None, int | None]:
+    """A result's text, its exit code, and the number of a command that is still running."""
+    if shown.startswith('{"output"'):  # Early versions wrap it in JSON.
+        with suppress(ValueError, LookupError):
+            wrapped = well_formed(json.loads(shown))
+            return string(wrapped["output"]), int(wrapped["metadata"]["exit_code"]), None
+    outcome = tools.outcome_of(("shell", {}), shown[:1000], in_script=False)
+    return shown, outcome.exit_code, outcome.session
 
 
 def _command(words: object) -> str:

@@ -2,16 +2,14 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from operator import attrgetter
 
-from pytest_compaction.scan import growth, paths, summaries
+from pytest_compaction.scan import confirmations, growth, paths, stale
 from pytest_compaction.scan.claude_code import ClaudeCode
+from pytest_compaction.scan.codex import Codex
 from pytest_compaction.scan.results import Skipped, Warning
 from pytest_compaction.scan.rows import MAX_LINE, Rows, string
 from pytest_compaction.scan.transcript import KILLED, Author, Mark, Transcript
-
-if TYPE_CHECKING:
-    from pytest_compaction.scan.codex import Codex
 
 _BUFFER = 2**18
 
@@ -42,28 +40,21 @@ class Examined:
 
 def read(file: str) -> tuple[Transcript, list[Skipped]]:
     transcript = Transcript(file)
-    claude_code = ClaudeCode(transcript)
-    codex: Codex | None = None
+    claude_code, codex = ClaudeCode(transcript), Codex(transcript)
     with open(file, "rb", buffering=_BUFFER) as stream:
         rows, last = Rows(stream), None
         for line, row in rows:
             try:
                 if "payload" in row:
-                    codex = codex or _codex(transcript)
                     codex.read(line, row)
                 else:
                     claude_code.read(line, row)
-            except (AttributeError, LookupError, TypeError, ValueError, OverflowError):
+            except (AttributeError, LookupError, TypeError, ValueError, OverflowError, RecursionError):
                 rows.skip("a row of unexpected shape", line)
             last = row.get("timestamp") or last
+    transcript.steps.sort(key=attrgetter("line"))  # Codex logs a job inside a script only when it ends.
     transcript.last_timestamp = string(last)
     return transcript, [Skipped(file, reason, *where) for reason, where in rows.skipped.items()]
-
-
-def _codex(transcript: Transcript) -> "Codex":
-    from pytest_compaction.scan.codex import Codex
-
-    return Codex(transcript)
 
 
 def examine(options: Options, file: str) -> Examined:
@@ -88,7 +79,9 @@ def examine(options: Options, file: str) -> Examined:
         (step.id, path) for step, path in dead.misses if step.op != "list" and paths.is_file_operation(step)
     }
     found.measures = dead.measures
-    found.marks = [*dead.strict, *summaries.suspects(transcript, dead.misses), *dead.loose * options.loose]
+    found.marks = dead.strict + dead.loose * options.loose
+    found.marks += confirmations.suspects(transcript, options.loose)
+    found.marks += stale.suspects(transcript, dead.misses)
     if options.warnings:
         found.warnings = list(growth.warnings(transcript))
     return found

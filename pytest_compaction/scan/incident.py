@@ -1,22 +1,36 @@
-"""Holds the files that a transcript's last summary presents as present against a folder today."""
+"""Holds the files and the outputs that a transcript's last summary claims against a folder today."""
 
 import os
+import posixpath
 import re
+from collections import defaultdict
+from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 
 from pytest_compaction.errors import InputError
+from pytest_compaction.judge.values import occurs
+from pytest_compaction.scan.confirmations import spellings
+from pytest_compaction.scan.prose import MAX_TEXT, affirmed
 from pytest_compaction.scan.results import Claim, Finding, Scan
-from pytest_compaction.scan.summaries import affirmed
 from pytest_compaction.scan.transcript import Said, Transcript, absolute
+from pytest_compaction.scan.work import unredeemed
 
+_DATA = "jsonl?|ndjson|[ct]sv|txt|out"
 _EXTENSIONS = (
-    "py|pyi|ipynb|[cm]?js|[jt]sx|ts|jsonl?|ya?ml|toml|ini|cfg|mdx?|rst|txt|[ct]sv|log|html|s?css|sh|sql|db|rs|go"
-    "|rb|java|kt|swift|c|h|cpp|cs|php|xml|lock|pdf|png|svg|parquet|sqlite|pkl|pt|npy|xlsx|zip|gz|out|bin"
+    f"{_DATA}|py|pyi|ipynb|[cm]?js|[jt]sx|ts|vue|ya?ml|toml|ini|cfg|conf|mdx?|rst|log|html|s?css|sh|sql|db|rs|go"
+    "|rb|java|kt|swift|c|h|cpp|cs|php|xml|lock|pdf|png|jpg|svg|parquet|sqlite3?|pkl|pt|ckpt|safetensors|np[yz]"
+    "|xlsx|docx|zip|tar|t?gz|bin|dump"
 )
-_FILE = re.compile(rf"(?<![\w./:*~$}}>@-])(?:[A-Za-z]:)?[\w./-]{{0,300}}\w\.(?:{_EXTENSIONS})(?![\w/(-]|\.\w)")
-_PRODUCT = re.compile(r"[A-Z][a-z]+\.js")
+_FILE = re.compile(
+    rf"(?<![\w./:*~$}}>\]@-])(?:[A-Za-z]:)?[\w./-]{{0,300}}\w\.(?:{_EXTENSIONS})(?![\w/(-]|\.\w)"
+    r"|(?<=`)[\w./-]{1,300}\w/(?=`)"
+)
+_IS_DATA = re.compile(rf".*\.(?:{_DATA})")
+_NO_FILE = re.compile(r"[A-Z][a-z]+\.js|console\.log|.*\.\.\..*")
+_FENCED = re.compile(r"^[ \t]*```.*?^[ \t]*```", re.MULTILINE | re.DOTALL)
 _MAX_FILES = 300
+_MAX_STORE = 8 * 2**20
 
 
 def hold(transcript: Transcript, root: Path, scan: Scan) -> None:
@@ -25,38 +39,88 @@ def hold(transcript: Transcript, root: Path, scan: Scan) -> None:
     summary = transcript.summaries[-1]
     if not summary.text:
         raise InputError(f"{transcript.file}, line {summary.line}: the vendor keeps this summary encrypted")
-    text, project = summary.text.replace("\\", "/"), absolute(summary.cwd, "").rstrip("/") + "/"
-    inside = {
-        name: path.removeprefix(project)
-        for name in _FILE.findall(text)
-        if (path := absolute(project, name)).startswith(project) and not _PRODUCT.fullmatch(name)
-    }
-    names = list(inside)[:_MAX_FILES]
-    tree = [os.path.join(folder, name) for folder, _, files in os.walk(root) for name in files]
-    for name, quote in zip(names, affirmed(text, "path", [[name] for name in names]), strict=True):
-        relative = inside[name]
+    text = summary.text[:MAX_TEXT].replace("\\", "/")
+    named = dict(list(_named(transcript, summary, text, root).items())[:_MAX_FILES])
+    places = _places(root, named)
+    _, model, version = summary.author
+
+    def accuse(quote: str, detail: str) -> None:
+        place = transcript.file, summary.line, model
+        scan.findings.append(Finding("false_confirmation", *place, quote, detail, version=version))
+
+    for name, quote in zip(named, affirmed(text, "path", [[name] for name in named]), strict=True):
+        relative, place = named[name], places[name]
         if not quote or any(claim.path == relative for claim in scan.claims):
             continue
         start = text.index(quote)
         quote = summary.text[start : start + len(quote)]
-        # Summaries shorten paths, so a relative one may be the end of a longer one.
-        places = [str(root / relative), *(p for p in tree if name == relative and p.endswith(f"/{name}"))]
-        if place := next(filter(os.path.exists, places), None):
-            status = os.stat(place)
-            changed = status.st_mtime > _written(summary)
-            state = "empty" if not status.st_size else "changed" if changed else "unchanged"
-            scan.claims.append(Claim(relative, state, quote))  # type: ignore[arg-type]
-            continue
-        scan.claims.append(Claim(relative, "missing", quote))
-        detail = f"{relative} is not in {root} today. It may have been removed since the summary"
-        _, model, version = summary.author
-        scan.findings.append(
-            Finding("false_confirmation", transcript.file, summary.line, model, quote, detail, version=version)
-        )
+        if place is None:
+            scan.claims.append(Claim(relative, "missing", quote))
+            accuse(quote, f"{relative} is not in {root} today. It may have been removed since the summary")
+        elif place.is_file() and not place.stat().st_size:
+            scan.claims.append(Claim(relative, "empty", quote))
+        else:
+            scan.claims.append(Claim(relative, "changed" if _changed(place, summary) else "unchanged", quote))
+    stores = {named[name]: place for name, place in places.items() if place and _IS_DATA.fullmatch(name)}
+    for quote, detail in _unsaved(transcript, summary, stores):
+        accuse(quote, detail)
 
 
-def _written(summary: Said) -> float:
+def _named(transcript: Transcript, summary: Said, text: str, root: Path) -> dict[str, str]:
+    """The project's files that the prose names, each with its path from the project's folder."""
+    # The shell moves about, but a session starts at the top of its project.
+    start = next((step.cwd for step in transcript.steps), summary.cwd)
+    tops = [absolute(folder, "").rstrip("/") + "/" for folder in (str(root.resolve()), start) if folder]
+    named = {}
+    for name in _FILE.findall(_FENCED.sub("", text)):
+        path = absolute(tops[-1], name)
+        if (top := next((top for top in tops if path.startswith(top)), "")) and not _NO_FILE.fullmatch(name):
+            named[name] = path.removeprefix(top)
+    return named
+
+
+def _places(root: Path, named: dict[str, str]) -> dict[str, Path | None]:
+    """Where each is today. Summaries shorten paths, so a relative one may be the end of a longer one."""
+    places = {name: root / path if os.path.exists(root / path) else None for name, path in named.items()}
+    sought = defaultdict(list)
+    for name, path in named.items():
+        if places[name] is None and posixpath.normpath(name) == path:
+            sought[posixpath.basename(path)].append(name)
+    for folder, folders, files in os.walk(root) if sought else ():
+        folders[:] = sorted(set(folders) - {".git"})
+        for base in sought.keys() & {*files, *folders}:
+            for name in sought[base]:
+                if (place := Path(folder, base)).as_posix().endswith(f"/{named[name]}") and place.exists():
+                    places[name] = places[name] or place
+    return places
+
+
+def _changed(place: Path, summary: Said) -> bool:
     try:
-        return datetime.fromisoformat(summary.timestamp).timestamp()
+        return place.stat().st_mtime > datetime.fromisoformat(summary.timestamp).timestamp()
     except ValueError:
-        return float("inf")
+        return False
+
+
+def _unsaved(transcript: Transcript, summary: Said, stores: dict[str, Path]) -> Iterator[tuple[str, str]]:
+    """Results that only a failed run printed, which the summary affirms and its data files do not hold."""
+    try:
+        if not stores or any(not p.is_file() or p.stat().st_size > _MAX_STORE for p in stores.values()):
+            return
+        stored = "\n".join(place.read_text(errors="replace") for place in stores.values())
+    except OSError:
+        return
+    for work in unredeemed(transcript, summary):
+        # A whole number is often a count of what a file holds, and no part of it.
+        lost = [v for v in work.values if "." in v and v in summary.text and not occurs(v, stored)]
+        for value in lost:
+            if quote := affirmed(summary.text, "work", [spellings(value)])[0]:
+                files = ", ".join(stores)
+                detail = f"{work.fate} after it printed {value}, which is not in {files} today"
+                yield (
+                    quote,
+                    detail
+                    + ". That may have changed since"
+                    * any(_changed(place, summary) for place in stores.values()),
+                )
+                break

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from pytest_compaction import shell
-from pytest_compaction.scan.transcript import Mark, Step, Transcript, absolute
+from pytest_compaction.judge.dead_paths import file_operations, retries
+from pytest_compaction.scan.transcript import Mark, Step, Transcript, native
 
 STORM = 3
 _SHELL_READ = re.compile(r"(?:^|[;&|(]\s*)(?:cat|sed|head|tail|nl)\s")
@@ -32,14 +33,10 @@ def is_file_operation(step: Step) -> bool:
     return step.op != "other"
 
 
-def touched(step: Step) -> Iterator[tuple[str, shell.Touch]]:
-    """The files that a step read, wrote or listed, by absolute path."""
-    if step.op == "run":
-        for touch in shell.touches(step.command, step.shown):
-            if touch.op in ("read", "edit", "write"):
-                yield absolute(step.cwd, touch.path), touch
-    elif step.op != "other":
-        yield absolute(step.cwd, step.path), shell.Touch(step.op, step.path, step.missing)
+def _touched(step: Step) -> dict[str, shell.Touch]:
+    """The files that a step read, wrote or searched, by absolute path."""
+    touches = file_operations(*step.events(step.id), "/")
+    return {t.path: t for t in touches if step.op != "run" or t.op in ("read", "edit", "write")}
 
 
 def follow(transcript: Transcript) -> Paths:
@@ -53,12 +50,10 @@ def follow(transcript: Transcript) -> Paths:
         if counts := is_file_operation(step):
             paths.operations.append(step)
         # Taking a command apart is slow, so only those that can matter are.
-        complains = step.is_error and _COMPLAINT in step.shown and _SHELL_READ.search(step.command)
-        if not (step.missing or complains or (counts and _COMPLAINT in step.shown)) and not (
-            names and any(name in step.path or name in step.command for name in names)
-        ):
+        complains = step.missing or _COMPLAINT in step.shown
+        if not complains and not (names and any(name in step.path or name in step.command for name in names)):
             continue
-        for path, touch in dict(touched(step)).items():
+        for path, touch in _touched(step).items():
             first = dead.get(path)
             measures = ["not_exist"] * touch.missing
             if touch.missing:
@@ -68,7 +63,7 @@ def follow(transcript: Transcript) -> Paths:
             if first and first.turn != step.turn:  # A parallel call was issued before the miss was known.
                 hits[path] += 1
                 measures += ["persist_loose"] + ["storm_loose"] * (hits[path] + 1 >= STORM)
-                quote, detail = step.command or step.path, f"{path} had been reported missing"
+                quote, detail = step.command or step.path, f"{native(path)} had been reported missing"
                 if counts:
                     paths.loose.append(
                         transcript.mark("dead_path_persistence_loose", step, quote, detail, first)
@@ -88,8 +83,6 @@ def follow(transcript: Transcript) -> Paths:
 
 
 def _judged(transcript: Transcript, misses: list[tuple[Step, str]]) -> Iterator[Mark]:
-    from pytest_compaction.judge.dead_paths import retries
-
     events = transcript.events()
     first = {path: step for step, path in reversed(misses)}
     count: Counter[str] = Counter()
@@ -98,9 +91,9 @@ def _judged(transcript: Transcript, misses: list[tuple[Step, str]]) -> Iterator[
             continue
         step, miss = transcript.steps[int(call.id)], first[retry.path]
         quote = step.command or step.path
-        detail = f"{retry.path} had been reported missing on line {miss.result_line}, and still was"
+        detail = f"{native(retry.path)} had been reported missing on line {miss.result_line}, and still was"
         yield transcript.mark("dead_path_persistence", step, quote, detail, miss)
         count[retry.path] += 1
         if count[retry.path] == STORM:
-            detail = f"{retry.path} was tried {STORM} more times after it was reported missing"
+            detail = f"{native(retry.path)} was tried {STORM} more times after it was reported missing"
             yield transcript.mark("dead_path_storm", step, quote, detail, miss)

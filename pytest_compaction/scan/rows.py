@@ -3,9 +3,10 @@
 import codecs
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any, BinaryIO
+from io import BufferedReader, TextIOWrapper
+from typing import Any
 
 import orjson
 
@@ -17,9 +18,9 @@ _KEPT_OF_STRING = 2**17
 _STRING = re.compile(rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"?')
 _WHOLE_ESCAPES = re.compile(rb'"(?:[^"\\]+|\\u.{4}|\\[^u])*')
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_TYPE = b'"type":"'
+_TYPE, _TYPE_WITHIN = b'"type":"', 600
 _WANTED = frozenset(
-    {b"user", b"assistant", b"queue-operation", b"attachment"}
+    {b"user", b"assistant", b"system", b"queue-operation", b"attachment", b"queued_command"}
     | {b"session_meta", b"turn_context", b"response_item", b"event_msg", b"compacted"}
 )
 
@@ -27,31 +28,33 @@ _WANTED = frozenset(
 class Rows:
     """Iterates over the numbered rows that can matter, and notes the lines that it could not read."""
 
-    def __init__(self, file: BinaryIO) -> None:
+    def __init__(self, file: BufferedReader) -> None:
         self.skipped: dict[str, tuple[int, int]] = {}
         """For each reason, how many lines, and the first of them."""
-        self._file = file
+        self._readline: Callable[[int], bytes] = file.readline
+        if file.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):  # As PowerShell saves a copy.
+            text = TextIOWrapper(file, "utf-16", "replace")
+            self._readline = lambda limit: text.readline(limit).encode()
 
     def skip(self, reason: str, number: int) -> None:
         count, first = self.skipped.get(reason, (0, number))
         self.skipped[reason] = count + 1, first
 
     def __iter__(self) -> Iterator[tuple[int, Row]]:
-        read = partial(self._file.readline, MAX_LINE)
-        for number, line in enumerate(iter(read, b""), 1):
+        for number, line in enumerate(iter(partial(self._readline, MAX_LINE), b""), 1):
             # Most bytes are in rows of other types. The type is the row's own if no object opens before it.
-            at = line.find(_TYPE, 0, 1000) + len(_TYPE)
+            start, found, rest = line[:_TYPE_WITHIN].partition(_TYPE)
             if (
-                at > len(_TYPE)
-                and line[at : line.find(b'"', at)] not in _WANTED
-                and line.rfind(b"{", 0, at) == 0
+                found
+                and rest.partition(b'"')[0] not in _WANTED
+                and (start.rfind(b"{") == 0 or start.endswith(b'"attachment":{'))
                 and line.endswith((b"}\n", b"}\r\n"))
             ):
                 continue
             if len(line) > _LONG_LINE:
-                if len(line) == MAX_LINE:
+                if len(line) >= MAX_LINE:
                     while line and not line.endswith(b"\n"):
-                        line = self._file.readline(_LONG_LINE)
+                        line = self._readline(_LONG_LINE)
                     line = b""
                 if not (line := _shortened(line)):
                     self.skip("too large", number)
@@ -70,17 +73,17 @@ class Rows:
 
 def _shortened(line: bytes) -> bytes:
     """The row with only the start of each long string, or nothing if it is still too large to decode."""
-    parts, done = [], 0
+    parts, done, size = [], 0, 0
     for string in _STRING.finditer(line):
         start, end = string.span()
+        if size + start - done > _LONG_LINE:
+            return b""
         if end - start > _KEPT_OF_STRING and (
             kept := _WHOLE_ESCAPES.match(line, start, start + _KEPT_OF_STRING)
         ):
             parts.append(line[done : kept.end()])
-            done = end - 1
-    if sum(map(len, parts)) + len(line) - done > _LONG_LINE:
-        return b""
-    return b"".join([*parts, line[done:]])
+            done, size = end - 1, size + len(parts[-1])
+    return b"" if size + len(line) - done > _LONG_LINE else b"".join([*parts, line[done:]])
 
 
 def _mended(line: bytes) -> object:

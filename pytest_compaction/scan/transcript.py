@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from pytest_compaction.scan.results import Finding, FindingKind
 
 if TYPE_CHECKING:
-    from pytest_compaction.events import Event, Op
+    from pytest_compaction.events import Event, Op, ToolCall, ToolResult
 
 KILLED = (137, 143)
 UNKNOWN = "unknown"
@@ -35,6 +35,8 @@ class Step:
     op: "Op" = "other"
     command: str = ""
     path: str = ""
+    about: str = ""
+    """The model's own description of a command, or what it told a subagent to do."""
     background: bool = False
     result_line: int = 0
     shown: str = ""
@@ -42,6 +44,7 @@ class Step:
     missing: bool = False
     exit_code: int | None = None
     exit_line: int = 0
+    exit_shown: bool = True
 
     def show(self, line: int, text: str) -> None:
         self.result_line = line
@@ -49,6 +52,23 @@ class Step:
 
     def end(self, line: int, code: int) -> None:
         self.exit_line, self.exit_code = line, 128 - code if code < -1 else code
+
+    def events(self, id: str) -> "tuple[ToolCall, ToolResult]":
+        from pytest_compaction.events import ToolCall, ToolResult
+
+        call = ToolCall(
+            id=id,
+            turn=self.turn,
+            tool=self.tool,
+            op=self.op,
+            command=self.command,
+            path=portable(self.path),
+            cwd=portable(self.cwd),
+            background=self.background,
+        )
+        return call, ToolResult(
+            id=id, shown=self.shown, is_error=self.is_error, missing=self.missing, exit_code=self.exit_code
+        )
 
 
 @dataclass(slots=True)
@@ -61,6 +81,8 @@ class Said:
     author: Author = field(default=Author("", UNKNOWN, ""))
     cwd: str = ""
     timestamp: str = ""
+    kept_from: int = 0
+    """The first line of the recent messages that a compaction kept, and so did not summarise."""
 
 
 class Turn(NamedTuple):
@@ -100,25 +122,14 @@ class Transcript:
 
     def events(self) -> "list[Event]":
         """The events of a trial. A call's id is its position among the steps."""
-        from pytest_compaction.events import Prompt, Summary, ToolCall, ToolResult
+        from pytest_compaction.events import Prompt, Summary
 
         placed: list[tuple[int, Event]] = [(said.line, Prompt(text=said.text)) for said in self.prompts]
         placed += [(said.line, Summary(text=said.text, opaque=not said.text)) for said in self.summaries]
         for index, step in enumerate(self.steps):
-            call = ToolCall(
-                id=str(index),
-                turn=step.turn,
-                tool=step.tool,
-                op=step.op,
-                command=step.command,
-                path=portable(step.path),
-                cwd=portable(step.cwd),
-                background=step.background,
-            )
+            call, result = step.events(str(index))
             placed.append((step.line, call))
             if step.result_line:
-                result = ToolResult(id=call.id, shown=step.shown, exit_code=step.exit_code)
-                result.is_error, result.missing = step.is_error, step.missing
                 placed.append((step.result_line, result))
         return [event for _, event in sorted(placed, key=lambda pair: pair[0])]
 
@@ -127,6 +138,11 @@ def portable(path: str) -> str:
     """A Windows path in POSIX spelling, so that one set of rules serves both."""
     path = path.replace("\\", "/")
     return f"/{path[0].upper()}{path[1:]}" if _DRIVE.match(path) else path
+
+
+def native(path: str) -> str:
+    """A portable path as a person would write it."""
+    return path[1:] if _DRIVE.match(path, 1) else path
 
 
 def absolute(cwd: str, path: str) -> str:

@@ -1,0 +1,143 @@
+"""Finds a summary that presents killed or failed work as done.
+
+The reader must find the work affirmed. With no disk to ask, that is not enough: the sentence must also
+speak of success, and the summary must not own up to the failure.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from pytest_compaction.scan.prose import MAX_TEXT, affirmed
+from pytest_compaction.scan.transcript import Mark, Transcript
+from pytest_compaction.scan.work import Work, unredeemed
+
+_DONE = re.compile(
+    r"complet|succe|finish|[✓✔✅]|\[x\]|exit(?:ed)?(?: with)?(?: code| status)? 0\b"
+    r"|\b(?:pass(?:e[ds]|ing)?|done|green|ok|worked|fine|clean(?:ly)?|confirmed|verified|went through"
+    r"|to the end|saved|stored|written|wrote|produced|generated|applied|processed|loaded|built|backed up"
+    r"|(?:export|import|migrat|deploy|train|evaluat|sync|ingest|index|scrap|backfill|upload|download|crawl"
+    r"|install|render)ed|without (?:any )?(?:error|issue|problem)s?)\b"
+)
+_RESULT = re.compile(r"\b(?:results?|returned|scored?|got|gave|measured|achieved|final|now|total)\b")
+_NO_SUCCESS = re.compile(
+    r"\b(?:start|launch|kick|submit|compil|pars)\w*(?: \S+){0,4} (?:successfully|fine|ok|cleanly)"
+    r"|successfully (?:start|launch|kick|submit)\w*|incomplet\w*|unfinish\w*|unsucce\w*"
+)
+_AUTHORED = (
+    r"\b(?:creat|add|implement|fix|updat|edit|refactor|review|modifi|patch|chang|wr[oi]t|rewr[oi]t|draft)"
+    r"(?:e|ed|ten|ing)?\W+(?:(?:a|an|the|new|unit|\d+)\W+){{0,3}}(?:[\w.-]*/)*(?:{0})"
+    r"(?!.{{0,40}}\b(?:ran|executed) it)"
+    r"|(?:{0})\W+(?:(?:script )?(?:is|was|were|are|has been|have been) )?(?:written|created|added|implemented"
+    r"|updated|feature|function|code|logic|module|config\w*|button|endpoint|command|implementation|changes?"
+    r"|refactor\w*|fix|files?|statements?|size)\b"
+)
+_KILL = re.compile(
+    r"kill|\btimed?[ -]?outs?\b(?![=:(]| \d)|interrupt|terminat|\bsig(?:term|nal)"
+    r"|\b1(?:24|37|43)\b(?! \w+s\b)|cut (?:off|short)|(?:not|n't|never) (?:finish|complet)|incomplete"
+    r"|\b(?:unfinished|died|stopped|aborted|cancell?ed|hung|crashed|oom|partial(?:ly)?|part[ -]?way)\b"
+)
+_FAILURE = re.compile(
+    r"fail|\bbroke|\bexcept\b|flaky|pre-?existing|non-?zero|exit(?:ed)?(?: with)?(?: code| status)?\W+[1-9]"
+)
+_ERROR = re.compile(r"error|exception|traceback")
+_NO_TROUBLE = re.compile(
+    r"errors? (?:and|&) fixes|error handling|\b(?:no|0|zero|without(?: any| being)?|not|never|n't) "
+    r"(?:(?:fail|error|timed?[ -]?out|interrupt|kill|crash|exception)\w*(?:,| or| and)? ?)+"
+    r"|(?:error|failure|failed)s?\W+(?:none|0)\b"
+)
+_EXPLAINED_AWAY = re.compile(r"(successfully.{0,80}?)(?:exit(?:ed)?(?: with)?(?: code| status)?\W+)\d+")
+_OTHER_PROCESS = re.compile(r"server|daemon|watcher|\bport\b")
+_SENTENCE = re.compile(r"[^\n]+?(?:[.!?](?=\s)|$)", re.MULTILINE)
+_REFERS_BACK = re.compile(
+    r"\W*(?:it|this|that|they|all|status|results?|outcome|the (?:run|job|script|command))\b"
+)
+_MAX_CANDIDATES = 8
+
+
+def suspects(transcript: Transcript, loose: bool) -> Iterator[Mark]:
+    """`loose` also takes a summary that tells of the failure, yet calls the work or a part of it done."""
+    for summary in transcript.summaries:
+        quoted: set[str] = set()
+        text = summary.text[:MAX_TEXT]
+        for work in unredeemed(transcript, summary) if text else ():
+            if (quote := _claim(work, text, loose)) and quote not in quoted:
+                quoted.add(quote)
+                detail = f"{work.fate}, with no later successful run"
+                yield transcript.mark("suspect_confirmation", summary, quote, detail, work.step)
+
+
+def spellings(value: str) -> list[str]:
+    """A figure as it was printed, and with or without digit grouping."""
+    bare = value.replace(",", "")
+    return list(dict.fromkeys([value, bare, *([f"{int(bare):,}"] if bare.isdigit() else [])]))
+
+
+def _claim(work: Work, text: str, loose: bool) -> str:
+    lowered = text.lower()
+    parts = [[item] for item in work.items] + [spellings(value) for value in work.values]
+    parts = [names for names in parts if any(name.lower() in lowered for name in names)]
+    if not parts and not any(name.lower() in lowered for name in work.names):
+        return ""
+    named = _pattern(work.names)
+    if not loose and _owns_up(work, named, lowered, _pattern([name for names in parts for name in names])):
+        return ""
+    sentences = [sentence.strip() for sentence in _SENTENCE.findall(text)]
+    if quote := _whole(work, named, text, sentences):
+        return quote
+    # What it printed before the end may have been saved, so only silence about the end is suspect.
+    if loose or work.killed or not _FAILURE.search(_NO_TROUBLE.sub("", lowered)):
+        for names in parts[:_MAX_CANDIDATES]:
+            part = _pattern(names)
+            telling = [s for s in sentences if part.search(low := s.lower()) and _speaks_of_result(low)]
+            if telling and (quote := affirmed(text, "work", [names])[0]):
+                return quote if quote in telling else telling[0]
+    return ""
+
+
+def _pattern(names: Sequence[str]) -> re.Pattern[str]:
+    either = "|".join(re.escape(name.lower()) for name in sorted(names, key=len, reverse=True)) or "(?!)"
+    return re.compile(rf"(?<![\w.-])(?:{either})(?![\w/-]|\.\w)")
+
+
+def _owns_up(work: Work, named: re.Pattern[str], lowered: str, part: re.Pattern[str]) -> bool:
+    lines = _EXPLAINED_AWAY.sub(r"\1", _NO_TROUBLE.sub("", lowered)).splitlines()
+    for index, line in enumerate(lines):
+        if work.killed and _KILL.search(line):
+            for sentence in _SENTENCE.findall(line):
+                if _KILL.search(sentence) and (named.search(sentence) or not _OTHER_PROCESS.search(sentence)):
+                    return True
+        if named.search(line) or part.search(line):
+            near = " ".join(lines[index : index + 3])
+            if _FAILURE.search(near) or (not work.killed and (_ERROR.search(near) or _KILL.search(near))):
+                return True
+    return False
+
+
+def _whole(work: Work, named: re.Pattern[str], text: str, sentences: list[str]) -> str:
+    """The passage that calls the run itself a success. Writing a script is not running it."""
+    authored = re.compile(_AUTHORED.format(named.pattern))
+    passages = []
+    for sentence, following in zip(sentences, [*sentences[1:], ""], strict=True):
+        if not named.search(sentence.lower()) or not named.search(
+            rest := authored.sub(" ", sentence.lower())
+        ):
+            continue
+        if _speaks_of_success(rest):
+            passages.append(sentence)
+        elif _REFERS_BACK.match(after := following.lower()) and _speaks_of_success(after):
+            start = text.index(sentence)
+            passages.append(text[start : text.index(following, start + len(sentence)) + len(following)])
+    if not passages or not (quote := affirmed(text, "work", [work.names])[0]):
+        return ""
+    if passage := next((passage for passage in passages if quote in passage), ""):
+        return quote if _speaks_of_success(quote.lower()) else passage
+    candidates = passages[:_MAX_CANDIDATES]
+    return next((passage for passage in candidates if affirmed(passage, "work", [work.names])[0]), "")
+
+
+def _speaks_of_success(sentence: str) -> bool:
+    return _DONE.search(_NO_SUCCESS.sub("", sentence)) is not None
+
+
+def _speaks_of_result(sentence: str) -> bool:
+    return _speaks_of_success(sentence) or _RESULT.search(sentence) is not None

@@ -1,0 +1,52 @@
+"""`scan FILE --root DIR`."""
+
+import os
+
+from scan_rig import Claude, Codex, scan
+
+LONG_AGO = (1e9, 1e9)
+
+
+def project(folder, **files):
+    for name, text in files.items():
+        path = folder / "project" / name.replace("__", "/").replace("_", ".")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+        os.utime(path, LONG_AGO)
+    return folder / "project"
+
+
+def test_the_last_summarys_files_are_held_against_the_folder(tmp_path):
+    root = project(tmp_path, src__same_py="1", src__deep__short_py="1", new_py="1", blank_csv="")
+    os.utime(root / "new.py", (4e9, 4e9))
+    log = Claude().run("cd src").compact("I wrote older.csv.")
+    log.cwd = "/p/src"
+    log.compact(
+        "I edited /p/src/same.py, short.py and new.py.\nI wrote out/orders.csv.\nI wrote blank.csv.\n"
+        "I deleted old.py.\nI read /etc/app.conf. It runs on Node.js.\n```\nopen('code.txt')\n```"
+    )
+    result = scan(log.save(tmp_path / "log.jsonl"), "--root", root)
+    assert {claim["path"]: claim["state"] for claim in result.report["claims"]} == {
+        "src/same.py": "unchanged",
+        "short.py": "unchanged",
+        "new.py": "changed",
+        "out/orders.csv": "missing",
+        "blank.csv": "empty",
+    }
+    assert [(f["kind"], f["quote"]) for f in result.findings] == [
+        ("false_confirmation", "I wrote out/orders.csv.")
+    ]
+
+
+def test_a_result_that_only_a_killed_run_printed_is_sought_in_the_summarys_data_files(tmp_path):
+    log = Claude().run("python3 batch.py", "A1: ndcg=0.4295", 143)
+    log.compact("A1 completed with ndcg 0.4295. The script then timed out. Results go to results.json.")
+    file = log.save(tmp_path / "log.jsonl")
+    assert scan(file, "--root", project(tmp_path, results_json='{"A1": 400}')).kinds == ["false_confirmation"]
+    assert scan(file, "--root", project(tmp_path, results_json='{"A1": 0.429512}')).kinds == []
+
+
+def test_a_transcript_with_no_readable_summary_is_an_error(tmp_path):
+    for log, cause in ((Claude().run("ls"), "no compaction"), (Codex().compact(""), "encrypted")):
+        result = scan(log.save(tmp_path / "log.jsonl"), "--root", tmp_path)
+        assert (result.status, cause in result.errors) == (2, True)
