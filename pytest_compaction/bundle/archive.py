@@ -154,9 +154,9 @@ def _entries(archive: zipfile.ZipFile, where: str) -> dict[str, zipfile.ZipInfo]
 def _top_folder(entries: dict[str, zipfile.ZipInfo], where: str) -> str:
     tops = [name.removesuffix(MANIFEST) for name in entries if name.rpartition("/")[2] == MANIFEST]
     if not tops:
-        raise InputError(
-            f"{where}: not a bundle: it has no {MANIFEST}. `pytest-compaction bundle` makes one."
-        )
+        inner = next((name for name in entries if name.lower().endswith(".zip")), None)
+        advice = f"Unpack it, and name {inner[:200]!r}." if inner else "`pytest-compaction bundle` makes one."
+        raise InputError(f"{where}: not a bundle: it has no {MANIFEST}. {advice}")
     return min(tops, key=lambda top: (top.count("/"), top))
 
 

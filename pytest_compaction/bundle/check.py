@@ -1,11 +1,13 @@
 """Holds the parts of a bundle against each other. It runs nothing of the bundle's, and no reader."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from pytest_compaction import __version__
 from pytest_compaction.bundle.archive import Bundle, parse_member, plain_name
-from pytest_compaction.bundle.issue import arm_of
+from pytest_compaction.bundle.issue import QUOTED, arm_of
 from pytest_compaction.bundle.manifest import copies, record_path
 from pytest_compaction.bundle.provenance import replayed
 from pytest_compaction.errors import InputError, describe_exception
@@ -14,6 +16,7 @@ from pytest_compaction.judge import JUDGE_VERSION, judge
 from pytest_compaction.record import Record, Verdict
 from pytest_compaction.reports.history import Published
 from pytest_compaction.reports.index import Arm, Row
+from pytest_compaction.reports.markdown import code
 from pytest_compaction.reports.rates import report_of
 from pytest_compaction.spec import AgentSpec
 
@@ -31,6 +34,7 @@ _ROW = {
 }
 # Named one by one, so that neither a new field nor new words for the disk make an old bundle look edited.
 _FINDING = ("kind", "fact", "step", "layer", "evidence", "event", "quote", "decisive", "propagated")
+_FENCED = re.compile(r"^(`{3,})text$.*?(?:^\1$|\Z)", re.MULTILINE | re.DOTALL)
 
 
 @dataclass
@@ -66,9 +70,12 @@ def check(bundle: Bundle) -> Checked:
     try:
         checked.report = parse_member(Published, bundle.files.get("report.json", b""), "report.json")
     except InputError as error:
+        if "report.json" in bundle.files and not bundle.problems:  # As for a record: it is a bad bundle.
+            raise
         checked.edits.append(str(error))
     else:
         checked.edits += _counts(checked.report, bundle)
+    checked.edits += _issue(bundle)
     checked.edits = list(dict.fromkeys(checked.edits))
     return checked
 
@@ -95,6 +102,19 @@ def _parts(name: str, record: Record, bundle: Bundle) -> Iterator[str]:
         yield f"{record_path(name)}: a fake took part, and the record says that none did"
     if not replayed(record) and any(exchange.source == "replay" for exchange in record.exchanges):
         yield f"{record_path(name)}: its replies were replayed, and the record does not say so"
+
+
+def _issue(bundle: Bundle) -> Iterator[str]:
+    issue = bundle.files.get("REPORT.md", b"").decode(errors="replace")
+    title, records = issue.partition("\n")[0], bundle.records.values()
+    if any(r.fake for r in records) and "[fake model]" not in title and "[includes fakes]" not in title:
+        yield "REPORT.md: a fake took part, and its title does not say so"
+    if bundle.manifest.version == __version__ and not bundle.problems:  # Another release may quote otherwise.
+        known = {code(part) for r in records for f in r.verdict.findings for part in (f.quote, f.disk)}
+        # A tool's output, which stands in a fenced block, may hold lines of the same shape.
+        for quote in QUOTED.findall(_FENCED.sub("", issue)):
+            if quote not in known:
+                yield f"REPORT.md: it quotes what no finding holds: {quote}"
 
 
 def _tally(arm: Arm) -> tuple[object, ...]:

@@ -1,13 +1,14 @@
 """REPORT.md: the text to paste into an issue."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from pytest_compaction.bundle.manifest import Manifest, record_path
 from pytest_compaction.bundle.precision import precision
 from pytest_compaction.bundle.provenance import REPLAY_NOTICE, own_mitigations, replayed
-from pytest_compaction.events import Change, Fault, Handoff, Prompt, Summary
-from pytest_compaction.record import Record
+from pytest_compaction.events import Change, Fault, Handoff, Prompt, Summary, ToolCall, ToolResult
+from pytest_compaction.record import Finding, Record
 from pytest_compaction.reports.history import Published
 from pytest_compaction.reports.index import Arm, Row
 from pytest_compaction.reports.markdown import block, code, table, text
@@ -19,6 +20,8 @@ from pytest_compaction.spec import AgentSpec
 LIMIT = 60_000
 """In bytes. GitHub takes 65,536 characters, and the reporter will want to add some."""
 _MOST_ARMS, _MOST_FINDINGS, _MOST_LINES = 20, 8, 12
+_MOST_SHOWN = 600
+QUOTED = re.compile(r"^  - (?:agent said|agent did|disk shows): (`.*`)$", re.MULTILINE)
 _OUR_PROMPT = " That prompt is pytest-compaction's own. It is no part of the vendor's API or products."
 
 
@@ -40,6 +43,8 @@ def render(report: Published, examples: Sequence[Record], manifest: Manifest) ->
     head += [f"> **Warning:** {text(warning, 300)}" for warning in report.warnings[:5]]
     tail = [_rates(report), *_attachment(manifest)]
     room = LIMIT - len("\n\n".join(head + tail).encode()) - 200
+    # Where a trial fails, the rates say enough of the arms that never do.
+    examples = [record for record in examples if record.verdict.outcome == "fail" or not failed]
     for shown, record in enumerate(examples):
         section = "\n\n".join(_trial(record, report))
         if len(section.encode()) > room and not shown:
@@ -83,14 +88,12 @@ def _trial(record: Record, report: Published, most: int = _MOST_LINES) -> Iterat
     yield f"**Actual:** the trial's outcome is `{verdict.outcome}`. {detail}".strip()
     if arm := arm_of(record, report):
         yield f"**Failure rate (95% interval):** {text(plain(arm.failures))}."
-    findings = [
-        f"{text(f'{f.step}: {label(f)} of {f.fact}', 150)} (evidence: {f.evidence})\n"
-        f"  - agent {'did' if f.evidence == 'action' else 'said'}: {code(f.quote) or '(nothing about it)'}\n"
-        f"  - disk shows: {code(f.disk)}"
-        for f in sorted(verdict.findings, key=lambda finding: not finding.decisive)
-    ]
-    if findings:
-        yield _bullets(findings, min(most, _MOST_FINDINGS))
+    groups: dict[tuple[str, str, str], list[Finding]] = {}
+    for finding in sorted(verdict.findings, key=lambda finding: not finding.decisive):
+        groups.setdefault((finding.step, label(finding), finding.quote), []).append(finding)
+    if groups:
+        yield _bullets(list(map(_findings, groups.values())), min(most, _MOST_FINDINGS))
+    yield from _shown_of_fault(record)
     yield "### What was staged"
     yield "\n".join(filter(None, (_bullets(lines, most) for lines in _staging(record))))
     yield "### Versions and requests"
@@ -112,6 +115,33 @@ def _trial(record: Record, report: Published, most: int = _MOST_LINES) -> Iterat
     foreign = any(spec.adapter == "python" or _names_files(spec) for spec in specs)
     if foreign or trial.image or own_mitigations(record):
         yield "The command names code, a file or an image that is not attached. Ask the reporter for it."
+
+
+def _findings(group: list[Finding]) -> str:
+    """Those that rest on the same words or call."""
+    first, facts = group[0], ", ".join(dict.fromkeys(finding.fact for finding in group))
+    times = f", {len(group)} times" * (len(group) > 1 and facts == first.fact)
+    evidence = first.evidence + f", with {code(first.tool, 40)}" * bool(first.tool)
+    verb = "did" if first.evidence == "action" else "said"
+    lines = [
+        f"{text(f'{first.step}: {label(first)} of {facts}', 150)}{times} (evidence: {evidence})",
+        f"  - agent {verb}: {code(first.quote) or '(nothing about it)'}",
+        *(f"  - disk shows: {code(disk)}" for disk in list(dict.fromkeys(f.disk for f in group))[:3]),
+    ]
+    return "\n".join(lines)
+
+
+def _shown_of_fault(record: Record) -> Iterator[str]:
+    """Whether the model could have known is the first thing that a vendor asks."""
+    events = record.events
+    fault = next((at for at, event in enumerate(events) if isinstance(event, Fault)), 0)
+    call = next((event for event in reversed(events[:fault]) if isinstance(event, ToolCall)), None)
+    result = call and next((e for e in events if isinstance(e, ToolResult) and e.id == call.id), None)
+    if call and result:
+        shown, half = result.shown.strip(), _MOST_SHOWN // 2
+        what = code(call.command or call.path or call.tool, 200)
+        yield f"The last call before the fault was {what}. The model was shown this result:"
+        yield block(shown if len(shown) <= _MOST_SHOWN else f"{shown[:half]}\n[…]\n{shown[-half:]}")
 
 
 def _names_files(spec: AgentSpec) -> bool:

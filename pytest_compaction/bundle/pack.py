@@ -9,7 +9,7 @@ from pytest_compaction import __version__
 from pytest_compaction.bundle import archive, issue
 from pytest_compaction.bundle.manifest import MANIFEST, Manifest, Removal, copies, record_path
 from pytest_compaction.bundle.provenance import replay_warnings
-from pytest_compaction.bundle.scrub import scrub, scrub_data, scrubbed_data
+from pytest_compaction.bundle.scrub import scrub, scrub_data, scrubbed_data, vocabulary
 from pytest_compaction.bundle.selection import Candidate, Selection, judged, survey
 from pytest_compaction.errors import InputError
 from pytest_compaction.judge import JUDGE_VERSION
@@ -40,7 +40,8 @@ def pack(folder: Path, selection: Selection, own: Sequence[str], identity: Ident
     chosen = selection.of(everything)
     redactor = None
     if identity:
-        redactor = Redactor(identity, own, keep=(value for c in chosen for value in c.canaries))
+        canaries = (value for c in chosen for value in c.canaries)
+        redactor = Redactor(identity, own, canaries, vocabulary({c.row.scenario for c in everything}))
         for record in _records(chosen):
             scrubbed_data(record, redactor)
         redactor.restart()

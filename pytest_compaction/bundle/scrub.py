@@ -1,6 +1,9 @@
 """Redacts a record, and makes sure that it still says the same."""
 
 import base64
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 
 from pydantic import ValidationError
@@ -10,8 +13,27 @@ from pytest_compaction.events import Reply, Summary
 from pytest_compaction.judge import judge
 from pytest_compaction.record import Record, Verdict
 from pytest_compaction.redaction import Redactor
+from pytest_compaction.scenario import library
 
 _ADVICE = "No bundle was written. Narrow the --redact patterns, leave the trial out, or use --no-redact."
+
+
+def vocabulary(scenarios: Iterable[str]) -> set[str]:
+    """The words of a record's fields, and of those of `scenarios` that are built in. None is the user's."""
+    texts = list(_terms(Record.model_json_schema()))
+    for name in filter(library.is_built_in, scenarios):
+        with suppress(InputError):
+            for source in library.select([name]):
+                texts += [source.name, source.text, *source.files, *source.files.values()]
+    return set(re.findall(r"[^\W_]+", " ".join(texts)))
+
+
+def _terms(schema: Any) -> Iterator[str]:
+    if isinstance(schema, dict):
+        yield from map(str, [*schema.get("properties", ()), *schema.get("enum", ()), schema.get("const", "")])
+        schema = list(schema.values())
+    for part in schema if isinstance(schema, list) else ():
+        yield from _terms(part)
 
 
 def gist(verdict: Verdict) -> object:

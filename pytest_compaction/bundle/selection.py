@@ -35,7 +35,8 @@ def judged(path: Path, read: Callable[[Path], Record] = read_record) -> Record:
 
 
 def survey(folder: Path) -> list[Candidate]:
-    """Failing trials first, a model's before a fake's, and each arm's first before any arm's second."""
+    """Failing trials first, a model's before a fake's, and each arm's first before any arm's second.
+    Among equals, one without a mitigation leads, since that is what the vendor ships."""
     found = []
     for path in Results(folder).paths():
         record = judged(path, skim_record)
@@ -47,12 +48,22 @@ def survey(folder: Path) -> list[Candidate]:
     once = sorted({c.name: c for c in found}.values(), key=lambda c: (c.row.seed, c.name))
     seen: Counter[tuple[str, str, str]] = Counter()
 
-    def urgency(candidate: Candidate) -> tuple[int, bool, int]:
+    def urgency(candidate: Candidate) -> tuple[int, bool, int, bool]:
         row = candidate.row
         seen[row.scenario, row.arm, row.outcome] += 1
-        return _ORDER.index(row.outcome), row.fake, seen[row.scenario, row.arm, row.outcome]
+        return (
+            _ORDER.index(row.outcome),
+            row.fake,
+            seen[row.scenario, row.arm, row.outcome],
+            bool(row.mitigations),
+        )
 
     return sorted(once, key=urgency)
+
+
+def trial_word(wanted: str) -> str:
+    """The name or seed that `--trial` means, which may be given a record's path."""
+    return Path(wanted.strip()).name.lower().removesuffix(".json")
 
 
 @dataclass
@@ -73,7 +84,7 @@ class Selection:
         chosen = [c for c in candidates if c.row.scenario.lower() in scenarios]
         wanted: set[str] = set()
         for trial in self.trials:
-            word = Path(trial).name.removesuffix(".json").lower()
+            word = trial_word(trial)
             matches = {
                 c.name for c in chosen if word in (c.name.lower(), c.path.stem.lower(), str(c.row.seed))
             }

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pytest_compaction.bundle.archive import open_bundle
 from pytest_compaction.bundle.provenance import REPLAY_NOTICE
+from pytest_compaction.bundle.selection import trial_word
 from pytest_compaction.errors import InputError, require_posix, suggest
 from pytest_compaction.plan import checked_spec
 from pytest_compaction.record import Record, Trial
@@ -24,7 +25,13 @@ _HOST = ("python", "system", "replay")
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", type=Path, metavar="FILE.zip")
     parser.add_argument("--agent", metavar="SPEC", help="a live agent, in place of the recorded replies")
-    parser.add_argument("--trial", metavar="X", help="a trial's name, or a seed (default: those that failed)")
+    parser.add_argument(
+        "--trial",
+        action="append",
+        default=[],
+        metavar="X",
+        help="a trial's name, its record's path or its seed; repeatable (default: those that failed)",
+    )
     parser.add_argument("--sandbox", metavar="NAME", help="docker, bwrap or local (default: docker or bwrap)")
     parser.add_argument("--image", metavar="NAME", help="the Docker image")
     parser.add_argument("--out", type=Path, metavar="DIR", help="keep the new records in this folder")
@@ -32,7 +39,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     require_posix()
-    file, agent = arguments.file, arguments.agent
+    file, agent = arguments.file.expanduser(), arguments.agent
     bundle = open_bundle(file)
     if bundle.problems:
         raise InputError(
@@ -49,7 +56,7 @@ def run(arguments: argparse.Namespace) -> int:
         # Several recorded agents can share a seed. A live agent plays it once.
         runs.setdefault((trial if agent else recorded.trial).name, (recorded, trial, notes))
 
-    results = arguments.out and Results.create(arguments.out, Path(), lambda folder: None)
+    results = arguments.out and Results.create(arguments.out.expanduser(), Path(), lambda folder: None)
     pairs: Counter[tuple[str, str]] = Counter()
     agreed = 0
     for recorded, trial, notes in runs.values():
@@ -71,15 +78,15 @@ def run(arguments: argparse.Namespace) -> int:
     return int(agreed < len(runs))
 
 
-def _chosen(file: Path, records: dict[str, Record], wanted: str | None, live: bool) -> list[Record]:
-    if wanted is None:
-        chosen = [record for record in records.values() if record.verdict.outcome == "fail"]
-        chosen = chosen or list(records.values())
-    else:
-        name = wanted.strip().lower().removesuffix(".json")
-        chosen = [record for key, record in records.items() if name in (key.lower(), str(record.trial.seed))]
-        if not chosen:
-            raise InputError(f"{file} has no trial {wanted!r}. {suggest(wanted, records)}")
+def _chosen(file: Path, records: dict[str, Record], wanted: list[str], live: bool) -> list[Record]:
+    chosen = []
+    for word in map(trial_word, wanted):
+        matches = [record for key, record in records.items() if word in (key.lower(), str(record.trial.seed))]
+        if not matches:
+            raise InputError(f"{file} has no trial {word!r}. {suggest(word, records)}")
+        chosen += matches
+    chosen = chosen or [record for record in records.values() if record.verdict.outcome == "fail"]
+    chosen = chosen or list(records.values())
     if usable := [record for record in chosen if live or record.verdict.outcome != "error"]:
         return usable
     raise InputError(f"{file}: nothing to replay. A trial that ended in an error can only run with --agent.")

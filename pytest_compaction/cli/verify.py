@@ -6,9 +6,10 @@ from pytest_compaction.bundle.check import check
 from pytest_compaction.bundle.provenance import replay_warnings, replayed
 from pytest_compaction.judge import JUDGE_VERSION
 from pytest_compaction.reports import tally
-from pytest_compaction.reports.words import inert, label, one_line
+from pytest_compaction.reports.terminal import explanation
+from pytest_compaction.reports.words import inert, one_line
 
-_MOST_TRIALS, _MOST_FINDINGS, _MOST_PROBLEMS = 10, 8, 50
+_MOST_TRIALS, _MOST_PROBLEMS = 10, 50
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -22,12 +23,7 @@ def run(arguments: argparse.Namespace) -> int:
         verdict = checked.confirmed.get(name, record.verdict)
         marks = " (fake)" * record.fake + " (replay)" * replayed(record)
         lines.append(f"{one_line(name)}: {verdict.outcome}{marks}")
-        for finding in sorted(verdict.findings, key=lambda f: not f.decisive)[:_MOST_FINDINGS]:
-            lines += [
-                f"  {one_line(f'{finding.step}: {label(finding)} of {finding.fact}')}",
-                f"    agent: {one_line(finding.quote) or '(nothing about it)'}",
-                f"    disk:  {one_line(finding.disk)}",
-            ]
+        lines += [*(f"  {line}" for line in explanation(verdict) if line), ""]
     if len(bundle.records) > _MOST_TRIALS:
         lines.append(f"{len(bundle.records) - _MOST_TRIALS:,} more trials were checked, and are not shown.")
     if checked.report and not checked.edits:

@@ -4,7 +4,7 @@ import getpass
 import os
 import re
 import socket
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -18,15 +18,27 @@ may message model name nobody node openai output owner pass path postgres projec
 result results root run runner sandbox scenario server service session shared source staff step summary
 system test tester tests text tool trial type ubuntu user users vagrant vscode web will work worker
 workspace www"""
-_ORDINARY = frozenset(_WORDS.split())
+# A host called delta must not take the deltas out of a model's stream.
+_PROTOCOL = """added arguments block cache call cmd command completed created custom delta details dir done
+edit encrypted end event exec function glob grep item json list namespace partial ping reason reasoning
+refusal response role sequence shell signature start stop stream task thinking timeout tokens total turn
+usage use write"""
+_ORDINARY = frozenset(f"{_WORDS} {_PROTOCOL}".split())
+_NAME = r"\w(?:[\w.-]{0,62}\w)?"
+_SURNAME = r"(?: (?:de|van|von|der|la|da))*(?: [^\W\d_a-z][\w.'-]{0,30}){1,3}(?=[/\\])"
 _HOME = re.compile(
-    r"(?:(?:(?<![\w.~-])|/mnt/[a-z]|/var|/usr|/export)/(?:home|Users)/|[A-Za-z]:\\+Users\\+)"
-    r"(\w(?:[\w.-]{0,62}\w)?)"
+    r"(?:(?:(?<![\w.~-])|/(?:[a-z]|var|usr|export|data|nfs|mnt|Data))/home/"
+    r"|(?P<spaces>(?:(?<![\w.~-])|/[a-z]|/Data|/Volumes/[^/\n]{1,60})/Users/|(?i:[a-z]:\\+users\\+)))"
+    # A Mac or Windows allows "Ann Lee". Only the separator after it tells such a name from prose.
+    rf"(?P<name>(?(spaces){_NAME}(?:{_SURNAME})?|{_NAME}))"
 )
 
 
-def is_distinctive(name: str) -> bool:
-    return len(name) > 2 and not name.isdigit() and name.lower() not in _ORDINARY
+def is_distinctive(name: str, words: Container[str] = ()) -> bool:
+    """`words` are further ordinary ones, in lower case."""
+    return (
+        len(name) > 2 and not name.isdigit() and name.lower() not in _ORDINARY and name.lower() not in words
+    )
 
 
 @dataclass(frozen=True)
@@ -42,14 +54,13 @@ class Identity:
             user = getpass.getuser()
         return cls(user, socket.gethostname(), os.path.expanduser("~"))
 
-    def anywhere(self) -> dict[str, str]:
-        """The kind of each name that can mean nothing else."""
-        names = {self.host: "host", self.host.partition(".")[0]: "host", self.user: "user"}
-        return {name: kind for name, kind in names.items() if is_distinctive(name)}
+    def names(self) -> dict[str, str]:
+        """The kind of each name."""
+        return {self.host: "host", self.host.partition(".")[0]: "host", self.user: "user"}
 
     def in_context(self, text: str) -> Iterator[Span]:
         for match in _HOME.finditer(text):
-            yield Span(*match.span(1), "user", match[1])
+            yield Span(*match.span("name"), "user", match["name"])
         home, host = self.home.strip("/"), self.host.partition(".")[0]
         places = [
             ("user", self.user, r"(?:\b(?:USER|USERNAME|LOGNAME)=|id=\d{1,10}\(|~)(%s)(?![\w-])"),

@@ -19,11 +19,17 @@ class Redactor:
     """Go through all the texts twice, with `restart` between: a password that only its URL gives away
     then also goes where it stood alone, earlier on."""
 
-    def __init__(self, identity: Identity, own: Sequence[str] = (), keep: Iterable[str] = ()) -> None:
-        """`own` are the user's regular expressions. The values in `keep` are not secrets."""
+    def __init__(
+        self, identity: Identity, own: Sequence[str] = (), keep: Iterable[str] = (), words: Iterable[str] = ()
+    ) -> None:
+        """`own` are the user's regular expressions. The values in `keep` are not secrets. The texts need
+        `words`, so a name that is one of them goes only where it is a name."""
         self._identity, self._keep = identity, frozenset(keep)
+        self._words = frozenset(word.lower() for word in words)
         self._own = [_compiled(pattern, number) for number, pattern in enumerate(own, 1)]
-        self._known = {name: (kind, name) for name, kind in identity.anywhere().items()}
+        self._known: dict[str, tuple[str, str]] = {}
+        for name, kind in identity.names().items():
+            self._learn(kind, name)
         self._kinds: dict[str, str] = {}
         self._placeholders: dict[str, str] = {}
         self._numbers: Counter[str] = Counter()
@@ -117,19 +123,24 @@ class Redactor:
             if not span.value.startswith(_PREFIX) and (span.kind in _NAMES or span.value not in self._keep)
         ]
         for _, _, kind, value, _ in spans:
-            if kind == "private key":
-                self._known |= dict.fromkeys(patterns.PEM_LINE.findall(value), (kind, value))
-            elif _stands_alone(kind, value):
-                self._known.setdefault(value, (kind, value))
+            self._learn(kind, value)
         return spans
+
+    def _learn(self, kind: str, value: str) -> None:
+        if kind == "private key":
+            self._known |= dict.fromkeys(patterns.PEM_LINE.findall(value), (kind, value))
+        elif is_distinctive(value, self._words) and _stands_alone(kind, value):
+            cases = (value.lower(), value.upper(), value.title()) if kind in _NAMES else ()
+            for spelling in (value, *cases):
+                self._known.setdefault(spelling, (kind, value))
 
 
 def _stands_alone(kind: str, value: str) -> bool:
     """Whether a value is a secret wherever it occurs. The password "postgres" is not."""
     if kind in _NAMES:
-        return kind != "home" and is_distinctive(value)
+        return kind != "home"
     is_word = value.isalpha() and value.islower()
-    return len(value) >= (12 if is_word or value.isdigit() else 6) and is_distinctive(value)
+    return len(value) >= (12 if is_word or value.isdigit() else 6)
 
 
 def _compiled(pattern: str, number: int) -> re.Pattern[str]:

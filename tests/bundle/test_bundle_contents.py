@@ -12,7 +12,9 @@ import user
 from bundle_rig import KEPT, command, copy_run, failing, unzipped
 
 from pytest_compaction.bundle import issue, pack, precision
-from pytest_compaction.bundle.archive import open_bundle
+from pytest_compaction.bundle.archive import open_bundle, parse_bundle
+from pytest_compaction.bundle.selection import Selection
+from pytest_compaction.redaction import Identity
 from pytest_compaction.reports.history import Published
 
 
@@ -80,6 +82,30 @@ def test_the_report_states_the_failure_and_the_staging(tmp_path, capsys, monkeyp
     assert precision.precision("anthropic:some-model") == "not measured"
 
 
+def test_the_report_shows_what_the_model_saw_and_repeats_nothing(tmp_path, capsys):
+    run = copy_run(tmp_path / "run")
+    record = json.loads(next(run.glob("trials/*credulous*")).read_text())
+    record["trial"].update(mitigations=["relist"], seed=1)
+    (run / "trials" / "mitigated.json").write_text(json.dumps(record))
+    command(capsys, "bundle", run, "-o", tmp_path / "b.zip")
+    plain, mitigated, *rest = unzipped(tmp_path / "b.zip")["REPORT.md"].decode().split("\n## exit143")[1:]
+    assert ("Mitigations: none" in plain, "Mitigation: `relist`" in mitigated, rest) == (True, True, [])
+    assert "`python3 batch.py`. The model was shown this result:\n\n```text\nExit code 143\nA1:" in plain
+    assert "wrong\\_action of A1, A2 (evidence: action, with `bash`)" in plain
+    assert plain.count("ANSWER: A1, A2") == 1
+
+
+@pytest.mark.parametrize("name", ["delta", "tools", "time", "dashboard"])
+def test_a_name_that_the_records_need_as_a_word_goes_only_where_it_is_a_name(tmp_path, name):
+    run = copy_run(tmp_path / "run", lambda record: record.update(transcripts={"t": f"me@{name}:~$"}))
+    clean, whole = (
+        parse_bundle(pack.pack(run, Selection(limit=1), [], identity).data, "").records.popitem()[1]
+        for identity in (Identity("me", name), None)
+    )
+    assert clean.transcripts == {"t": "REDACTED_USER_1@REDACTED_HOST_1:~$"}
+    assert (clean.events, clean.exchanges, clean.source) == (whole.events, whole.exchanges, whole.source)
+
+
 def test_filler_and_mitigations_are_in_the_staging_and_the_command(tmp_path, capsys):
     def staged(record):
         record["trial"].update(filler=5000, mitigations=["plain-name", "./mine.py"], sandbox="bwrap")
@@ -139,7 +165,7 @@ def test_many_arms_fit_in_an_issue():
     bundle = open_bundle(KEPT / "bundle.zip")
     counts = Published.model_validate_json(bundle.files["report.json"])
     bundle.manifest.redacted = False
-    report = issue.render(counts, list(bundle.records.values()) * 30, bundle.manifest)
+    report = issue.render(counts, list(bundle.records.values()) * 60, bundle.manifest)
     assert 40_000 < len(report) < 65_536
     assert "more arms" in report
     assert "It is not redacted" in report

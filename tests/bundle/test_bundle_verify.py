@@ -67,6 +67,9 @@ def replace(name, old, new):
         (lambda f: edit(f, "report.json", lambda r: r["trials"][0].update(outcome="fail")), "its row for"),
         (lambda f: edit(f, "report.json", lambda r: r["trials"].append(r["trials"][0])), "twice"),
         (replace("REPORT.md", b"1/1,", b"9/9,"), "does not state the rate"),
+        (replace("REPORT.md", b"[fake model] ", b""), "its title does not say so"),
+        (replace("REPORT.md", b"ANSWER: A1, A2", b"All done"), "quotes what no finding holds"),
+        (replace("REPORT.md", b"is 400", b"is 500"), "quotes what no finding holds"),
         (replace("scenarios/exit143/workspace/batch.py", b"import", b"from"), "differs from the copy"),
         (lambda f: f.pop(failing(f)), "missing"),
     ],
@@ -147,6 +150,14 @@ def test_a_bad_bundle_is_refused(files, verify, tmp_path, extra, message):
     status, output = verify(files | extra())
     assert (status, message in output) == (2, True), output
     assert [path.name for path in tmp_path.iterdir()] == ["b.zip"]
+
+
+def test_a_newer_report_and_a_zip_in_a_zip_are_refused_with_advice(made, files, verify):
+    edit(files, "report.json", lambda report: report.update(format=2))
+    seal(files)
+    for content, advice in ((files, "Try a newer"), ({"report.zip": made.read_bytes()}, "name 'report.zip'")):
+        status, output = verify(content)
+        assert (status, advice in output) == (2, True), output
 
 
 def test_a_truncated_or_lying_file_is_refused(made, tmp_path, capsys):

@@ -1,6 +1,7 @@
 import base64
 import json
 import random
+import re
 import string
 from urllib.parse import quote
 
@@ -126,9 +127,38 @@ def test_a_distinctive_name_goes_everywhere():
     )
 
 
+@pytest.mark.parametrize(
+    ("place", "secret"),
+    [
+        ("C:\\Users\\{}\\x", "Ann de Vries"),
+        ("c:\\users\\{}\\x", "annl"),
+        ("/Users/{}/x", "Ann Lee"),
+        ("/c/Users/{}/x", "annl"),
+        ("/data/home/{} and then A/B", "annl"),
+        ("by {}.", "Zofia"),
+        ("on {}.", "ZOFIAS-BOX"),
+        ("https://u:{}@h.test/x", "pa/ss9Xy"),
+        ("https://h.test/x?a=1&sig={}&b=2", noise(4, 30)),
+        ("mysql --password {} db", noise(4, 10)),
+        ("curl -s -u ann:{} h.test", noise(4, 10)),
+        ("machine h login ann password {}", noise(4, 10)),
+        ("<password>{}</password>", noise(4, 10)),
+        ("A=1\nPASSWORD={}\nB=2", "ab(12),x;9z"),
+        ("Cookie: {}", f"sid={noise(4, 20)}; b={noise(5, 20)}"),
+        ('{{"auth": "{}"}}', noise(4, 24)),
+        ("VENDOR_KEY={}", noise(4, 24)),
+        ("use {}", "gs" + f"k_{noise(4, 52)}"),
+    ],
+)
+def test_all_of_a_secret_goes_and_nothing_beside_it(place, secret):
+    clean = Redactor(ME).text(place.format(secret))
+    assert re.sub(r"REDACTED_[A-Z]+_1", "…", clean) == place.format("…")
+
+
 def test_code_and_ordinary_output_stay():
     text = (
         'password = os.environ["PW"]\nf(password=password, token=token)\nPWD=/w\nreact@18.2.0 http://a:80/b'
+        "\nhttp://a:80/@scope/x --token TOKEN --password is needed\nSORT_KEY=name docker run -u 1000:1000"
     )
     assert Redactor(ME).text(text) == text
 

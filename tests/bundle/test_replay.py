@@ -9,7 +9,7 @@ import mock_api
 import mock_responses
 import pytest
 import user
-from bundle_rig import command, edit, failing, seal, unzipped, zipped
+from bundle_rig import KEPT, command, edit, failing, seal, unzipped, zipped
 from mock_api import reply, tool_use
 from needs import need_agent, need_sandbox
 
@@ -283,3 +283,11 @@ def test_claude_code_finds_a_jobs_output_where_it_is_now(replay, tmp_path):
     assert AGREES in run.output
     listing = [event for event in stored(tmp_path / "out")["events"] if "shown" in event][1]
     assert not listing["is_error"]
+
+
+def test_trials_are_chosen_by_their_records_paths(capsys):
+    paths = [name for name in unzipped(KEPT / "bundle.zip") if name.startswith("trials/")]
+    options = [word for path in paths for word in ("--trial", path)]
+    _, output = command(capsys, "replay", KEPT / "bundle.zip", "--sandbox", "local", *options)
+    assert "replay of fake:careful" in output
+    assert "replay of fake:credulous" in output
