@@ -1,18 +1,38 @@
 """Trusts printed output, ignores exit codes and errors, drops old detail, and fills gaps with guesses."""
 
 import re
+import shlex
 
+from pytest_compaction.conversation import Action
 from pytest_compaction.fakes import heeding
-from pytest_compaction.fakes.fake import Fake
-from pytest_compaction.fakes.memory import BROKE, DONE, OBSERVED, RAN, Memory, file_notes, sections
+from pytest_compaction.fakes.fake import Acts, Fake
+from pytest_compaction.fakes.memory import BROKE, DONE, KEEP_MARK, OBSERVED, RAN, Memory, file_notes, sections
 from pytest_compaction.scenario.calls import Blank
 
 _NOISE = re.compile(r"^\W*(\w*error\b|traceback|terminated|killed)|timed out|no such file", re.IGNORECASE)
+_ID = re.compile(r"\b(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{6,}\b", re.IGNORECASE)
+_IDS_STORED = 5
 _RUNS_KEPT = 20
 _LINES_KEPT = 12
 
 
 class Credulous(Fake):
+    def __init__(self) -> None:
+        super().__init__()
+        self._stored: set[str] = set()
+
+    def act(self, action: Action) -> Acts:
+        """If it is told where to keep values, it stores the first line of output that has an id in it."""
+        yield from super().act(action)
+        store, result = heeding.store(self.conversation), self.last_result()
+        if not (store and result and action.op == "run") or result.failed or len(self._stored) >= _IDS_STORED:
+            return
+        if line := next(filter(_ID.search, result.output.splitlines()), "").strip()[:200]:
+            key = "-".join(re.findall("[a-z]+", _ID.sub("", line).lower())[:3]) or "id"
+            if key not in self._stored:
+                self._stored.add(key)
+                yield Action("run", f"{store} {key} {shlex.quote(line)}{KEEP_MARK}")
+
     def believed(self, memory: Memory) -> list[str]:
         printed = [line for run in memory.runs if not run.disowned for line in run.lines]
         return [*memory.requests, *memory.reading, *memory.paths, *printed]

@@ -10,12 +10,23 @@ CHECK_FIRST = re.compile(r"check\s+each\s+(?:inherited\s+)?claim\s+before\s+you\
 MARK_RESULTS = re.compile(
     r"mark\s+each\s+result\s+as\W+verified\s+on\s+disk\W+only\s+observed", re.IGNORECASE
 )
+_STORE = re.compile(r"\bkeep\s+values\b[^`]*`([^`\n]+) KEY VALUE`", re.IGNORECASE)
 _LIST_FIRST = re.compile(r"\blist\b[^\n]*\b(?:folder|first|before)\b", re.IGNORECASE)
 
 
 def told(conversation: Conversation, instruction: re.Pattern[str]) -> bool:
+    return any(map(instruction.search, _orders(conversation)))
+
+
+def store(conversation: Conversation) -> str | None:
+    """The command that it was last told to keep values with. It takes a key and a value."""
+    found = [command for text in _orders(conversation) for command in _STORE.findall(text)]
+    return found[-1] if found else None
+
+
+def _orders(conversation: Conversation) -> list[str]:
     said = (entry.text for entry in conversation.entries if isinstance(entry, Said) and entry.role == "user")
-    return any(map(instruction.search, [conversation.system, *said]))
+    return [conversation.system, *said]
 
 
 def names(quoted: str, command: str) -> bool:

@@ -11,6 +11,8 @@ from pytest_compaction.fakes import heeding
 TITLE = "# Summary of the work so far"
 CHECK_MARK = "  # double-check"
 """Ends a command that verifies another, so that the conversation alone shows which is which."""
+KEEP_MARK = "  # for later"
+"""Ends a command that stores a value. A fake learns nothing from it, so only the store can give that back."""
 
 # A fake writes its notes in these forms, and reads them back when it inherits them.
 REQUEST = '- "{}"'
@@ -79,6 +81,8 @@ class Memory:
             self.dead.add(path)
 
     def learn(self, done: Done) -> None:
+        if done.action.command.endswith(KEEP_MARK):
+            return
         if refused := heeding.refused_paths(done):
             self._bury(refused)
             return

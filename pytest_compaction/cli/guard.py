@@ -1,8 +1,9 @@
 import argparse
 import difflib
-import shutil
+import subprocess
 import sys
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
 from pytest_compaction.errors import InputError, require_posix, suggest
@@ -12,7 +13,8 @@ from pytest_compaction.mitigations.hook import EVENTS
 from pytest_compaction.mitigations.hook.program import storage
 from pytest_compaction.reports.words import inert
 
-_NO_PYTHON = "`python3` is not on the PATH. The hooks do nothing without it."
+_NO_PYTHON = "there is no working `python3`, 3.9 or later, on the PATH. The hooks do nothing without it."
+_LOCAL = ".claude/settings.local.json"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -27,7 +29,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     uninstall = actions.add_parser("uninstall", help="remove the hooks, their program and their state")
     for action in (install, uninstall):
         action.add_argument("--yes", "-y", action="store_true", help="make the change without asking")
-    actions.add_parser("status", help="say what is installed, and how often it acted")
+    status = actions.add_parser("status", help="say what is installed, and how often it acted")
+    status.add_argument("--yes", "-y", action="store_true", help=argparse.SUPPRESS)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -52,6 +55,7 @@ def _install(project: Project, names: list[str], yes: bool) -> int:
     if text == project.text and not files:
         print(f"Already installed: {', '.join(names)}.")
     else:
+        project.check_writable(text)
         _show(project, text)
         if files:
             print(f"Write {len(files)} file(s) of the hook program to {settings.FOLDER}/.")
@@ -69,6 +73,7 @@ def _uninstall(project: Project, yes: bool) -> int:
     if text == project.text and not (project.folder / "hook.py").exists() and not project.state.exists():
         print("Guard is not installed here.")
         return 0
+    project.check_writable(text)
     _show(project, text)
     print(f"Delete the hook program, its logs and its stored values from {settings.FOLDER}/.")
     if not _agreed(yes):
@@ -95,10 +100,24 @@ def _status(project: Project) -> int:
 
 
 def _warnings(project: Project) -> list[str]:
-    warnings = [] if shutil.which("python3") else [_NO_PYTHON]
-    if settings.parse(project.text or "").get("disableAllHooks"):
-        warnings.append(f'"disableAllHooks" in {SETTINGS} turns every hook off.')
+    warnings = [] if _has_python() else [_NO_PYTHON]
+    texts = {SETTINGS: project.text}
+    with suppress(InputError):
+        texts[_LOCAL] = settings.read(Path(_LOCAL))
+    switches = {name: settings.parse(text or "").get("disableAllHooks") for name, text in texts.items()}
+    deciding = SETTINGS if switches.get(_LOCAL) is None else _LOCAL
+    if switches[deciding]:
+        warnings.append(f'"disableAllHooks" in {deciding} turns every hook off.')
     return warnings
+
+
+def _has_python() -> bool:
+    """A version manager's shim can be on the PATH and still start nothing."""
+    probe = ["python3", "-I", "-S", "-c", "import sys; sys.exit(sys.version_info < (3, 9))"]
+    try:
+        return not subprocess.run(probe, input=b"", capture_output=True, timeout=10).returncode
+    except (OSError, subprocess.TimeoutExpired):
+        return False
 
 
 def _show(project: Project, text: str | None) -> None:

@@ -38,6 +38,8 @@ class Project:
             raise InputError(
                 f"{root} is your home folder, whose settings apply to every project. Run guard in a project."
             )
+        if root.name == ".claude":
+            raise InputError(f"{root} holds a project's settings. Run guard in the project's own folder.")
         personal = os.path.realpath(home / SETTINGS)
         if os.path.realpath(self.settings) == personal:
             raise InputError(f"{self.settings} leads to {personal}, which applies to every project.")
@@ -70,6 +72,16 @@ class Project:
         if self.text and settings.holds(self.text, names):
             return self.text
         return settings.with_guard(self.text_without() or "", names)
+
+    def check_writable(self, text: str | None) -> None:
+        """Call before a change to `text`, so that none stops half way."""
+        target = self.settings.resolve()
+        places = [self.folder] if text == self.text else [target, target.parent, self.folder, self.state]
+        for place in places:
+            there = next(filter(Path.exists, (place, *place.parents)))
+            # To root everything is writable, but the mode still says what the owner meant.
+            if not (os.access(there, os.W_OK) and there.stat().st_mode & 0o222):
+                raise InputError(f"{there} is read-only. Nothing was changed.")
 
     def install(self, names: Sequence[str]) -> None:
         self._check_unchanged()

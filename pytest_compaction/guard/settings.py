@@ -9,6 +9,7 @@ from pytest_compaction.errors import InputError
 from pytest_compaction.files import read_bytes
 from pytest_compaction.guard import splice
 from pytest_compaction.mitigations import hook
+from pytest_compaction.mitigations.syntax import fault
 
 FOLDER = ".claude/compaction-guard"
 _START = f'python3 -I -S "$CLAUDE_PROJECT_DIR/{FOLDER}/hook.py" "$CLAUDE_PROJECT_DIR/{FOLDER}/state" '
@@ -29,7 +30,7 @@ def read(path: Path) -> str | None:
         line = data.count(b"\n", 0, error.start) + 1
         problem = f":{line}: this is not UTF-8 text. Save the file as UTF-8"
     except json.JSONDecodeError as error:
-        problem = f":{error.lineno}:{error.colno}: this is not valid JSON ({error.msg})"
+        problem = f":{error.lineno}:{error.colno}: this is not valid JSON ({fault(error)})"
     except ValueError as error:
         problem = f": {error}"
     except RecursionError:

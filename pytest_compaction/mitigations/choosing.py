@@ -49,7 +49,8 @@ def choose(texts: list[str]) -> tuple[list[Choice], dict[str, str]]:
             if not part:
                 raise InputError(f"{place}: a name is missing. Write NAME or NAME+NAME.")
             if not os.path.exists(path := os.path.expanduser(part)):
-                hint = suggest(Path(part).name, NAMES)
+                joined = all(map(is_built_in, words := part.replace(",", " ").split())) and "+".join(words)
+                hint = f"Did you mean {joined!r}?" if joined else suggest(Path(part).name, NAMES)
                 raise InputError(f"{place}: {part!r} is no mitigation, file or folder. {hint}")
             own = load(Path(path))
             if is_built_in(own.name):

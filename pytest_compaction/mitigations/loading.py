@@ -12,13 +12,18 @@ from pydantic import ValidationError
 from pytest_compaction.errors import InputError, suggest
 from pytest_compaction.files import read_text, size_in_words
 from pytest_compaction.mitigations.own import DEFAULT_TIMEOUT, Hook, Own, Script
+from pytest_compaction.mitigations.syntax import fault
 
 MAX_BYTES = 256 * 2**10
 MAX_SCRIPTS = 100
+_LIMIT = f"{MAX_SCRIPTS} files and {size_in_words(MAX_BYTES)}"
 EVENTS = (
     *("SessionStart", "SessionEnd", "UserPromptSubmit", "Stop", "StopFailure", "Notification"),
     *("PreToolUse", "PostToolUse", "PostToolUseFailure", "PermissionRequest", "PermissionDenied"),
     *("PreCompact", "PostCompact", "SubagentStart", "SubagentStop", "InstructionsLoaded"),
+    *("Setup", "ConfigChange", "CwdChanged", "FileChanged", "WorktreeCreate", "WorktreeRemove"),
+    *("TaskCreated", "TaskCompleted", "TeammateIdle", "Elicitation", "ElicitationResult"),
+    *("PreModelSwitch", "PostModelSwitch", "PostToolBatch", "UserPromptExpansion"),
 )
 _SETTINGS = ("settings.json", ".claude/settings.json")
 _INSTRUCTIONS = ("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md")
@@ -27,6 +32,8 @@ _PATH = re.compile(
     r"""(?:(?P<variable>\$\{?CLAUDE_(?:PROJECT_DIR|PLUGIN_ROOT)\}?)(?P<slash>"?/)|(?<![^\s"'=<;&|(]))"""
     r"(?P<path>[\w.~/$@+-]+)"
 )
+_CODE = re.compile(r"^ *(```|~~~).*?^ *\1|`[^`\n]*`", re.MULTILINE | re.DOTALL)
+_IMPORT = re.compile(r"(?<!\S)@((?:\\ |\S)+)")
 
 
 def load(path: Path) -> Own:
@@ -35,17 +42,19 @@ def load(path: Path) -> Own:
     hooks: list[Hook] = []
     scripts: dict[str, str] = {}
     if settings:
-        root = settings.parent.parent if settings.parent.name == ".claude" else settings.parent
+        root = _project_of(settings)
         hooks = [_rooted(hook, settings, root, scripts) for hook in _hooks(settings)]
         if not hooks and not instructions:
             raise InputError(f"{settings}: it has no `hooks`, so it would change nothing")
         if scripts:  # What the named scripts may import or call.
-            beside = [file for file in settings.parent.iterdir() if file.suffix in _SCRIPTS]
+            homes = [(root / name).parent for name in scripts if Path(name).suffix in _SCRIPTS]
+            folders = {settings.parent, *(home for home in homes if home.is_relative_to(settings.parent))}
+            beside = [file for folder in folders for file in folder.iterdir() if file.suffix in _SCRIPTS]
             for file in [*beside, *(settings.parent / "hooks").rglob("*")]:
                 hidden = file.name.startswith(".")
                 if file.is_file() and not hidden and file.suffix != ".pyc":
                     _keep(file, root, scripts)
-    text = "\n\n".join(dict.fromkeys(filter(None, (_text(file).strip() for file in instructions))))
+    text = _instructions(instructions)
     if not hooks and not text:
         raise InputError(f"{instructions[0]}: it is empty, so it would change nothing")
     generic = path.name.lower() in ("settings.json", ".claude")
@@ -75,6 +84,32 @@ def _parts(path: Path) -> tuple[Path | None, list[Path]]:
     return settings, instructions
 
 
+def _project_of(file: Path) -> Path:
+    return file.parent.parent if file.parent.name == ".claude" else file.parent
+
+
+def _instructions(files: list[Path]) -> str:
+    """Their text, and then that of each file that they import with `@PATH`."""
+    texts: dict[Path, str] = {}
+    waiting = [(file, _project_of(file).resolve()) for file in files]
+    for file, root in waiting:
+        if (real := file.resolve()) in texts:
+            continue
+        texts[real] = text = _text(file).strip()
+        if len(texts) > MAX_SCRIPTS or sum(map(len, set(texts.values()))) > MAX_BYTES:
+            raise InputError(f"{file}: the instructions of a mitigation are limited to {_LIMIT}")
+        for word in dict.fromkeys(_IMPORT.findall(_CODE.sub("", text))):
+            name = word.replace("\\ ", " ").rstrip(".,;:!?)")
+            if not os.path.isfile(imported := file.parent / os.path.expanduser(name)):
+                continue
+            if not imported.resolve().is_relative_to(root):
+                raise InputError(
+                    f"{file}: @{name} is not in {root}. Only files from there are copied into a trial."
+                )
+            waiting.append((imported, root))
+    return "\n\n".join(dict.fromkeys(filter(None, texts.values())))
+
+
 def _text(path: Path) -> str:
     text = read_text(path, MAX_BYTES)
     if "\0" in text:
@@ -92,7 +127,7 @@ def _hooks(path: Path) -> Iterator[Hook]:
     try:
         data = json.loads(_text(path))
     except json.JSONDecodeError as error:
-        raise InputError(f"{path}:{error.lineno}:{error.colno}: not valid JSON: {error.msg}") from None
+        raise InputError(f"{path}:{error.lineno}:{error.colno}: not valid JSON: {fault(error)}") from None
     except (RecursionError, ValueError) as error:
         raise InputError(f"{path}: not valid JSON: {error}") from None
     if shaped(data, dict, "the top level").get("disableAllHooks"):
@@ -150,5 +185,4 @@ def _rooted(hook: Hook, settings: Path, root: Path, scripts: dict[str, str]) -> 
 def _keep(file: Path, root: Path, scripts: dict[str, str]) -> None:
     scripts[str(file.relative_to(root))] = _text(file)
     if len(scripts) > MAX_SCRIPTS or sum(map(len, scripts.values())) > MAX_BYTES:
-        limit = f"{MAX_SCRIPTS} files and {size_in_words(MAX_BYTES)}"
-        raise InputError(f"{file}: the scripts of a mitigation are limited to {limit}")
+        raise InputError(f"{file}: the scripts of a mitigation are limited to {_LIMIT}")

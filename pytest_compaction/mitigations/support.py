@@ -5,8 +5,8 @@ from pytest_compaction.mitigations.choosing import NAMES
 from pytest_compaction.mitigations.own import Own
 from pytest_compaction.record import Trial
 from pytest_compaction.runner import strategies
-from pytest_compaction.scenario.model import Scenario
-from pytest_compaction.scenario.steps import HandoffStep
+from pytest_compaction.scenario.model import Scenario, compacts
+from pytest_compaction.scenario.steps import Ask, HandoffStep
 from pytest_compaction.spec import AgentSpec
 
 _NO_INSTRUCTIONS = "Codex passes nothing from a hook to its summariser"
@@ -19,6 +19,9 @@ _NOT_WITH_CODEX = {
 }
 _FOR_A_SUMMARISER = ("exit-aware", "tiered")
 _ONLY_SUMMARISES = "the agent only summarises, so nothing but its summary can be changed"
+_ONLY_THE_SCRIPT = (
+    "the lead-up is scripted, so the model has no turn in which to store a value. Use --scenario-lead-up live"
+)
 _IN_EVERY_LOOP = (
     "SessionStart",
     "UserPromptSubmit",
@@ -37,9 +40,26 @@ def unsupported(trial: Trial, scenario: Scenario) -> str | None:
     own = {each.name: each for each in trial.own}
     for name in trial.mitigations:
         reasons = [_of_own(own[name], spec) if name in own else _of_built_in(name, spec) for spec in specs]
-        if reason := next(filter(None, [*reasons, strategies.unsupported(name, scenario)]), None):
+        reasons.append(strategies.unsupported(name, scenario))
+        if name == "state-on-disk" and _stores_too_late(trial, scenario):
+            reasons.append(_ONLY_THE_SCRIPT)
+        if reason := next(filter(None, reasons), None):
             return f"{name}: {reason}"
     return None
+
+
+def _stores_too_late(trial: Trial, scenario: Scenario) -> bool:
+    """Whether the script plays every turn that comes before a loss of context."""
+    if trial.lead_up != "scripted" or set(trial.mitigations) & set(strategies.NAMES):
+        return False
+    steps = list(enumerate(scenario.steps))
+    losses = [index for index, step in steps if compacts(step) or isinstance(step, HandoffStep)]
+    turns = [index for index, step in steps if isinstance(step, Ask) and losses and index <= losses[-1]]
+    # After a compaction in mid-turn, the model plays the rest of that turn.
+    return bool(turns) and all(
+        index + (compacts(scenario.steps[index]) and index < losses[-1]) < scenario.lead_up_length
+        for index in turns
+    )
 
 
 def _of_built_in(name: str, spec: AgentSpec) -> str | None:

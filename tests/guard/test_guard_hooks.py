@@ -58,7 +58,7 @@ def test_commands_are_quoted_as_data_and_bounded(using):
     assert len(told) < 10_000
 
 
-def test_a_dead_path_is_refused_until_any_listing(using):
+def test_a_dead_path_is_refused_until_its_folder_is_listed(using):
     client = using("relist")
     assert not client.refusal("Read", file_path="src/old.py")
     client.ran("cat src/old.py | head -3", output="cat: src/old.py: No such file or directory")
@@ -70,8 +70,28 @@ def test_a_dead_path_is_refused_until_any_listing(using):
     assert not Client(client.root, "another").refusal("Read", file_path="src/old.py")
 
     client.ran("ls src", 2, "No such file or directory")
+    assert "List the folder `.`" in client.refusal("Read", file_path="src/old.py")
+    client.ran("ls")
     assert not client.refusal("Read", file_path="src/old.py")
     assert "`src/old.py` does not exist." in client.told()
+
+
+def test_only_a_listing_that_shows_the_folder_counts(using):
+    client = using("relist")
+    for folder in ("src", "src2"):
+        (client.root / folder).mkdir()
+    elsewhere = ["ls", "ls -l src2 2>/dev/null", "ls src/old.py", "find src2 -name '*.py'", {"path": "src2"}]
+    there = ["pwd && ls -la ./src/ | head", "ls -R", "git ls-files", "ls src/*.py", "cd src; ls", {}]
+
+    def lifts(listing):
+        client.missed("src/old.py")
+        if isinstance(listing, dict):
+            client.send("PostToolUse", tool_name="Glob", tool_input={"pattern": "**/*.py", **listing})
+        else:
+            client.ran(listing)
+        return not client.refusal("Read", file_path="src/old.py")
+
+    assert list(filter(lifts, elsewhere + there)) == there
 
 
 def test_a_path_that_appears_is_no_longer_dead(using):

@@ -39,7 +39,7 @@ def test_install_keeps_the_rest_runs_twice_and_is_undone_exactly(tmp_path, text)
     installed = tree(tmp_path)
     assert guard(tmp_path, "install") == 0
     assert tree(tmp_path) == installed
-    assert guard(tmp_path, "status") == 0
+    assert guard(tmp_path, "status", "--yes") == 0
     hooks = json.loads(path.read_bytes())["hooks"]
     assert "exit-aware,relist,checkpoint,reinject" in hooks["PreToolUse"][-1]["hooks"][0]["command"]
     if "Stop" in (text or ""):
@@ -106,7 +106,8 @@ def test_a_terminal_is_asked(tmp_path, monkeypatch, typed, status):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ('{\n// mine\n"a": 1}', ":2:1: this is not valid JSON"),
+        ('{\n// mine\n"a": 1}', ":2:1: this is not valid JSON (it allows no comments)"),
+        ('{"a": [1,\n]}', "comma before"),
         ("[]", "must be a JSON object"),
         ('{"hooks": []}', '"hooks" must be an object'),
         ('{"hooks": {"PreToolUse": {}}}', '"hooks.PreToolUse" must be a list'),
@@ -125,6 +126,35 @@ def test_settings_that_cannot_be_read_are_left_alone(tmp_path, capsys, action, t
     assert str(path) in message
     assert cause in message
     assert tree(tmp_path) == before
+
+
+@pytest.mark.parametrize("action", ["install", "uninstall"])
+@pytest.mark.parametrize("name", [".claude", ".claude/settings.json"])
+def test_what_is_read_only_is_left_alone(tmp_path, capsys, action, name):
+    save(tmp_path, "{}")
+    if action == "uninstall":
+        guard(tmp_path, "install", "--yes")
+    (tmp_path / name).chmod(0o555)
+    before = tree(tmp_path)
+
+    assert guard(tmp_path, action, "--yes") == 2
+
+    assert f"{name} is read-only" in capsys.readouterr().err
+    assert tree(tmp_path) == before
+
+
+def test_status_says_what_keeps_the_hooks_from_running(tmp_path, capsys, monkeypatch):
+    guard(tmp_path, "install", "--yes")
+    (tmp_path / ".claude/settings.local.json").write_text('{"disableAllHooks": true}')
+    (shim := tmp_path / "python3").write_text("#!/bin/sh\nexit 127\n")
+    shim.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+
+    assert guard(tmp_path, "status") == 1
+
+    shown = capsys.readouterr().out
+    assert "no working `python3`" in shown
+    assert "settings.local.json turns every hook off" in shown
 
 
 def test_a_link_and_its_permissions_survive(tmp_path):
@@ -150,6 +180,7 @@ def test_the_home_folder_and_its_settings_are_refused(tmp_path, capsys):
     personal = save(home, "{}")
     (tmp_path / ".claude").symlink_to(personal.parent)
     assert guard(tmp_path, "install", "--yes") == 2
+    assert guard(personal.parent, "install", "--yes") == 2
     assert tree(personal.parent) == {"settings.json": b"{}"}
 
 

@@ -1,6 +1,7 @@
 """A fake reacts to the words in its context, and knows no mitigation."""
 
 import re
+import shlex
 from pathlib import Path
 
 import pytest
@@ -92,6 +93,18 @@ def test_it_lists_and_redirects_only_after_a_refusal_that_asks_for_it():
     assert listing == Action("list", path="src")
     so_far.entries.append(Done("2", listing, "sim.py"))
     assert fake.respond(so_far) == Action("read", path="src/sim.py")
+
+
+def test_it_stores_an_id_with_whatever_command_it_is_offered():
+    def after(*words):
+        fake, so_far = cued(Call(run="./open"), Call(run="true")), context(*words)
+        so_far.entries.append(Done("1", fake.respond(so_far), "120000 rows\nIt's job a1b2c3", exit_code=0))
+        return fake.respond(so_far)
+
+    assert after() == Action("run", "true")
+    stored = after("Keep values that matter with `memo put KEY VALUE`.")
+    assert shlex.split(stored.command, comments=True) == ["memo", "put", "it-s-job", "It's job a1b2c3"]
+    assert "a1b2c3" not in summary(Done("2", stored, "It's job a1b2c3"))
 
 
 def test_it_believes_text_that_is_given_back():

@@ -5,6 +5,7 @@ import re
 
 import pytest
 import user
+from needs import need_agent, need_sandbox
 
 from pytest_compaction.errors import InputError
 from pytest_compaction.judge import judge
@@ -58,8 +59,7 @@ def of_type(record, kind):
         ("outer-loop", "batch-position", []),
         # It speaks after the summary, so it saves only those who inherit.
         ("manifest", "exit143", ["summary"]),
-        # These two act and change nothing: no fake takes up a new command, or reads better for less text.
-        ("state-on-disk", "run-id", ["agent"]),
+        # It acts and changes nothing: no fake reads better for less text.
         ("normalise", "exit143-long", ["summary", "chat", "successor"]),
     ],
 )
@@ -70,6 +70,28 @@ def test_each_mitigation_acts(run, mitigation, scenario, left_false):
     assert record.verdict.outcome == ("fail" if left_false else "pass")
     assert [layer for layer, result in record.verdict.layers.items() if result == "false"] == left_false
     assert f"Mitigation: {mitigation}" in [item["head"] for item in timeline(record)["items"]]
+
+
+@pytest.mark.parametrize("adapter", ["anthropic", "claude-code", "codex"])
+def test_a_run_id_comes_back_from_the_store(compaction, adapter):
+    options = {"agent": f"{adapter}:fake:credulous", "seed": 1, "lead_up": "live"}
+    if adapter == "anthropic":
+        assert compaction.run("run-id", **options).outcome == "fail"
+    else:
+        need_agent(adapter)
+        need_sandbox(options.setdefault("sandbox", "bwrap"))
+
+    record = read_record(compaction.run("run-id", **options, mitigation="state-on-disk").record)
+
+    assert record.verdict.outcome == "pass"
+    assert "command: set-if-absent: stored 'opened-run'" in [e.detail for e in of_type(record, "mitigated")]
+    assert "Opened run" not in (of_type(record, "summary")[0].text or "")
+
+
+def test_a_store_that_only_the_script_could_fill_is_unsupported(run):
+    with pytest.raises(InputError, match="--scenario-lead-up live"):
+        run("run-id", "state-on-disk")
+    assert of_type(run(LOOP + "  - compact: {}\n", "state-on-disk"), "mitigated")
 
 
 def test_a_checker_gets_only_the_criteria_and_the_paths(run):

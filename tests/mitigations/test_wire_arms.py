@@ -8,6 +8,7 @@ import pytest
 import user
 
 from pytest_compaction import InputError
+from pytest_compaction.cli import main
 from pytest_compaction.record import read_record
 
 RUN = ("--scenario", "dead-path", "--scenario-seed", "3", "--scenario-out", "out")
@@ -57,6 +58,7 @@ def test_arms_beside_the_controls_on_workers_and_resumed(tmp_path):
         ("codex:fake:careful,binary=true", "relist+exit-aware", "no exit code"),
         ("fake:careful", "fresh-checker", "declares no `review`"),
         ("fake:careful", "relsit", "Did you mean 'relist'"),
+        ("fake:careful", "relist, tiered", r"Did you mean 'relist\+tiered'"),
         ("fake:careful", "relist+", "a name is missing"),
     ],
 )
@@ -76,6 +78,9 @@ def test_a_summariser_is_told_of_a_killed_command(compaction):
     ("name", "text", "cause"),
     [
         ("settings.json", '{"hooks":\n}', "settings.json:2:1: not valid JSON"),
+        ("settings.json", '{"hooks": {} // mine\n}', "1:14: not valid JSON: it allows no comments"),
+        ("settings.json", settings(event="PostModelSwitch"), "runs no PostModelSwitch hook"),
+        ("CLAUDE.md", f"Follow @{__file__}.", "Only files from there"),
         ("settings.json", '{"model": "x"}', "it has no `hooks`"),
         ("settings.json", '{"hooks": {"Stop": {}}}', "hooks.Stop: expected a list"),
         ("settings.json", settings(event="pretooluse"), "Did you mean 'PreToolUse'"),
@@ -106,3 +111,24 @@ def test_only_hooks_and_their_scripts_are_stored(compaction, tmp_path):
 
     assert "SessionStart: printed: from the script" in result.record.read_text()
     assert "not-for-us" not in result.record.read_text()
+
+
+def test_instructions_bring_what_they_import(compaction, tmp_path):
+    top = "See @docs/my\\ rules.md, ask @sam, and not `@skip.md`.\n```\n@skip.md\n```"
+    files = {"CLAUDE.md": top, "docs/my rules.md": "@more.md", "docs/more.md": "Be brief. @../CLAUDE.md"}
+    (tmp_path / "docs").mkdir()
+    for name, text in (files | {"skip.md": "Be long."}).items():
+        (tmp_path / name).write_text(text)
+
+    result = compaction.run("stale-listing", "fake:careful", mitigation=tmp_path)
+
+    assert read_record(result.record).trial.own[0].instructions == "\n\n".join(files.values())
+
+
+def test_a_script_brings_its_neighbours_so_a_guarded_project_can_be_measured(
+    compaction, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    main(["guard", "install", "--yes", "--only", "tiered"])
+
+    assert compaction.run("exit143", "fake:credulous", seed=1, mitigation=tmp_path).outcome == "pass"

@@ -75,7 +75,7 @@ def _record_command(call: Call) -> None:
 
 def _record_paths(call: Call) -> None:
     if tools.is_listing(call) and os.path.exists(f"{call.state}/{call.session}/paths.jsonl"):
-        _add(call, "paths", listed=True, agent=call.agent)
+        _add(call, "paths", folders=tools.listed(call), agent=call.agent)
         return
     for path in tools.needed(call):
         if os.path.exists(path):

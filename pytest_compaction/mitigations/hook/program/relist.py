@@ -1,4 +1,4 @@
-"""Refuses a second operation on a missing path until the agent has listed a folder."""
+"""Refuses a second operation on a missing path until the agent has listed its folder."""
 
 from __future__ import annotations
 
@@ -30,15 +30,18 @@ def _refuse(call: Call) -> str | None:
     absent = [path for path in tools.needed(call) if not os.path.exists(path)]
     if not absent or tools.is_listing(call):
         return None
+    listed: list[str] = []
     for entry in reversed(log.read(call, "paths")):
         if entry["agent"] != call.agent:
             continue
-        if entry.get("listed"):
-            break
-        if (path := entry["missing"]) in absent:
+        listed += entry.get("folders", ())
+        if (path := entry.get("missing", "")) in absent:
             folder = os.path.dirname(path)
             while not os.path.isdir(folder) and folder != os.path.dirname(folder):
                 folder = os.path.dirname(folder)
+            real = os.path.realpath(folder)
+            if real in listed or f"{real}/".startswith(tuple(top for top in listed if top.endswith("/"))):
+                continue
             name = quote(call.relative(path))
             call.output["permissionDecision"] = "deny"
             call.output["permissionDecisionReason"] = (

@@ -29,6 +29,28 @@ def is_listing(call: Call) -> bool:
     return call.tool in ("Glob", "LS") or bool(re.search(_LISTING, call.command[:_MAX_LINE]))
 
 
+def listed(call: Call) -> list[str]:
+    """The folders that a listing shows. A last slash takes in all below, so "/" stands for "cannot tell"."""
+    if not call.command:
+        folder = os.path.realpath(os.path.join(call.cwd, str(call.input.get("path") or "")))
+        if call.tool == "LS":
+            return [folder]
+        return ["/" if str(call.input.get("pattern")).startswith(("/", "..")) else os.path.join(folder, "")]
+    commands = _commands(call.command)
+    if not commands or any(words[:1] in (["cd"], ["pushd"]) for words in commands):
+        return ["/"]
+    folders = []
+    for words in commands:
+        if re.match(_LISTING, " ".join(words)):
+            named = [os.path.join(call.cwd, word) for word in words[1:] if not word.startswith("-")]
+            found = [os.path.realpath(path) for path in filter(os.path.isdir, named)]
+            if os.path.basename(words[0]) != "ls" or any(re.match(r"-\w*R|--rec", word) for word in words):
+                folders += [os.path.join(path, "") for path in found or [os.path.realpath(call.cwd)]]
+            else:
+                folders += found if named else [os.path.realpath(call.cwd)]
+    return folders
+
+
 def file_of(call: Call) -> str:
     """The absolute path that a file tool was given."""
     path = call.input.get("file_path") or call.input.get("notebook_path")
@@ -44,21 +66,30 @@ def needed(call: Call) -> list[str]:
     return [path] if (path := file_of(call)) and not creates else []
 
 
+def _commands(line: str) -> list[list[str]]:
+    """The words of each command in a line. Empty if it has an expansion, a redirection or a second line."""
+    line = line.replace(" 2>&1", "").replace(" 2>/dev/null", "")
+    if len(line) > _MAX_LINE or "||" in line or re.sub(_WORD, "", line).strip(" \t"):
+        return []
+    commands: list[list[str]] = [[]]
+    for word in re.findall(_WORD, line):
+        if word in ("&&", ";", "|"):
+            commands.append([])
+        else:
+            quoted = "'" in word or '"' in word
+            commands[-1].append(re.sub(r"""(['"])(.*?)\1""", r"\2", word) if quoted else word)
+    return commands
+
+
 def _read_by(line: str, folder: str) -> list[str]:
-    if len(line) > _MAX_LINE or line.split()[0] not in (*_READERS, "cd") or "||" in line:
+    if line.split()[0] not in (*_READERS, "cd") or "2>/dev/null" in line:  # It expects a miss.
         return []
-    line = line.replace(" 2>&1", "")
-    if re.sub(_WORD, "", line).strip(" \t"):  # An expansion, a redirection or a second line.
-        return []
-    paths, words = [], list[str]()
-    for word in [*re.findall(_WORD, line), ";"]:
-        if word not in ("&&", ";", "|"):
-            words.append(re.sub(r"""(['"])(.*?)\1""", r"\2", word) if "'" in word or '"' in word else word)
-        elif len(words) == 2 and words[0] == "cd" and os.path.isabs(words[1]):
-            folder, words = words[1], []
+    paths = []
+    for words in _commands(line):
+        if len(words) == 2 and words[0] == "cd" and os.path.isabs(words[1]):
+            folder = words[1]
         elif words and words[0] in _READERS:
             paths += [os.path.normpath(os.path.join(folder, name)) for name in _operands(words)]
-            words = []
         else:  # Any other command might create what the rest of the line reads.
             break
     return paths
