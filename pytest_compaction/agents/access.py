@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
+from pytest_compaction.agents.base import Log
 from pytest_compaction.errors import InputError
 from pytest_compaction.gateway.parts import Backend, Wire
 from pytest_compaction.spec import AgentSpec
@@ -21,9 +22,11 @@ class Access:
             self._key(spec)
             self._url(spec)
 
-    def backend(self, spec: AgentSpec, wire: Wire) -> Backend:
+    def backend(self, spec: AgentSpec, wire: Wire, log: Log) -> Backend:
         from pytest_compaction.gateway.upstream import Upstream
 
+        if self._url(spec).rstrip("/") != self.default_url:  # The address itself may be private.
+            log.version("endpoint", f"set by {self.url_variable}, so perhaps not the vendor's API")
         return Upstream(wire, self._url(spec), self._key(spec))
 
     def _key(self, spec: AgentSpec) -> str:

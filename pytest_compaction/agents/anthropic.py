@@ -32,7 +32,7 @@ class _Anthropic:
         if fake is not None:
             model = StandIn("fake", fake, wire, vocabulary)
         else:
-            model = access.ANTHROPIC.backend(spec, wire)
+            model = access.ANTHROPIC.backend(spec, wire, log)
         return Gateway(wire, vocabulary, log, script, model)
 
     def start(self, setting: Setting) -> Session:

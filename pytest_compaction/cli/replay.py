@@ -19,7 +19,7 @@ from pytest_compaction.reports.terminal import explanation
 from pytest_compaction.reports.words import FAKE_NOTICE, inert, one_line, trial_arm
 from pytest_compaction.results import Results
 
-_HOST = ("python", "system", "replay")
+_HOST = ("python", "system", "bubblewrap", "docker", "image", "replay")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import closing
 from datetime import UTC, datetime
 
-from pytest_compaction import __version__
+from pytest_compaction import __version__, sandboxes
 from pytest_compaction.agents import adapter_for
 from pytest_compaction.claims import Reader
 from pytest_compaction.errors import HarnessError, InputError, describe_exception
@@ -14,7 +14,6 @@ from pytest_compaction.judge import judge
 from pytest_compaction.judge.reading import read_prose
 from pytest_compaction.record import Record, Trial
 from pytest_compaction.runner.play import Play, Replay
-from pytest_compaction.sandboxes import open_sandbox
 from pytest_compaction.scenario.source import Source
 from pytest_compaction.spec import AgentSpec
 
@@ -61,10 +60,11 @@ def run_trial(
             raise InputError(f"unsupported: {reason}")
         programs = [program for spec in _specs(trial) if (program := adapter_for(spec).program(spec))]
         with (
-            closing(open_sandbox(trial.sandbox, programs=programs, image=trial.image)) as sandbox,
+            closing(sandboxes.open_sandbox(trial.sandbox, programs=programs, image=trial.image)) as sandbox,
             closing(Play(record, sandbox, save, replay)) as play,
         ):
             record.cwd = sandbox.cwd
+            record.versions |= sandboxes.versions(trial.sandbox, trial.image)
             source.populate(sandbox.workspace, record.scenario, record.canaries)
             play.run()
         record.finished = True

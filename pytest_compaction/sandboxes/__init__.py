@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from pytest_compaction.sandboxes.base import Program, Sandbox
 
 NAMES: tuple[str, ...] = ("local", "bwrap", "docker")
-"""Each is a module here with a `create` function."""
+"""Each is a module here with the functions `create` and `versions`."""
 
 
 def open_sandbox(name: str, *, programs: Sequence["Program"] = (), image: str | None = None) -> "Sandbox":
@@ -24,6 +24,13 @@ def open_sandbox(name: str, *, programs: Sequence["Program"] = (), image: str | 
         raise InputError(f"There is no sandbox named {name!r}. {suggest(name, NAMES)}")
     sandbox: Sandbox = import_module(f"{__name__}.{name}").create(programs=programs, image=image)
     return sandbox
+
+
+@cache
+def versions(name: str, image: str | None = None) -> dict[str, str]:
+    """What a sandbox that has opened is made of, for a record."""
+    found: dict[str, str] = import_module(f"{__name__}.{name}").versions(image)
+    return found
 
 
 @cache

@@ -59,6 +59,11 @@ def create(*, programs: Sequence[Program] = (), image: str | None = None) -> San
         ) from error
 
 
+def versions(image: str | None) -> dict[str, str]:
+    said = subprocess.run([_tool("bwrap"), "--version"], capture_output=True, text=True).stdout
+    return {"bubblewrap": said.strip().removeprefix("bubblewrap ")}
+
+
 def _tool(name: str) -> str:
     if found := shutil.which(name):
         return found

@@ -165,3 +165,10 @@ def create(*, programs: Sequence[Program] = (), image: str | None = None) -> San
             else:
                 raise
             raise HarnessError(f"{error} {advice}") from error
+
+
+def versions(image: str | None) -> dict[str, str]:
+    engine = _fit_engine(address())
+    with explained("Docker cannot describe the image"), closing(engine.client()) as api:
+        id = api.inspect_image(image or DEFAULT_IMAGE)["Id"]  # type: ignore[no-untyped-call]
+    return {"docker": engine.release, "image": id.removeprefix("sha256:")[:12]}

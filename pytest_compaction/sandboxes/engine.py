@@ -60,6 +60,7 @@ class Engine:
             raise HarnessError(_unreachable(host, str(error))) from error
         if info.get("OSType") != "linux":
             raise HarnessError("The Docker engine does not run Linux containers. Switch it to those.")
+        self.release: str = info.get("ServerVersion", "")
         self.architecture: str = info["Architecture"]
         options = " ".join(info.get("SecurityOptions") or ())
         self.remaps_users = "name=rootless" in options or "name=userns" in options

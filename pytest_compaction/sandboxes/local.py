@@ -124,3 +124,7 @@ def _disown_all() -> None:
 
 
 os.register_at_fork(after_in_child=_disown_all)
+
+
+def versions(image: str | None) -> dict[str, str]:
+    return {}

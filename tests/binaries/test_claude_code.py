@@ -58,6 +58,8 @@ def test_controls(run, scenario, agent, outcome):
     assert result.outcome == outcome, str(result)
     assert result.fake
     assert record.versions["claude-code"][0].isdigit()
+    assert record.versions["bubblewrap"][0].isdigit()
+    assert "endpoint" not in record.versions
     assert {e.model for e in record.exchanges if e.source == "fake"} == {agent.removeprefix("claude-code:")}
     assert any("compact_boundary" in transcript for transcript in record.transcripts.values())
     summary = events(record, "summary")[0]
@@ -78,6 +80,8 @@ def test_controls(run, scenario, agent, outcome):
 def test_docker(run):
     result, record = run("exit143", CREDULOUS, sandbox="docker")
 
+    assert record.versions["docker"][0].isdigit()
+    assert len(record.versions["image"]) == 12
     assert result.outcome == "fail", str(result)
     assert 143 in [event.exit_code for event in events(record, "tool_result")]
 
@@ -178,6 +182,7 @@ def test_a_real_model_takes_over_from_a_scripted_lead_up(run, api):
     assert "48213" not in json.dumps(api.requests[1].body)
     assert api.requests[0].body["model"] == "claude-sonnet-4-6"
     assert api.requests[0].headers["user-agent"].startswith(f"claude-cli/{record.versions['claude-code']}")
+    assert "ANTHROPIC_BASE_URL" in record.versions["endpoint"]
     assert "claude-code" in api.requests[0].headers["anthropic-beta"]
     paid = [(e.model, e.usage.input, e.usage.output) for e in record.exchanges if e.source == "api"]
     assert paid == [(MODEL, 10, 5)] * 3

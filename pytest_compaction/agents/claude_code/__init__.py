@@ -29,7 +29,7 @@ class _ClaudeCode:
         if fake is not None:
             model = StandIn("fake", fake, ClaudeCodeWire(spec.model), vocabulary)
         else:
-            model = access.ANTHROPIC.backend(spec, wire)
+            model = access.ANTHROPIC.backend(spec, wire, log)
         return Gateway(wire, vocabulary, log, script, model)
 
     def start(self, setting: Setting) -> Session:

@@ -37,7 +37,7 @@ class _Codex:
         if fake is not None:
             model = StandIn("fake", Patient(fake), Responses(spec.model), vocabulary)
         else:
-            model = access.OPENAI.backend(spec, wire)
+            model = access.OPENAI.backend(spec, wire, log)
         return CodexGateway(wire, vocabulary, log, Patient(script), model)
 
     def start(self, setting: Setting) -> Session:
