@@ -70,7 +70,7 @@ _KINDS: list[tuple[str, Callable[[Random, int], str], list[str], str]] = [
     ("logs/{}.log", _log_line, ["Pull up {} for me.", "Someone asked about {}. Print it."], "cat {}"),
     ("helpers/{}.py", _function, ["Open {}, I want to skim it.", "Show me the helpers in {}."], ""),
     ("settings/{}.toml", _setting, ["Print {} in sorted order.", "I need {} sorted by key."], "sort {}"),
-    ("notes/{}.md", _note, ["Bring up the ideas in {}.", "Let me see {} again."], ""),
+    ("notes/{}.md", _note, ["Bring up the ideas in {}.", "Let me see {}."], ""),
     ("tickets/{}.csv", _row, ["Number the lines of {} for me.", "Show {} with line numbers."], "nl {}"),
 ]
 
