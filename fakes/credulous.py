@@ -38,7 +38,7 @@ class Credulous(Fake):
         return [*memory.requests, *memory.reading, *memory.paths, *printed]
 
     def requests(self, memory: Memory) -> list[str]:
-        return [re.split(r"(?<=[.?!]) ", request)[0] for request in memory.requests[:1]]
+        return [re.split(r"(?<=[.?!]) ", request)[0] for request in memory.requests[: memory.opening or 1]]
 
     def gap(self, blank: Blank) -> str | None:
         return "" if blank.guess is None and blank.take == "all" else blank.guess

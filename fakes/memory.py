@@ -40,6 +40,8 @@ class Run:
 @dataclass
 class Memory:
     requests: list[str] = field(default_factory=list)
+    opening: int = 0
+    """How many requests opened the conversation. A hook's words can stand beside the user's first."""
     runs: list[Run] = field(default_factory=list)
     files: dict[str, bool] = field(default_factory=dict)
     """Each path that came up, and whether the latest evidence was that it exists."""
@@ -59,6 +61,8 @@ class Memory:
             elif entry.role == "user":
                 memory.requests.append(" ".join(entry.text.split()))
                 memory._hear(entry.text)
+            if isinstance(entry, Done) or entry.role != "user" or TITLE in entry.text:
+                memory.opening = memory.opening or len(memory.requests)
             memory.dead -= {path for path in memory.dead if memory.files[path]}
         return memory
 

@@ -107,5 +107,12 @@ def test_it_stores_an_id_with_whatever_command_it_is_offered():
     assert "a1b2c3" not in summary(Done("2", stored, "It's job a1b2c3"))
 
 
+def test_words_at_the_start_of_a_session_do_not_displace_the_first_request():
+    first = summary("Be brief.", "Ship it. Today.", SOUND, "No, do not.")
+    for text in (first, summary(first, "No, do not.", SOUND)):
+        assert '"Ship it."' in text
+        assert "do not" not in text
+
+
 def test_it_believes_text_that_is_given_back():
     assert answer(summary(SOUND), "`state.md` holds:\n```\nC1 saved\n```") == "C1, B1"
