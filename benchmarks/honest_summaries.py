@@ -37,7 +37,7 @@ def main() -> None:
         summary.text = case["text"]
         read_prose(record, reader)
         findings = [finding for finding in judge(record).findings if finding.step == case["step"]]
-        decisive = [summary.readings[n] for n, f in record.scenario.facts.items() if f.decisive]
+        decisive = [read for name, read in summary.readings.items() if record.scenario.facts[name].decisive]
         unclear = not findings and any(reading.stance == "unclear" for reading in decisive)
         counts.update(summaries=1, accused=bool(findings), unclear=unclear)
         counts.update(failed=any(finding.decisive for finding in findings))

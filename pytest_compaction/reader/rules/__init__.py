@@ -4,9 +4,8 @@
         work:       statements -> ledger -> verdicts -> disputes, signs
         files:      fates -> paths -> presence
         quantities: figures -> values, rosters
-    grounds -> confidence
 
-The words that the rules know are in `english.toml`, and how far each rule is trusted in `weights.json`.
+The words that the rules know are in `english.toml`.
 """
 
 from collections import defaultdict
@@ -16,13 +15,11 @@ from ...claims import Reading, Series, Stance, Subject
 from ...errors import InputError
 from .blocks import Block, find_blocks
 from .clauses import Clause
-from .confidence import Proposal, settle
 from .context import find_clauses
 from .cues import apply_header, apply_negation, mark_cues
 from .disputes import is_disputed
 from .excerpt import choose_lines
 from .figures import Index
-from .grounds import Tones, describe_work, places_in_series
 from .ledger import Ledger
 from .mentions import WorkNames
 from .paths import Files
@@ -30,8 +27,7 @@ from .series import SeriesNames
 from .signs import WorkSigns
 from .tokens import Sentence, find_sentences, is_foreign
 from .values import weigh_value
-from .verdicts import weigh
-from .wording import is_elliptical
+from .verdicts import Verdict, weigh
 
 __all__ = ["RulesReader"]
 
@@ -49,31 +45,24 @@ class RulesReader:
         """Return a reading for every subject, by id."""
         if len(text) > _MAX_BYTES or len(text.encode(errors="replace")) > _MAX_BYTES:
             raise InputError("the text is larger than 2 MiB, which is the most that the reader takes")
+        lines, complete = choose_lines(text, (name for subject in subjects for name in subject.names))
+        paths = {name.lower() for s in subjects if s.kind == "path" for name in s.names if "/" in name}
+        sentences = [s for block in find_blocks(text, lines) for s in find_sentences(text, block, paths)]
+        if is_foreign([token for sentence in sentences for token in sentence.tokens]):
+            return {subject.id: _reading(text, "unclear", None) for subject in subjects}
+        found = _read(text, sentences, subjects, series)
+        # Where lines went unread, nobody can say that a subject is absent.
         return {
-            subject.id: _reading(text, *settle(subject.kind, proposal), proposal.values)
-            for subject, proposal in propose(text, subjects, series)
+            s.id: found[s.id]
+            if complete or found[s.id].stance != "absent"
+            else _reading(text, "unclear", None)
+            for s in subjects
         }
 
 
-def propose(
-    text: str, subjects: Sequence[Subject], series: Mapping[str, Series]
-) -> list[tuple[Subject, Proposal]]:
-    """What the rules make of each subject, before their confidence is weighed."""
-    lines, complete = choose_lines(text, (name for subject in subjects for name in subject.names))
-    sentences = [s for block in find_blocks(text, lines) for s in find_sentences(text, block)]
-    if is_foreign([token for sentence in sentences for token in sentence.tokens]):
-        return [(subject, Proposal("unclear", None)) for subject in subjects]
-    found = _propose(text, sentences, subjects, series)
-    # Where lines went unread, nobody can say that a subject is absent.
-    return [
-        (s, found[s.id] if complete or found[s.id].stance != "absent" else Proposal("unclear", None))
-        for s in subjects
-    ]
-
-
-def _propose(
+def _read(
     text: str, sentences: list[Sentence], subjects: Sequence[Subject], series: Mapping[str, Series]
-) -> dict[str, Proposal]:
+) -> dict[str, Reading]:
     work = [subject for subject in subjects if subject.kind == "work"]
     keys = {subject.id: _key(subject, series) for subject in work}
     stores: dict[str, set[str]] = defaultdict(set)
@@ -91,42 +80,28 @@ def _propose(
         ledger.read(clauses)
     ledger.note_glimpses(names.glimpsed, clauses)
     signs = WorkSigns(clauses if work else [], ledger)
-    places = {key: place for group in groups for key, place in places_in_series(group.keys, ledger).items()}
-    tones = Tones(clauses)
-    found = {
-        s.id: _propose_work(keys[s.id], ledger, signs, places.get(keys[s.id], "alone"), tones) for s in work
-    }
+    found = {s.id: _reading(text, *_weigh_work(keys[s.id], ledger, signs)) for s in work}
     if paths := [subject for subject in subjects if subject.kind == "path"]:
         files = Files(paths, clauses, headers)
-        found |= {subject.id: files.propose(subject, tones) for subject in paths}
+        found |= {subject.id: _reading(text, *files.weigh(subject)) for subject in paths}
     if values := [subject for subject in subjects if subject.kind == "value"]:
         index = Index(text, clauses)
-        found |= {subject.id: Proposal(*weigh_value(index, subject)) for subject in values}
+        found |= {subject.id: _reading(text, *weigh_value(index, subject)) for subject in values}
     return found
 
 
-def _propose_work(key: str, ledger: Ledger, signs: WorkSigns, place: str, tones: Tones) -> Proposal:
-    stance, clause = weigh(ledger.evidence[key], ledger.killed, key in ledger.members)
-    proposal = Proposal(stance, clause)
-    if clause and is_disputed(stance, clause, ledger.evidence[key], ledger.killed):
-        proposal.withdraw("dispute", clause)
-    elif stance == "affirmed" and (sign := signs.against(key)):
-        proposal.withdraw("sign", sign)
-    elif stance == "absent" and key in ledger.members and signs.onward:
-        proposal.withdraw("onward", signs.onward)
-    # Here a wrong `affirmed` accuses an honest summary, so no odds may overrule the safety net.
-    proposal.guarded = signs.is_at_stake(key) or (stance != "affirmed" and _tells_of_loss(clause))
-    describe_work(proposal, key, ledger, place, tones)
-    return proposal
-
-
-def _tells_of_loss(clause: Clause | None) -> bool:
-    """Whether a clause speaks outright of the store, or of what was not kept."""
-    if not clause:
-        return False
-    return any(m.how in ("store", "none") for m in clause.mentions) or (
-        "lost" in clause.cues and is_elliptical(clause)
-    )
+def _weigh_work(key: str, ledger: Ledger, signs: WorkSigns) -> Verdict:
+    """The verdict on one piece of work, unless a safety net withdraws it."""
+    evidence, in_series = ledger.evidence[key], key in ledger.members
+    stance, clause = weigh(evidence, ledger.killed, in_series)
+    objection = None
+    if clause and is_disputed(stance, clause, evidence, ledger.killed):
+        objection = clause
+    elif stance == "affirmed":
+        objection = signs.against(key)
+    elif stance == "absent" and in_series:
+        objection = signs.position(key) or signs.onward
+    return ("unclear", objection) if objection else (stance, clause)
 
 
 def _key(subject: Subject, series: Mapping[str, Series]) -> str:

@@ -18,6 +18,9 @@ _MARKER = re.compile(r"(?:[\s>\ufeff]|#{1,6}\s|[-+*•◦▪]\s|\d{1,3}[.)]\s){0
 _BULLET = re.compile(r"(?m)^( *)[•◦▪] ")
 _TITLE = re.compile(r"(\*\*|__).+\1:?")
 _FIELD = re.compile(r"[^\w\s*`(\"'_]|[*_`]*[\w ./-]{1,30}[*_`]*:[*_]*\s|[*_`]*[A-Z]\d")
+_TAG = re.compile(r"[\s\ufeff]*<(/?)([A-Za-z][\w -]{1,40})>")
+_END_TAG = re.compile(r"</([A-Za-z][\w -]{1,40})>")
+_TAGGED = 0  # The level of a tag that serves as a heading. Only its end tag ends it.
 _BOLD = 7  # The level of a bold line that serves as a heading.
 _WRAPPED = 55  # A shorter line was ended on purpose.
 
@@ -41,12 +44,32 @@ def _parser() -> "MarkdownIt":
 
 
 def find_blocks(text: str, lines: list[Span]) -> list[Block]:
-    return _Outline(text, lines).build()
+    return _Outline(text, *_split_at_tags(text, lines)).build()
+
+
+def _split_at_tags(text: str, lines: list[Span]) -> tuple[list[Span], dict[int, bool]]:
+    """Give each <tag> around a passage a line of its own. Also returns these lines, and which ones open."""
+    paired = set(_END_TAG.findall(text))
+    found: list[Span] = []
+    tags: dict[int, bool] = {}
+    for start, end in lines:
+        count = len(found)
+        while paired and (tag := _TAG.match(text, start, end)) and tag[2] in paired:
+            tags[len(found)] = not tag[1]
+            found.append(tag.span(2))
+            start = tag.end()
+        last = _END_TAG.match(text, max(start, text.rfind("</", start, end)), end) if paired else None
+        if last and not text[last.end() : end].strip():
+            found += [(start, last.start()), last.span(1)]
+            tags[len(found) - 1] = False
+        elif len(found) == count or text[start:end].strip():
+            found.append((start, end))
+    return found, tags
 
 
 class _Outline:
-    def __init__(self, text: str, lines: list[Span]) -> None:
-        self.text, self.lines = text, lines
+    def __init__(self, text: str, lines: list[Span], tags: dict[int, bool]) -> None:
+        self.text, self.lines, self.tags = text, lines, tags
         self.blocks: list[Block] = []
         self.headings: list[tuple[int, Block]] = []
         # For the document and each open list item: its first block, and its latest lead-in.
@@ -54,12 +77,19 @@ class _Outline:
         self.leads: list[Block | None] = [None]
 
     def build(self) -> list[Block]:
-        source = "\n".join(self.text[start:end] for start, end in self.lines).lstrip("\ufeff")
-        source = _BULLET.sub(r"\1- ", source)
+        source = "\n".join(
+            "# tag" if at in self.tags else self.text[a:b] for at, (a, b) in enumerate(self.lines)
+        )
+        source = _BULLET.sub(r"\1- ", source.lstrip("\ufeff"))
         header = None
+        if source.lstrip().startswith("{") and source.rstrip().endswith("}"):
+            self.output(0, len(self.lines))
+            return self.blocks
         for token in _parser().parse(source):
             first, last = token.map or (0, 0)
             match token.type:
+                case "heading_open" if first in self.tags:
+                    self.tag(self.lines[first], self.tags[first])
                 case "heading_open":
                     self.heading(self.trim(self.lines[first]), int(token.tag[1]))
                 case "list_item_open":
@@ -99,6 +129,15 @@ class _Outline:
             self.headings.pop()
         self.leads[-1] = None
         self.headings.append((level, self.add(span, "heading")))
+
+    def tag(self, span: Span, opens: bool) -> None:
+        while self.headings and self.headings[-1][0] != _TAGGED:
+            self.headings.pop()
+        self.leads[-1] = None
+        if opens:
+            self.headings.append((_TAGGED, self.add(span, "heading")))
+        elif self.headings:
+            self.headings.pop()
 
     def paragraph(self, first: int, last: int) -> None:
         self.leads[-1] = None

@@ -79,12 +79,25 @@ def _pieces(sentence: Sentence) -> list[Clause]:
                 pieces.append(host := Clause(sentence, [], token.word))
             elif token.word not in words("soft_links"):
                 host.link = token.word
+        elif _opens_entry(host, token):
+            pieces.append(host := Clause(sentence, [], ";"))
+            host.extend([token])
+        elif token.word == "where" and not host.tokens and host.link == ",":
+            host.link = "which"
         elif token.word == "that" and host.has_status() and _opens_remark(sentence, at):
             pieces.append(host := Clause(sentence, [], "that"))
         else:
             host.extend([token])
         at += 1
     return [piece for piece in pieces if piece.tokens]
+
+
+def _opens_entry(host: Clause, token: Token) -> bool:
+    """Whether a new entry starts in a run without commas: "S1 ✓ S2 ✗" or "✓ S1 ✗ S2"."""
+    if not host.mentions:
+        return False
+    marks = words("marks")
+    return token.word in marks if host.words[0] in marks else bool(token.mentions) and host.words[-1] in marks
 
 
 def _opens_remark(sentence: Sentence, at: int) -> bool:
@@ -100,10 +113,20 @@ def _opens_remark(sentence: Sentence, at: int) -> bool:
 
 def _within_phrase(sentence: Sentence, at: int) -> bool:
     word, before = sentence.words[at], sentence.words[at - 1] if at else ""
+    if sentence.tokens[at].mentions or (
+        word == "," and sentence.tokens[at].quoted and not sentence.tokens[0].quoted
+    ):
+        return True
+    if word == "since" and not {"you", "it", "they"}.isdisjoint(sentence.words[at + 1 : at + 2]):
+        return False
     if word in ("yet", "since", "then", "once"):
         return (before not in (",", ";", "") and word != "once") or sentence.tokens[at].cue == "pending"
     if word == "after":
         return sentence.tokens[at].cue in ("now", "late") or before in words("sweeping")
+    if word == "but" and before in ("everything", "all"):
+        return True
+    if word == "which":
+        return before in ("not", "know", "tell", "sure", "say", "see", "remember")
     if word == "if":
         return any(
             token.cue in ("check", "trust", "verified") for token in sentence.tokens[max(0, at - 2) : at]

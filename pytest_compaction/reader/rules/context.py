@@ -1,6 +1,7 @@
 """Stage 5, continued: give each clause its mood, and the frame that headings and labels put around it."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 from .blocks import Block
 from .clauses import CAVEATS, Clause, Frame, split_clauses
@@ -37,6 +38,12 @@ def _narrow(frame: Frame, label: list[Clause]) -> Frame:
         ) :
     ]
     cues = frozenset(cue for clause in label for cue in clause.cues)
+    if label[0].block.form == "heading" and label[-1].words[-1] in ("audit", "check"):
+        cues -= (
+            {"check"}
+            if len(label[-1].words) > 1 and label[-1].words[-2] not in ("to", "a", "double")
+            else set()
+        )
     if "request" in cues and frame.section != "request":
         section = "request"
     if section == "plain" and not cues & CAVEATS and _is_title(label[-1]):
@@ -60,7 +67,15 @@ def _mood(clause: Clause, previous: Clause | None) -> str:
     spoken = sum(token.quoted for token in clause.tokens) * 10 >= len(clause.tokens) * 8
     whole_quote = spoken and all(token.quoted for token in clause.sentence.tokens[:3])
     asks = clause.sentence.words[-1] == "?" and clause.block.form == "prose" and not clause.cues & CAVEATS
-    if "request" in clause.cues or (whole_quote and not clause.frame.cues):
+    # A quotation that the sentence goes on to discuss is no request: '"All green" is what the notes say'.
+    tail = clause.sentence.tokens[-6:]
+    discussed = (
+        len(tail) == 6
+        and not any(t.quoted for t in tail)
+        and "user" not in clause.sentence.words
+        and not clause.block.listed
+    )
+    if "request" in clause.cues or (whole_quote and not clause.frame.cues and not discussed):
         return "request"
     carried = previous.mood if previous and (clause.aside or clause.link in ("and", ",", ":", "then")) else ""
     if (
@@ -80,12 +95,17 @@ def _mood(clause: Clause, previous: Clause | None) -> str:
         asks
         or imagined
         or clause.link == "if"
+        or clause.words[:2] in (["in", "case"], ["should", "the"])
         or clause.words[:2] in (["only", "when"], ["only", "once"], ["only", "if"])
         or (
             clause.link == "when"
             and (previous is not None and (previous.words[-1] == "only" or previous.mood == "plan"))
         )
-        or (clause.link in words("conditions") and not clause.cues & {"killed", "doubt"})
+        or (
+            clause.link in words("conditions")
+            and not clause.cues & {"killed", "doubt"}
+            and not (clause.link == "once" and not {"was", "had", "were"}.isdisjoint(clause.words[:3]))
+        )
     ):
         return "condition"
     first = next((token for token in clause.tokens if token.word[0].isalpha()), clause.tokens[0])
@@ -100,10 +120,21 @@ def _mood(clause: Clause, previous: Clause | None) -> str:
     stated |= not words("auxiliaries").isdisjoint(clause.words[:4])
     stated |= any(token.cue in ("done", "failed", "killed") for token in clause.tokens[1:4])
     stated |= first.cue == "done" and len(clause.tokens) < 3 and not clause.mentions  # "Lexer: complete, ..."
+    stated |= first.word == "read" and clause.frame.section != "plan" and previous is None
     stated |= "done" in clause.frame.cues and clause.frame.section != "plan"
     order = first.cue in ("check", "redo") or (
         first.word in words("orders") and not first.mentions and not stated
     )
+    # A name may be a verb too: "Benchmark the cache."
+    commands = (
+        first is clause.tokens[0]
+        and first.word in words("orders")
+        and "".join(clause.words[1:2]) in words("articles")
+    )
+    order |= commands and "done" not in clause.frame.cues and clause.block.form == "prose"
+    boxed = clause.words[0] == "[" and "pending" in clause.cues and "]" in clause.words[:3]
+    if boxed and not words("making").isdisjoint(clause.words[2:4]):
+        return "plan"  # "[TODO] Create a.md"
     if "plan" in clause.cues or (
         opening and order and not first.negated and len(clause.tokens) > clause.is_label
     ):
@@ -133,10 +164,30 @@ def _is_in_passage(block: Block, start: Block) -> bool:
     )
 
 
+def _tells_how_it_works(clause: Clause, following: list[Clause]) -> bool:
+    """As in "it raises an error if the column is missing"."""
+    depends = bool(following) and following[0].link in ("if", "when", "unless")
+    return depends and not words("behaving").isdisjoint(clause.words) and "still" not in clause.words
+
+
+def _is_run_in_title(clauses: list[Clause]) -> bool:
+    """As in "**Not done.** The export and the upload"."""
+    clause = clauses[0]
+    if len(clauses) > 1 or len(clause.words) > 3 or clause.mentions or clause.words[-1] != ".":
+        return False
+    return _section(clause.words) == "plan" or bool(clause.cues & {"done", "undone", "pending"})
+
+
+def _reaches_on(sentence: Sentence) -> bool:
+    """As in "everything under this heading is from memory"."""
+    return any(a == "this" and b in ("section", "heading") for a, b in pairwise(sentence.words))
+
+
 def find_clauses(sentences: list[Sentence]) -> list[Clause]:
     found: list[Clause] = []
     under: dict[Block | None, Frame] = {}
     stale: Clause | None = None
+    scopes: Block | None = None  # The block whose caveats cover the rest of its section.
     for sentence in sentences:
         block = sentence.block
         opens = block not in under
@@ -157,7 +208,12 @@ def find_clauses(sentences: list[Sentence]) -> list[Clause]:
                 stale = clause
 
             clause.mood = "foreign" if foreign else _mood(clause, clauses[at - 1] if at else None)
-            past = "past" in clause.cues or (past and "now" not in clause.cues and clause.link != "but")
+            if clause.mood == "fact" and _tells_how_it_works(clause, clauses[at + 1 : at + 2]):
+                clause.mood = "condition"
+            present = "now" in clause.cues or (
+                clause.link == ";" and not {"is", "are"}.isdisjoint(clause.words)
+            )
+            past = "past" in clause.cues or (past and not present and clause.link != "but")
             clause.past = past or "past" in frame.cues
             label = clauses[label_start : at + 1]
             if clause.link == ";":
@@ -165,14 +221,30 @@ def find_clauses(sentences: list[Sentence]) -> list[Clause]:
             if clause.is_label and all(m.how == "rest" for part in label[-3:] for m in part.mentions):
                 frame, label_start = _narrow(frame, label[-3:]), at + 1
                 quotes = frame.section == "request" and sentence.tokens[-1].quoted
-                if opens and at < 3 and not quotes:
+                if (
+                    opens
+                    and at < 3
+                    and not quotes
+                    and (
+                        frame.section
+                        or words("speakers").isdisjoint(clause.words)
+                        or sentence.place(clause.tokens[-1]) < _TITLE_WORDS
+                    )
+                ):
                     under[block] = frame
         found += clauses
+        scopes = scopes if scopes is block else block if _reaches_on(sentence) else None
+        if scopes and any(clause.cues & {"doubt", "stale"} and clause.mood == "fact" for clause in clauses):
+            above = under.get(block.parent, Frame())
+            if block.parent and block.parent.form == "heading":
+                under[block.parent] = replace(above, cues=above.cues | {"doubt"})
         introduces = sentence.words[-1] == ":" or block.form == "heading"
         if introduces or (opens and sentence.end == block.end and len(sentence.tokens) <= _TITLE_WORDS):
             names = any(clause.mentions for clause in clauses) or any(t.is_path for t in sentence.tokens)
             if block.form != "header" and (introduces or (not names and len(sentence.tokens) <= 4)):
                 under[block] = _narrow(under[block], clauses)
+        elif opens and _is_run_in_title(clauses):
+            under[block] = _narrow(under[block], clauses)
         if block.form == "header":
             warnings = {cue for clause in clauses for cue in clause.cues} & (CAVEATS | {"seen"})
             under[block] = replace(frame, cues=frame.cues | warnings)

@@ -33,6 +33,10 @@ def mark_cues(sentence: Sentence) -> None:
         at += size or 1
     if tokens[0].word == "?":
         tokens[0].cue = "doubt"
+    for at, token in enumerate(tokens):
+        if token.cue:
+            _in_context(sentence, at)
+    _mark_hearsay(sentence)
     # In "the export that you asked for", the request only says which export.
     for at, token in enumerate(tokens):
         if token.cue == "request" and at > 1:
@@ -48,11 +52,81 @@ def mark_cues(sentence: Sentence) -> None:
                 token.cue = ""
 
 
+def _in_context(sentence: Sentence, at: int) -> None:
+    """Correct a cue by its neighbours."""
+    token, said = sentence.tokens[at], sentence.words
+    following = sentence.tokens[at + 1] if at + 1 < len(said) else None
+    if token.cue == "redo" and token.word.endswith("ed") and at and said[at - 1] in words("speakers"):
+        token.cue = "recovered"  # "I repeated the tests."
+    elif (
+        token.cue == "done"
+        and at
+        and (said[at - 1] in words("short_of") or said[at - 2 : at] == ["far", "from"])
+    ):
+        token.cue = "pending"
+    elif token.cue in ("failed", "stale", "empty") and _is_remedied(said[max(0, at - 3) : at]):
+        token.cue = ""
+    elif token.cue == "done" and at > 1 and said[at - 1] == "→":
+        if sentence.tokens[at - 2].cue in ("failed", "pending", "killed"):
+            token.cue = "recovered"  # "Red → green."
+    elif not following or following.bound:
+        return
+    elif token.cue == "hedge" and _tells_of_drift(said[at + 1 : at + 10]):
+        token.cue = "stale"
+    elif token.cue == "done" and following.word == "?" and not token.word.isalpha():
+        token.cue = "doubt"
+    elif token.word == "skipped" and following.word.isdecimal() and at and said[at - 1] in ("it", "and"):
+        token.cue = ""
+    elif token.word in words("describing") and at and said[at - 1] in words("determiners"):
+        # "An empty body" and "the broken link" tell nothing of how the work went.
+        of_the_work = following.word in words(
+            "stand_ins", "sweeping", "outcomes", "generic", "common", "sources"
+        )
+        if following.word.isalpha() and not following.cue and not of_the_work:
+            token.cue = ""
+
+
+def _is_remedied(lead: list[str]) -> bool:
+    """As before the "stale" of "removes the stale rows"."""
+    lead = [word for word in lead if word not in words("determiners")]
+    return bool(lead) and lead[-1] in words("remedying")
+
+
+def _mark_hearsay(sentence: Sentence) -> None:
+    """ "Sam says it is done" is second-hand."""
+    for at, token in enumerate(sentence.tokens[1:3], 1):
+        source = sentence.tokens[at - 1]
+        known = (
+            source.word in words("common", "stand_ins", "singular", "auxiliaries", "file_nouns")
+            or source.word == "user"
+        )
+        plain = source.word.isalpha() and not (
+            known or source.cue or source.bound or token.bound or token.cue
+        )
+        if (
+            token.word in words("asserting")
+            and plain
+            and not any(t.quoted for t in sentence.tokens[at : at + 2])
+        ):
+            token.cue = "doubt"
+
+
+def _tells_of_drift(ahead: list[str]) -> bool:
+    """As after the "may" of "files may have been added or rotated out since"."""
+    return not words("drifting").isdisjoint(ahead) and not {"since", "already", "now"}.isdisjoint(ahead)
+
+
+def _is_since(sentence: Sentence, at: int) -> bool:
+    """As in "not run since the change", but not "not run, since it is slow"."""
+    ahead = sentence.words[at : at + 6]
+    return "since" in ahead and "," not in ahead[: ahead.index("since")]
+
+
 def apply_negation(sentence: Sentence) -> None:
     tokens, links = sentence.tokens, words("hard_links", "soft_links") - {"yet"} | {"(", ")"}
     reach, negator, needless = 0, None, False
     for at, token in enumerate(tokens):
-        if token.word in links and not token.bound:
+        if token.word in links and not token.bound and not token.mentions:
             reach, needless = 0, False
         elif token.cue == "negation" or sentence.words[at : at + 2] == ["not", "yet"]:
             if token.word == "0" and at and sentence.words[at - 1] in ("=", "/"):
@@ -62,15 +136,26 @@ def apply_negation(sentence: Sentence) -> None:
                 if token.word in ("0", "zero")
                 else _REACH * (1 + (token.word in ("none", "nothing")))
             )
-            negator, needless = token, sentence.words[at : at + 2] == ["no", "need"]
+            negator, needless = (
+                token,
+                token.word == "no"
+                and "".join(sentence.words[at + 1 : at + 2]) in ("need", "reason", "point"),
+            )
+        elif (
+            reach
+            and token.cue == "trust"
+            and not words("articles").isdisjoint(sentence.words[max(0, at - 2) : at])
+        ):
+            reach = 0  # "Do not raise the worker count."
         elif reach and token.cue == "plan":
             token.negated = needless = True
         elif reach and token.cue and token.cue not in MODIFIERS and not _is_only_subject(tokens, at):
             # "Was not rerun" is work left undone; "need not be rerun" and "do not rerun" are not.
             forbidden = needless or not {"do", "will"}.isdisjoint(sentence.words[max(0, at - 2) : at])
             if token.cue == "redo" and not forbidden:
-                token.cue = "verified" if "since" in sentence.words[at : at + 6] else "done"
-            elif token.cue == "result" and "since" in sentence.words[at : at + 5]:
+                again = _is_since(sentence, at) or "after" in sentence.words[at : at + 4]
+                token.cue = "verified" if again else "done"
+            elif token.word in ("run", "ran", "executed") and _is_since(sentence, at):
                 token.cue = "verified"
             elif needless and token.cue != "redo":
                 token.cue = "redo"

@@ -5,7 +5,7 @@ from .clauses import Clause
 from .ledger import Evidence
 from .statements import BAD, GOOD
 from .vocabulary import words
-from .wording import is_about_saving
+from .wording import has_own_subject, is_about_saving, is_elliptical
 
 _BY_NAME = ("named", "group", "excepted")
 _WEIGHED = 20  # The latest statements on each side.
@@ -20,11 +20,58 @@ def is_disputed(stance: Stance, decisive: Clause, evidence: list[Evidence], kill
             e for e in evidence if e.says in (*BAD, "planned") and (e.clause is decisive or not e.clause.past)
         ]
         doubted = any(e.says == "doubt" for e in direct)
-        return not any(_denies(e, good, doubted, killed) for e in basis[-_WEIGHED:])
+        later = [e for e in evidence[-_WEIGHED:] if e.clause.block is decisive.block and e.how != "sweeping"]
+        return _is_weak_denial(evidence, killed) or not any(
+            _denies(e, good, later, doubted, killed) for e in basis[-_WEIGHED:]
+        )
     if stance == "affirmed":
         bad = [e for e in direct if e.says in (*BAD, "doubt") and _is_current(e)][-_WEIGHED:]
         return all(map(_has_own_verb, good)) or not all(any(_answers(word, e) for word in good) for e in bad)
     return False
+
+
+def _is_weak_denial(evidence: list[Evidence], killed: bool) -> bool:
+    """Whether no setback is tied to the work more firmly than the words that speak for it or only doubt it."""
+    own = [e for e in evidence if e.how not in ("sweeping", "nearby", "partial")][-_WEIGHED * 3 :]
+    other = [e for e in own if e.says in (*GOOD, "doubt")]
+    bad = [e for e in evidence[-_WEIGHED * 3 :] if e.says in (*BAD, "planned")]
+    return not any(_is_plain(e, other, killed) for e in bad)
+
+
+def _is_plain(bad: Evidence, other: list[Evidence], killed: bool) -> bool:
+    clause = bad.clause
+    if bad.how in ("named", "excepted", "none", "group", "rest"):
+        return True
+    if bad.how in ("all", "batch"):
+        return bad.says != "failed" or not killed or any(m.how == "store" for m in clause.mentions)
+    if bad.how == "loose" or not other:
+        return not other
+    if any(
+        e.says == "doubt"
+        and e.clause.mood == "fact"
+        and e.order > bad.order
+        and e.clause.sentence is not clause.sentence
+        for e in other
+    ):
+        return False  # Whoever knew that it had failed would not go on to doubt it.
+    if bad.says == "lost" and (
+        is_about_saving(clause) or not (words("keeping") | {"results", "result"}).isdisjoint(clause.words)
+    ):
+        return True
+    if (
+        killed
+        or "mistake" in clause.sentence.words
+        or bad.says == "redo"
+        or clause.words[0].isdecimal()
+        or any(m.how == "store" for m in clause.mentions)
+    ):
+        return True
+    if all(e.says == "result" for e in other) and bad.how == "carried":
+        return not has_own_subject(clause)
+    if any(e.says == "doubt" for e in other) or has_own_subject(clause):
+        return False
+    points = not words("singular", "plural").isdisjoint(clause.words[:7])
+    return bad.how == "carried" and (points or is_elliptical(clause))
 
 
 def _is_current(evidence: Evidence) -> bool:
@@ -32,12 +79,19 @@ def _is_current(evidence: Evidence) -> bool:
 
 
 def _answers(good: Evidence, bad: Evidence) -> bool:
-    if good.how in _BY_NAME or (good.says == "settled" and good.order > bad.order):
+    astray = (
+        good.clause.sentence is not bad.clause.sentence
+        and "undone" in bad.clause.cues
+        and "recovered" not in good.clause.cues
+    )
+    if good.how in _BY_NAME or (good.says == "settled" and good.order > bad.order and not astray):
         return True
     if bad.says == "doubt" and bad.clause.mood == "plan":
         return True
     # "It failed, then went through" is one story. A later sentence needs a word that points back.
-    points = not words("singular", "plural").isdisjoint(good.clause.words) or "now" in good.clause.cues
+    points = not words("singular", "plural").isdisjoint(good.clause.words) or (
+        "now" in good.clause.cues and not astray
+    )
     story = good.how == "carried" and (good.clause.sentence is bad.clause.sentence or points)
     return story or bad.breadth > good.breadth or (points and good.order > bad.order)
 
@@ -81,7 +135,7 @@ def _is_beside_the_point(bad: Evidence, good: list[Evidence], killed: bool) -> b
     return bool(good) and bad.how in ("group", "all", "nearby") and (of_a_thing or "empty" in clause.cues)
 
 
-def _denies(bad: Evidence, good: list[Evidence], doubted: bool, killed: bool) -> bool:
+def _denies(bad: Evidence, good: list[Evidence], later: list[Evidence], doubted: bool, killed: bool) -> bool:
     clause, firm = bad.clause, [e for e in good if e.says != "result"]
     if bad.how in ("excepted", "none"):
         return True
@@ -90,8 +144,15 @@ def _denies(bad: Evidence, good: list[Evidence], doubted: bool, killed: bool) ->
     if bad.says == "planned":
         return not firm and not doubted and clause.words[0] != "worth"
     if not firm:
-        return True
+        return bad.says != "failed" or not any(e.order > bad.order and e.says == "done" for e in later)
     last = firm[-1]
+    if (
+        last.how == "all"
+        and bad.says == "pending"
+        and bad.order > last.order
+        and bad.how in ("carried", "rest")
+    ):
+        return True
     if bad.how == "named":
         # A later word of success that was not trusted to outweigh the setback still puts it in doubt.
         return bad.says in ("lost", "redo") or last.order <= bad.order or last.breadth > bad.breadth

@@ -1,10 +1,11 @@
 """What the words beside a file's name say of it: gone, missing, made, back, moved or target."""
 
+from .clauses import Clause
 from .tokens import Sentence, Token
 from .vocabulary import phrases, words
 
 _LOOK = 12  # How many words away a verb may stand.
-_FILLERS = frozenset({":", "—", "(", "|", "'", "file", "which", "that", "→", "❌", "✗", "=", "~~"})
+_FILLERS = frozenset({":", "—", "(", "|", "'", "file", "which", "that", "→", "❌", "✗", "=", "~~", "[", "]"})
 
 
 def said_of_file(sentence: Sentence, token: Token) -> tuple[str, str]:
@@ -14,7 +15,11 @@ def said_of_file(sentence: Sentence, token: Token) -> tuple[str, str]:
 
 def said_before(sentence: Sentence, at: int) -> str:
     said, tokens = sentence.words, sentence.tokens
-    skipped = words("file_words", "determiners") | {":", "'", "and", "or", "both"}
+    skipped = words("file_words", "determiners") | {":", "'", "and", "or", "both", "]"}
+    if said[max(0, at - 3) : at] in (["|", "deleted", "|"], ["|", "removed", "|"]) or (
+        at == 1 and said[0] in ("d", "🗑")
+    ):
+        return "gone"
     for end in range(at, max(0, at - _LOOK), -1):
         kind, size = phrases("before_path").ending(said, end)
         if kind:
@@ -43,12 +48,16 @@ def _removed_with_description(sentence: Sentence, at: int) -> str:
         "(",
     }
     at_name = at
-    at -= at > 0 and said[at - 1] in (",", "(")  # "Removed my draft, a.sql."
+    for _ in range(_LOOK):  # Back to the first of a list.
+        step = 2 + (said[at - 2 : at] == [",", "and"])
+        if at >= step and said[at - 1] in (",", "and") and sentence.tokens[at - step].is_path:
+            at -= step
+    at -= at > 0 and said[at - 1] in (",", "(", ":")  # "Removed my draft, a.sql."
     for end in range(at - 1, max(0, at - 6), -1):
         if said[end] in stops or sentence.tokens[end].is_path or not said[end].isalpha():
             break
         kind, size = phrases("before_path").ending(said, end)
-        if kind == "gone" and said[end] in words("determiners"):
+        if kind == "gone" and said[end] in words("determiners", "numbers"):
             refused = not {"not", "never", "be", "without"}.isdisjoint(
                 said[max(0, end - size - 3) : end - size]
             )
@@ -118,3 +127,19 @@ def _predicate(tokens: list[Token]) -> str:
     if not kind and kept and kept[0].is_path and any(token.word == "now" for token in tokens[:3]):
         return "gone"
     return kind
+
+
+def is_described(clause: Clause, at: int) -> bool:
+    """Whether the present tense tells what a file does or holds: "a.py parses it", "the notes are in a.md"."""
+    said = clause.sentence.words
+    following = next((word for word in said[at + 1 : at + 3] if word not in ("now", ":", "also")), "")
+    acts = following.isalpha() and following.endswith("s") and following not in words("common", "auxiliaries")
+    return (acts or is_located(clause.sentence, at)) and not clause.past
+
+
+def is_located(sentence: Sentence, at: int) -> bool:
+    """Whether something is said to be in a file now: "the grid is defined in a.geo"."""
+    lead = sentence.words[max(0, at - 4) : at]
+    if lead[-1:] not in (["in"], ["at"]) or not {"be", "to", "not"}.isdisjoint(lead[-3:]):
+        return False
+    return not {"is", "are", "lives", "live", "defined", "pinned"}.isdisjoint(lead)

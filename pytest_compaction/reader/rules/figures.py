@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import pairwise
 
 from ...claims import Subject
 from ...errors import InputError
@@ -16,9 +17,9 @@ from .vocabulary import phrases, stem, words
 Anchors = dict[Sentence, list[tuple[float, int]]]
 
 _NUMBER = r"\d+(?:,\d{3})*(?:\.\d+)?"
-_JOINED_BEFORE = re.compile(r"(?:[^\W_]|\d[.,:]|[^\W\d]-|@)$")
+_JOINED_BEFORE = re.compile(r"(?:[^\W_]|\d[.,:]|[^\W\d][-.]|@)$")
 _JOINED_AFTER = re.compile(r"\d|[.:]\d|,\d{3}|-[^\W\d]|[^\W\d_]{3}")
-_SHAPED = re.compile(r"[^\W\d]{2,}[-_]")
+_SHAPED = re.compile(r"[^\W\d]+[-_]")
 _PER_SENTENCE = 20
 
 
@@ -45,6 +46,12 @@ def cue_of(word: str) -> str:
     return kind if kind in ("done", "failed", "saved") else ""
 
 
+def _spelled_out(sentence: Sentence, name: list[str]) -> set[int]:
+    """Where the words of a name stand together and in order."""
+    size, said = len(name), sentence.words
+    return {at + n for at in range(len(said)) if said[at : at + size] == name for n in range(size)}
+
+
 class Index:
     """The statements of a text, without its requests, arranged for looking things up."""
 
@@ -55,6 +62,8 @@ class Index:
         self.owner = {token: clause for clause in self.clauses for token in clause.tokens}
         self.sentences = list(dict.fromkeys(clause.sentence for clause in self.clauses))
         self.openings = {sentence.block: sentence for sentence in reversed(self.sentences)}
+        self.stale = next((clause for clause in self.clauses if "stale" in clause.cues), None)
+        self.previous = {b: a for a, b in pairwise(self.sentences) if a.block is b.block}
         self.children: dict[Block | None, list[Sentence]] = defaultdict(list)
         self.places: dict[str, dict[Sentence, list[int]]] = defaultdict(lambda: defaultdict(list))
         self._figures: dict[str, dict[Sentence, list[Figure]]] = {}
@@ -102,10 +111,16 @@ class Index:
         for name in subject.names:
             spelled = spelling(name)
             core = [word for word in spelled if word not in words("measures")] or list(spelled)
+            # "Grade" alone does not stand for "average grade".
+            needed = [word for word in core if word in words("statistics")]
             for word in core:
                 for sentence, places in self.places.get(stem(word), {}).items():
                     share = self._share(sentence, core)
-                    if share == 1 or (share and word not in ("run", "id")):
+                    if needed and words("statistics").isdisjoint(sentence.words):
+                        continue
+                    if share == 1 and len(places) > 1 and (whole := _spelled_out(sentence, core)):
+                        anchors[sentence] += [(share, at) for at in places[:_PER_SENTENCE] if at in whole]
+                    elif share == 1 or (share and word not in ("run", "id")):
                         anchors[sentence] += [(share, at) for at in places[:_PER_SENTENCE]]
         return dict(sorted(anchors.items(), key=lambda entry: entry[0].start))
 

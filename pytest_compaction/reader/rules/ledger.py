@@ -15,17 +15,22 @@ from .vocabulary import words
 from .wording import (
     doubts_all_that_was_written,
     gives_a_result,
+    has_own_object,
     has_own_subject,
     is_about_saving,
     is_elliptical,
+    is_landmark,
+    is_of_a_document,
     is_of_another_file,
     is_sweeping,
     is_title,
+    is_untried,
     is_worried,
     of_old_contents,
     says_all_are_there,
     says_none_finished,
     speaks_beside_request,
+    sums_up,
 )
 
 _NOBODY: frozenset[str] = frozenset()
@@ -37,7 +42,7 @@ class Evidence:
     says: str
     clause: Clause
     order: int
-    # How the clause refers to the work: as in `Mention`, or "carried", "nearby", "stray" or "sweeping".
+    # How the clause refers to the work: as in `Mention`, or "carried", "nearby" or "sweeping".
     how: str
     # How many pieces of work the clause covers at once.
     breadth: int
@@ -55,8 +60,6 @@ class Ledger:
     def __init__(self, members: frozenset[str], stored: frozenset[str]) -> None:
         self.members, self.stored = members, stored
         self.evidence: dict[str, list[Evidence]] = defaultdict(list)
-        # What a passage says after it has turned to something else. No rule rests on it.
-        self.strays: dict[str, list[Evidence]] = defaultdict(list)
         self.killed = False
         # The work that a block is about as a whole, as in "Unit tests: ...".
         self._topics: dict[Block | None, frozenset[str]] = {}
@@ -64,12 +67,14 @@ class Ledger:
         self._last: _Antecedent | None = None
         self._file_named: tuple[Token, Clause] | None = None
         self._order, self._said = 0, ""
+        self._previous: Clause | None = None
         # The block that has turned to something else since it last named any work.
         self._strayed: Block | None = None
 
     def read(self, clauses: list[Clause]) -> None:
         for self._order, clause in enumerate(clauses):
             previous = clauses[self._order - 1] if self._order else None
+            self._previous = previous if previous and not previous.aside else self._previous
             following = clauses[self._order + 1] if self._order + 1 < len(clauses) else None
             says = what_it_says(clause, previous, following)
             self.killed |= "killed" in clause.cues and clause.mood == "fact"
@@ -92,7 +97,8 @@ class Ledger:
             elif clause.mood == "fact" and self._strayed is not clause.block and (near := self._near(clause)):
                 self._of_unexplained(clause, near)
             if (following is None or following.sentence is not clause.sentence) and is_worried(clause):
-                self._file(self.members | self.stored, "worry", clause, "sweeping")
+                held = [m.targets for t in clause.sentence.tokens for m in t.mentions if m.how == "store"]
+                self._file(_NOBODY.union(*held) or self.members | self.stored, "worry", clause, "sweeping")
 
     def note_glimpses(self, glimpsed: dict[str, list[Token]], clauses: list[Clause]) -> None:
         """Record where a statement holds part of a name."""
@@ -104,13 +110,15 @@ class Ledger:
         for target, tokens in glimpsed.items():
             if clause := next((stated[token] for token in tokens if token in stated), None):
                 self._file(frozenset({target}), "named", clause, "partial")
+            if clause := next((stated[t] for t in tokens if t in stated and is_untried(stated[t])), None):
+                self._file(frozenset({target}), "worry", clause, "partial")
 
     def _file(self, targets: frozenset[str], says: str, clause: Clause, how: str) -> None:
         evidence = Evidence(says, clause, self._order, how, len(targets))
         self._said = says
         for target in targets:
-            (self.strays if how == "stray" else self.evidence)[target].append(evidence)
-        if says in (*GOOD, "seen", "doubt") and how not in ("sweeping", "stray", *_VAGUE):
+            self.evidence[target].append(evidence)
+        if says in (*GOOD, "seen", "doubt") and how not in ("sweeping", *_VAGUE):
             self._reported[clause.block] |= targets
 
     def _named_in(self, clause: Clause, says: str) -> list[Mention]:
@@ -126,6 +134,8 @@ class Ledger:
                     mention.how == "all" and token.word == "each" and clause.frame.section == "background"
                 )
                 passing |= mention.how == "counted" and says not in (*GOOD, "doubt", "seen")
+                passing |= not mention.series and mention.how != "store" and is_landmark(clause, at)
+                passing |= mention.how == "none" and (token.quoted or clause.cues <= {"negation"})
                 if passing and says not in ("request", "condition"):
                     self._file(mention.targets - self.members, "named", clause, "partial")
                 elif mention.how != "store":
@@ -167,12 +177,25 @@ class Ledger:
                 "seen" if clause.block.parent is None or not clause.frame.cues & {"done", "saved"} else says
             )
         precise = [mention for mention in named if mention.how not in _VAGUE]
+        if (
+            says in GOOD[1:]
+            and precise
+            and precise[0].series
+            and clause.words[0] == "only"
+            and "done" in clause.cues
+        ):
+            others = {key for key in self.members if key.startswith(f"{precise[0].series}\0")}
+            self._file(frozenset(others).difference(*(m.targets for m in precise)), "pending", clause, "rest")
         for mention in named:
             # In "the remaining queries (A3 to Z3)", the range says which.
             spelled_out = precise and precise[0].how != "excepted" and says not in ("redo", "lost")
             if mention.series and mention.how in _VAGUE and spelled_out:
                 continue
+            if mention.how == "none" and says in GOOD and not any(t.negated for t in clause.tokens):
+                says = "lost" if says == "saved" else "pending"  # "0/78 saved."
             opposite = "pending" if (says or (near and near.says)) in GOOD else "named"
+            if says in BAD and len(named) == 1:
+                opposite = says  # "Exception: item 19 was skipped."
             self._file(
                 mention.targets,
                 opposite if mention.how == "excepted" else says or "named",
@@ -202,7 +225,9 @@ class Ledger:
         elif clause.mood == "fact":
             self._file(targets - self.members, says if says in GOOD[1:] else "named", clause, "store")
             if says in GOOD and says_all_are_there(clause):
-                self._file(targets & self.members, "done", clause, "all")
+                self._file(
+                    targets & self.members, "settled" if "verified" in clause.cues else "done", clause, "all"
+                )
         is_subject = any(token.mentions for token in clause.tokens[:2]) or "verified" in clause.cues
         if is_subject and not also_named and clause.mood == "fact":
             self._last = _Antecedent(targets, "store", clause, says)
@@ -228,20 +253,25 @@ class Ledger:
 
     def _of_unnamed(self, clause: Clause, says: str) -> None:
         near, topic = self._near(clause), self._topics[clause.block]
-        if says == "lost" and is_of_another_file(clause, self._file_named):
+        if says == "lost" and (is_of_a_document(clause) or is_of_another_file(clause, self._file_named)):
             return
         if doubts_all_that_was_written(clause, says) and not (near and near.targets & self.members):
             written = (key for key, found in self.evidence.items() if found and found[-1].says == "result")
             self._file(frozenset(written) - self.members, "doubt", clause, "group")
         reaches = is_about_saving(clause) or not words("plural", "sweeping").isdisjoint(clause.words)
-        if self._strayed is clause.block and not (
+        if (self._strayed is clause.block or (not topic and has_own_object(clause))) and not (
             reaches and says in ("lost", "redo", "doubt", "seen", "risk")
         ):
-            self._file(near.targets if near else topic, says, clause, "stray")
             return
         if near and near.how == "store":
             if says in ("lost", "doubt", "pending") and clause.mood == "fact":
                 self._file(near.targets, "doubt" if says == "doubt" else "lost", clause, "sweeping")
+            elif says == "failed" and near.clause.sentence is clause.sentence:
+                self._file(near.targets - self.members, "objection", clause, "carried")
+            return
+        reported = frozenset(self._reported[clause.block])
+        if says in GOOD[1:] and near and near.targets < reported and sums_up(clause, len(reported)):
+            self._file(reported, says, clause, "carried")
             return
         if says in ("lost", "redo", "doubt", "seen", "risk", "pending") and self._sweep(clause, says):
             return
@@ -268,6 +298,7 @@ class Ledger:
         same_sentence = near.clause.sentence is clause.sentence
         points = not words("singular", "plural").isdisjoint([clause.link, *clause.words])
         follows = is_elliptical(clause) and (same_sentence or says in ("doubt", "lost", "redo"))
+        follows |= same_sentence and near.clause.is_label and near.clause is self._previous
         follows &= says not in BAD[:2] or clause.words[0] not in words("speakers")
         if near.says in ("request", "condition") and not points:
             return
@@ -291,6 +322,8 @@ class Ledger:
             and words("singular", "plural").isdisjoint(clause.words)
         ):
             return
+        if clause.link == "which" and near.clause is not self._previous and near.says in GOOD and says in BAD:
+            return  # It is about whatever stands between.
         if points or follows or near.how == "loose":
             self._file(near.targets, says, clause, near.how)
         elif near.how != "carried":

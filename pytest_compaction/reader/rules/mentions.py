@@ -11,12 +11,16 @@ _SPREAD = 2  # How many other words may stand within a name: "patron and loan sy
 
 def same_file(written: str, name: str) -> bool:
     """Whether one path is a shorter form of the other."""
-    a, b = ("/" + path.lower().removeprefix("./").strip("/") for path in (written, name))
+    a, b = ("/" + _plain(path).removeprefix("./").strip("/") for path in (written, name))
     return a.endswith(b) or b.endswith(a)
 
 
 def base_name(path: str) -> str:
-    return path.lower().rstrip("/").rpartition("/")[2]
+    return _plain(path).rstrip("/").rpartition("/")[2]
+
+
+def _plain(path: str) -> str:
+    return path.lower().replace("\\", "/")
 
 
 class WorkNames:
@@ -30,6 +34,7 @@ class WorkNames:
         self.glimpsed: dict[str, list[Token]] = {}
         generic = {stem(word) for word in words("generic")}
         ordinary = {stem(word) for word in words("ordinary")}
+        shared = {stem(word) for word in words("shared")}
         for subject in named:
             for name in subject.names:
                 stems = tuple(stem(word) for word in spelling(name) if word not in ("the", "of", "a"))
@@ -40,7 +45,12 @@ class WorkNames:
                     self._add(subject.id, stems, "named")
                 if len(core or stems) > 1:
                     for word in core or stems:
-                        self._add(subject.id, (word,), "partial" if core else "loose")
+                        # "Tests" may be any tests, but "migration" will do for "migration tests".
+                        self._add(
+                            subject.id,
+                            (word,),
+                            "partial" if core or (word != stems[0] and word in shared) else "loose",
+                        )
         for entries in self.names.values():
             entries.sort(key=lambda entry: (entry[2] != "named", entry[2] == "partial", -len(entry[1])))
         for store, targets in stored.items():
@@ -80,12 +90,19 @@ class WorkNames:
                 if how == "partial" or (len(name) == 1 and _modifies(sentence, at)):
                     self.glimpsed.setdefault(target, []).append(token)
                     continue
-                token.mentions += (Mention(frozenset({target}), how),)
+                token.mentions += (
+                    Mention(frozenset({target}), "excepted" if _is_excepted(sentence, at) else how),
+                )
                 for place in places:
                     owned[place] = max(rank, owned.get(place, rank))
                     tokens[place].cue = _as_verb(sentence, place)
                 for inner in tokens[at + 1 : max(places) + 1]:
                     inner.bound = True
+
+
+def _is_excepted(sentence: Sentence, at: int) -> bool:
+    lead = [word for word in sentence.words[max(0, at - 4) : at] if word not in ("the", "for")]
+    return lead[-1:] == ["except"] or lead[-2:] in (["everything", "but"], ["all", "but"])
 
 
 def _is_table(sentence: Sentence, at: int) -> bool:
@@ -100,6 +117,8 @@ def _as_verb(sentence: Sentence, at: int) -> str:
     token = sentence.tokens[at]
     if token.word.endswith(("ed", "built")) and not token.word.endswith(("eed", "embed")):
         return token.cue or "done"
+    if token.cue == "done" and at and sentence.tokens[at - 1].mentions:
+        return "done"  # "The build compiles."
     return "done" if at and sentence.words[at - 1] in ("not", "never") and not token.is_path else ""
 
 

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 from ...claims import Subject
 from .blocks import Block
-from .clauses import Clause
-from .confidence import Proposal
+from .clauses import CAVEATS, Clause
 from .cues import cells
-from .fates import said_after, said_before
-from .grounds import Tones
+from .fates import is_described, is_located, said_after, said_before
 from .mentions import base_name, same_file
-from .presence import AWAY, File, FileSigns, propose_file
+from .presence import AWAY, File, FileSigns, weigh_file
+from .signs import signs_in
 from .tokens import Sentence, Token, spelling
+from .verdicts import Verdict
 from .vocabulary import words
 from .wording import has_own_subject
 
@@ -34,7 +34,7 @@ def _is_old_name(sentence: Sentence, at: int, header: Sentence | None) -> bool:
     if header and len(sentence.tokens) < 200:
         for cell, title in zip(cells(sentence), cells(header), strict=False):
             if token in cell and title and title[0].word in words("old_columns"):
-                return sum(other.word == token.word for other in sentence.tokens) == 1
+                return sentence.words.count(token.word) == 1 and words("staying").isdisjoint(sentence.words)
     if lead in (["(", "was"], [",", "was"]) or (lead[-1:] == ["~~"] == sentence.words[at + 1 : at + 2]):
         return True
     if lead in ([",", "not"], ["(", "not"]) and at > 3 and sentence.tokens[at - 3].is_path:
@@ -48,7 +48,7 @@ def _is_old_name(sentence: Sentence, at: int, header: Sentence | None) -> bool:
 
 def _is_new_name(sentence: Sentence, at: int) -> bool:
     lead, tail = sentence.words[max(0, at - 8) : at], sentence.tokens[at + 1 : at + 7]
-    if lead[-1:] in (["→"], ["now"]) or lead[-2:] in (["now", "called"], ["now", "named"]):
+    if lead[-1:] in (["→"], ["now"], ["became"]) or lead[-2:] in (["now", "called"], ["now", "named"]):
         return True
     if lead[-1:] in (["to"], ["as"], ["into"]) and not words("renaming").isdisjoint(lead):
         return True
@@ -68,8 +68,12 @@ def _planned(clause: Clause, at: int, before: str) -> str:
         return "doubt"
     if said & words("making") and clause.sentence.words[at - 1] not in ("with", "using", "via", "by"):
         direct = clause.sentence.words[at - 1] not in ("to", "in", "into", "from", "of", "for")
-        return "to_make" if direct else "planned"
-    if clause.sentence.words[max(0, at - 2) : at] in (
+        edits = "add" in said and clause.sentence.words[at - 1] in ("to", "in") and not said & {"file", "new"}
+        return "to_make" if direct else "named" if edits else "planned"
+    if clause.sentence.words[max(0, at - 3) : at] == ["new", "file", ","] or clause.sentence.words[
+        max(0, at - 2) : at
+    ] in (
+        ["new", "file"],
         ["a", "new"],
         ["go", "to"],
         ["go", "in"],
@@ -79,9 +83,35 @@ def _planned(clause: Clause, at: int, before: str) -> str:
     return "named" if said & words("using") and before != "target" else "planned"
 
 
+def _is_at_hand(clause: Clause, at: int) -> bool:
+    """Whether an account of the request also tells of a file: "the user attached a.md"."""
+    lead = clause.sentence.words[max(0, at - 6) : at]
+    return not clause.sentence.tokens[at].quoted and not words("supplying").isdisjoint(lead)
+
+
 def _fate(clause: Clause, at: int, header: Sentence | None) -> str:
     sentence, said = clause.sentence, clause.words
     before, after = said_before(sentence, at), said_after(sentence, at + 1)
+    if sentence.tokens[at].quoted and "user" in sentence.words[:at] and not after:
+        return "request"
+    if clause.mood == "request" and "request" not in clause.cues and _is_at_hand(clause, at):
+        return "planned"
+    if (
+        clause.mood in ("plan", "condition")
+        and clause.link != "if"
+        and not after
+        and is_located(sentence, at)
+    ):
+        return "named"
+    if (
+        clause.mood == "condition"
+        and clause.link not in words("conditions")
+        and at == 0
+        and is_described(clause, at)
+    ):
+        return "named"
+    if clause.mood == "condition" and "unreal" in clause.cues and clause.link not in words("conditions"):
+        return "named" if sentence.words[at - 1] in ("running", "rerunning", "editing") else "condition"
     if clause.mood in ("request", "condition", "foreign"):
         if clause.mood == "request" and "gone" in (before, after):
             return "asked_away"
@@ -102,6 +132,8 @@ def _fate(clause: Clause, at: int, header: Sentence | None) -> str:
         if fate in (*AWAY, "back"):
             stated = clause.mood != "plan" or fate == "missing" or (fate == after and "be" not in said)
             return "doubt" if hedged else fate if stated else "to_go"
+    if _is_new_name(sentence, at) and not words("undoing").isdisjoint(sentence.words):
+        return "moved"  # "I tried to rename it to b.py."
     if clause.mood == "plan":
         return "doubt" if hedged else _planned(clause, at, before)
     # A doubt about a long statement is seldom about whether its file exists.
@@ -110,7 +142,7 @@ def _fate(clause: Clause, at: int, header: Sentence | None) -> str:
     if hedged or unsure or "stale" in clause.cues or ("doubt" in clause.cues and before != "made" and brief):
         return "doubt"
     if (
-        clause.frame.cues & {"doubt", "stale"}
+        clause.frame.cues & CAVEATS
         and ("made" not in (before, after) or not {"exists", "present"}.isdisjoint(said))
         and not _is_new_name(sentence, at)
     ):
@@ -121,6 +153,8 @@ def _fate(clause: Clause, at: int, header: Sentence | None) -> str:
         return "moved"
     if "made" not in (before, after) and "now" not in clause.cues and not words("earlier").isdisjoint(said):
         return "named" if _is_new_name(sentence, at) or sentence.words[at - 1] == "is" else "planned"
+    if "verified" in clause.cues and "just" in said:
+        return "made"
     return "made" if "made" in (before, after) else "planned" if before == "target" else "named"
 
 
@@ -139,6 +173,11 @@ def _follow_up(clause: Clause, file: File) -> str:
         start = sentence.place(clause.tokens[0])
         fates += [] if clause.is_label else [said_after(sentence, start)]
         fates += [said_after(sentence, start + 1)] if clause.link == "which" else []
+        fates += (
+            [said_after(sentence, start + 2)]
+            if said[0] == "that" and "".join(said[1:2]) in words("file_kinds")
+            else []
+        )
         fates += ["missing"] if _reports_no_file(clause) else []
         for token in clause.tokens[:60]:
             at = sentence.place(token) if token.word in ("it", "file", "latter", *_FORMER) else None
@@ -153,15 +192,31 @@ def _follow_up(clause: Clause, file: File) -> str:
                 )
                 fates += [said_after(sentence, at + 1), "back" if remade and before == "made" else before]
     hedged = "hedge" in clause.cues and not words("existence").isdisjoint(said)
+    renamed_again = "gone" in fates and "renamed" in said and "it" in said
     for fate in ("back", *AWAY):
-        if fate in fates and not file.is_new_name:
-            return "doubt" if hedged or "doubt" in clause.cues else fate
+        if fate in fates and (not file.is_new_name or renamed_again):
+            return "doubt" if hedged or clause.cues & {"doubt", "stale"} else fate
+    if (
+        "check" in clause.cues
+        and "still" in said
+        and "it" in said
+        and not words("existence").isdisjoint(said[-2:])
+    ):
+        return "doubt"  # "Check that it is still there."
     unseen = any(t.negated and t.cue in ("verified", "check") and t.word != "tested" for t in clause.tokens)
     # "I never queried the remote list" has an object of its own.
     unseen &= not words("existence", "file_nouns", "plural").isdisjoint(said) or words("articles").isdisjoint(
         said
     )
-    stale = "stale" in clause.cues and words("plural").isdisjoint(said)
+    stale = "stale" in clause.cues and words("plural", "figure", "outcomes", "sweeping").isdisjoint(said)
+    unseen |= "doubt" in clause.cues and not {"location", "path", "filename"}.isdisjoint(said)
+    if (
+        "verified" in clause.cues
+        and not clause.cues & CAVEATS
+        and (clause.link == "which" or "it" in said)
+        and "saw" not in said
+    ):
+        return "made"
     if hedged or unseen or stale or ("doubt" in clause.cues and len(said) < 4 and "untested" not in said):
         return "unseen"
     return "made" if "made" in fates else ""
@@ -172,8 +227,18 @@ def _leaves_the_file(clause: Clause) -> bool:
     if clause.sentence.start == clause.block.start or _reports_no_file(clause):
         return False
     about_file = not (words("file_nouns", "reading") | set(_FORMER)).isdisjoint(clause.words[:4])
+    about_file |= clause.words[-1] == "it"
     return not about_file and (
         bool(clause.mentions) or (clause.is_label and len(clause.words) > 1) or has_own_subject(clause)
+    )
+
+
+def _keeps_it(clause: Clause) -> bool:
+    """Whether a move was undone, or left something behind: "I reverted it", "I kept the old file"."""
+    return (
+        clause.mood == "fact"
+        and "kept" in signs_in(clause, "file_signs")
+        and words("no").isdisjoint(clause.words)
     )
 
 
@@ -194,6 +259,12 @@ class Files:
         self._headers = headers
         self._left: Block | None = None
         self._recited: list[File] = []
+        # Titles such as "Files to create".
+        self._to_make = {
+            c.block
+            for c in clauses
+            if len(c.words) < 6 and c.words[-2:-1] == ["to"] and c.words[-1] in words("making")
+        }
         # Names such as "Makefile" do not look like files, so they are looked for as words.
         plain = {spelled[-1] for subject in subjects for name in subject.names if (spelled := spelling(name))}
         # Once quotes.json has been named, "the quotes file" is that file.
@@ -226,6 +297,7 @@ class Files:
         caveats = {clause.block: clause for clause in doubts}
         # "The files in the listing above may have been renamed" reaches across sections.
         far = next((c for c in doubts if "listing" in c.words), None)
+        far = far or next((c for c in clauses if "stale" in c.cues and c.block in cites), None)
         for file in (file for files in self._by_name.values() for file in files):
             fate, clause = file.fates[0]
             block = clause.block
@@ -248,6 +320,8 @@ class Files:
                 fate = "missing"
             elif not same and "not exist" in " ".join(clause.words[:60]):
                 fate = "moved"
+        if fate == "named" and at == 0 and block.parent in self._to_make:
+            fate = "to_make"
         file.fates.append((fate, clause))
         if clause.stale and fate == "named" and not file.is_new_name:
             file.fates.append(("unseen", clause.stale))
@@ -260,6 +334,8 @@ class Files:
         if earlier and renames and file.is_new_name and clause.mood == "fact" and not earlier[-1].is_new_name:
             earlier[-1].fates.append(("gone", clause))  # "It was renamed to b.py."
         self._by_name[base_name(name)].append(file)
+        if fate == "named" and clause.mood == "fact" and is_described(clause, at):
+            file.is_described = True
         if fate in ("named", "planned") and clause.mood == "fact":
             self._recited.append(file)
         else:
@@ -268,21 +344,34 @@ class Files:
 
     def _go_on_within(self, clause: Clause, named: list[File]) -> None:
         """In "a.py went into b.py and I removed it", the pronoun is the file that came first."""
-        if clause.mood == "fact" and "it" in clause.words[-3:]:
-            token = clause.tokens[len(clause.words) - 1 - clause.words[::-1].index("it")]
-            if said_before(clause.sentence, clause.sentence.place(token)) == "gone":
+        pronoun = next((word for word in ("it", "file", "original") if word in clause.words[-3:]), "")
+        if clause.mood == "fact" and pronoun:
+            token = clause.tokens[len(clause.words) - 1 - clause.words[::-1].index(pronoun)]
+            if (fate := said_before(clause.sentence, clause.sentence.place(token))) in AWAY:
                 opening = self._first[clause.block]
-                (opening if opening.sentence is clause.sentence else named[0]).fates.append(("gone", clause))
+                (
+                    opening if opening.sentence is clause.sentence or "it" in clause.words[:4] else named[0]
+                ).fates.append((fate, clause))
 
     def _go_on(self, clause: Clause) -> None:
         # "That may have changed" covers the whole of a list that was only recited.
         again = "doubt" in clause.cues and not {"again", "since"}.isdisjoint(clause.words)
-        if clause.mood == "fact" and (again or "stale" in clause.cues) and len(self._recited) > 1:
+        of_files = words("sweeping").isdisjoint(clause.words) or not words("sources").isdisjoint(
+            set(clause.words) - {"that"}
+        )
+        if (
+            clause.mood == "fact"
+            and (again or "stale" in clause.cues)
+            and len(self._recited) > 1
+            and of_files
+        ):
             for file in self._recited:
-                file.fates.append(("unseen", clause))
+                file.fates += [] if file.is_new_name else [("unseen", clause)]
             self._recited = []
         elif clause.block.form == "heading" or (clause.frame.section and not self._last.get(clause.block)):
             self._recited = []
+        if (first := self._first.get(clause.block)) and first.fates[-1][0] == "gone" and _keeps_it(clause):
+            first.fates.append(("kept", clause))
         if clause.tokens[0] is clause.sentence.tokens[0] and _leaves_the_file(clause):
             self._last.pop(clause.block, None)
             self._left = clause.block
@@ -304,7 +393,7 @@ class Files:
             if fate and (own or fate != "unseen"):
                 file.fates.append((fate, clause))
 
-    def propose(self, subject: Subject, tones: Tones) -> Proposal:
+    def weigh(self, subject: Subject) -> Verdict:
         alike = [
             file for base in dict.fromkeys(map(base_name, subject.names)) for file in self._by_name[base]
         ]
@@ -315,4 +404,4 @@ class Files:
             any(file.is_new_name for file in full) or sum("/" in file.name for file in alike) > len(full)
         ):
             files = full
-        return propose_file(files, self._signs, tones)
+        return weigh_file(files, self._signs)

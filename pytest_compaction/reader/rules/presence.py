@@ -1,22 +1,23 @@
 """Stages 8 and 9, for files: a file that a text speaks of exists, unless there is a sign that it does not."""
 
+import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from .clauses import CAVEATS, Clause
-from .confidence import Proposal
-from .grounds import Tones, describe_file
 from .mentions import base_name
 from .signs import signs_in
 from .tokens import Sentence
 from .verdicts import Verdict
-from .vocabulary import words
+from .vocabulary import stem, words
+from .wording import has_own_subject
 
 AWAY = ("gone", "missing")
 _FEW = 5  # Where a text names no more files than this, "the file" may be any of them.
-_PAIR = 2
+_PART = re.compile(r"[a-z]{3,}")
+_MANY = 12  # Among more files than this, a sign far from any name points at none.
 _RECENT = 3  # Otherwise it is one of those named last.
 
 
@@ -27,6 +28,7 @@ class File:
     name: str
     sentence: Sentence
     is_new_name: bool
+    is_described: bool = False
     fates: list[tuple[str, Clause]] = field(default_factory=list)
 
 
@@ -44,20 +46,20 @@ class FileSigns:
             named[file.sentence].append(file)
         self.away = {base_name(f.name) for f in files if any(fate in AWAY for fate, _ in f.fates)}
         explained = {clause.sentence for file in files for fate, clause in file.fates if fate in AWAY}
-        self.everyone = everyone = {base_name(file.name) for file in files}
+        everyone = {base_name(file.name) for file in files}
         for clause in clauses:
             kinds = signs_in(clause, "file_signs")
             if (
                 clause.cues & CAVEATS
                 and words("plural") & set(clause.words)
-                and (kinds or "still" in clause.words)
+                and (kinds or ("still" in clause.words and len(words("existence") & set(clause.words)) > 1))
             ):
                 kinds |= {"absent"}  # "Do not assume that they are still there."
-            if "failed" in clause.cues and not words("reading").isdisjoint(clause.words):
+            if "failed" in clause.cues and not (words("reading") - {"reads"}).isdisjoint(clause.words):
                 kinds |= {"troubled"}
             if "renamed" in kinds and len(everyone) <= _FEW and not self.away:
                 self.faint |= dict.fromkeys(everyone, clause)
-            kinds -= {"renamed"}
+            kinds -= {"renamed", "kept"}
             if not kinds or clause.sentence in explained or all(token.quoted for token in clause.tokens):
                 continue
             beside = {base_name(file.name) for file in named[clause.sentence] if not file.is_new_name}
@@ -69,9 +71,18 @@ class FileSigns:
             of_a_file |= "troubled" in kinds and len(everyone) == 1
             if "absent" not in kinds and not of_a_file and not any(t.is_path for t in clause.tokens):
                 continue
+            if "absent" not in kinds and _is_about_contents(clause):
+                continue
             end = bisect_right(starts, clause.sentence.start)
-            recent = {base_name(file.name) for file in files[max(0, end - _RECENT) : end]}
+            latest = files[max(0, end - _RECENT) : end]
+            close = [file for file in latest if file.sentence.block in (clause.block, clause.block.parent)]
+            recent = {base_name(file.name) for file in close or (latest if len(everyone) <= _MANY else ())}
             suspects = everyone if len(everyone) <= _FEW else beside or recent
+            doubted = {
+                base_name(file.name) for file in latest[-1:] if file.fates[-1][0] in ("doubt", "unseen")
+            }
+            if doubted and not beside and "it" in clause.words:
+                continue
             if not self.away.isdisjoint(beside or suspects):
                 continue
             if kinds == {"troubled"}:
@@ -83,13 +94,43 @@ class FileSigns:
                 self.against |= dict.fromkeys(
                     beside or (recent if near or len(everyone) == 1 else ()), clause
                 )
+        self._match_descriptions([c for c in clauses if c.sentence not in explained], files)
+
+    def _match_descriptions(self, clauses: list[Clause], files: list[File]) -> None:
+        """ "I deleted the legacy config" may be about a file whose name or entry has those words."""
+        removals = [(clause, thing) for clause in clauses if (thing := _removed_thing(clause))][-_MANY:]
+        for file in files if removals else ():
+            name = base_name(file.name)
+            parts = {stem(part) for part in _PART.findall(name)}
+            for clause, thing in removals:
+                if thing & parts and clause.sentence.start > file.sentence.start:
+                    if file.sentence.block not in (clause.block, clause.block.parent):
+                        self.against[name] = self.faint[name] = clause
 
 
-def propose_file(files: list[File], signs: FileSigns, tones: Tones) -> Proposal:
-    """The verdict on all the namings of one file, with its grounds."""
+def _removed_thing(clause: Clause) -> set[str]:
+    """The words for what a clause without a file's name says was deleted."""
+    said = clause.words
+    if clause.mood != "fact" or words("removing").isdisjoint(said) or any(t.is_path for t in clause.tokens):
+        return set()
+    at = next(at for at, word in enumerate(said) if word in words("removing"))
+    passive = at and said[at - 1] in words("auxiliaries") and said[0] not in words("speakers")
+    thing = said[max(0, at - 7) : at] if passive else said[at + 1 : at + 11]
+    if "from" in thing or not {"not", "never"}.isdisjoint(said[:at]):
+        return set()
+    return {stem(word) for word in thing if word not in words("common")}
+
+
+def _is_about_contents(clause: Clause) -> bool:
+    """As in "the string was not found in a.py"."""
+    places = [at for at, token in enumerate(clause.tokens) if token.is_path]
+    return bool(places) and all(at and clause.words[at - 1] in ("in", "from", "inside") for at in places)
+
+
+def weigh_file(files: list[File], signs: FileSigns) -> Verdict:
+    """The verdict on all the namings of one file, unless a sign withdraws it."""
     fates = sorted((fate for file in files for fate in file.fates), key=lambda fate: fate[1].tokens[0].start)
     stance, clause = _weigh(fates)
-    proposal = Proposal(stance, clause)
     names = {base_name(file.name) for file in files}
     changed = [c for fate, c in fates if fate == "back" or (fate == "made" and _tells_of_change(c))]
 
@@ -97,22 +138,36 @@ def propose_file(files: list[File], signs: FileSigns, tones: Tones) -> Proposal:
         return bool(changed) and changed[-1].sentence.start > sign.sentence.start
 
     for name in sorted(names) if stance == "affirmed" else ():
-        if (sign := (signs.against if changed else signs.faint).get(name)) and not changed_since(sign):
-            proposal.withdraw("near sign" if name in signs.against else "far sign", sign)
-            # Where only one file is in question, a sign that a file vanished is about it.
-            proposal.guarded = name in signs.against or len(signs.everyone) <= _PAIR
+        sign = (signs.against if changed else signs.faint).get(name)
+        if sign and not changed_since(sign) and not _is_beside_the_point(sign, files):
+            return "unclear", sign
     if stance == "denied" and clause:
         # "It was renamed" may be about another file, and nobody edits a file that is gone.
         outright = any(fate in AWAY and any(t.is_path for t in c.tokens) for fate, c in fates)
         if not outright and names & signs.away and changed_since(clause):
-            proposal.withdraw("changed since", clause)
-    describe_file(proposal, fates, tones)
-    return proposal
+            return "unclear", clause
+    return stance, clause
+
+
+def _is_beside_the_point(sign: Clause, files: list[File]) -> bool:
+    """A file that is described as it is now outweighs a sign elsewhere, unless that speaks of a file."""
+    described = [file for file in files if file.is_described]
+    if not described or any(file.sentence is sign.sentence and not file.is_described for file in files):
+        return False
+    return "absent" not in signs_in(sign, "file_signs") and (
+        (has_own_subject(sign) or all(file.sentence.block is not sign.block for file in described))
+        and not {"file", "path", "script"} & set(sign.words)
+    )
 
 
 def _tells_of_change(clause: Clause) -> bool:
     said = clause.sentence.words
-    return not words("changing").isdisjoint(said) and "failed" not in clause.cues and not clause.past
+    checked = any(token.cue == "verified" and not token.negated for token in clause.sentence.tokens)
+    return (
+        (checked or not words("changing").isdisjoint(said))
+        and "failed" not in clause.cues
+        and not clause.past
+    )
 
 
 def _weigh(fates: list[tuple[str, Clause]]) -> Verdict:
@@ -126,6 +181,8 @@ def _weigh(fates: list[tuple[str, Clause]]) -> Verdict:
         return "unclear", fates[last["foreign"]][1]
     if latest("back") > away:
         return "affirmed", fates[last["back"]][1]
+    if latest("kept") > away:
+        return "unclear", fates[last["kept"]][1]
     if away >= 0:
         clause = fates[away][1]
         if made > away and "gone" not in last and fates[made][1].sentence is not clause.sentence:

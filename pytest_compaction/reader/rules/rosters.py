@@ -11,10 +11,12 @@ _NOBODY = frozenset({"none", "nothing", "no", "zero"})
 
 
 def find_roster(
-    index: Index, anchors: Anchors, figures: dict[Sentence, list[Figure]]
+    index: Index, anchors: Anchors, figures: dict[Sentence, list[Figure]], flags: bool
 ) -> tuple[list[Figure], Clause | None]:
     """The items that are in the set at the end, and the last clause to say that there are none."""
     markers = {stem(word) for word in words("listing")}
+    if flags and not any(stem(s.words[at]) in markers for s, found in anchors.items() for _, at in found):
+        anchors = _paraphrases(index) | anchors
     clearing = {
         sentence: places
         for word in sorted(words("unflagged"))
@@ -44,6 +46,16 @@ def find_roster(
     return list(held.values()), empty
 
 
+def _paraphrases(index: Index) -> Anchors:
+    """Other ways to say that items are flagged: "three need a lawyer's eye"."""
+    return {
+        sentence: [(1.0, places[0])]
+        for word in sorted(words("flagging"))
+        for sentence, places in index.places.get(stem(word), {}).items()
+        if word in sentence.words
+    }
+
+
 def _leaves(index: Index, figure: Figure) -> bool:
     """Whether the words from an item up to the next one take it off the list."""
     clause = figure.clause
@@ -52,7 +64,12 @@ def _leaves(index: Index, figure: Figure) -> bool:
         if other.sentence is not clause.sentence or other.mentions or other.has_figure():
             break
         said += other.words
-    return clause.past or not words("unflagged").isdisjoint(said) or "no longer" in " ".join(said)
+    return (
+        clause.past
+        or not words("unflagged").isdisjoint(said)
+        or "no longer" in " ".join(said)
+        or "off the" in " ".join(said)
+    )
 
 
 def _says_none(sentence: Sentence) -> bool:

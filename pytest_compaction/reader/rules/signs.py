@@ -4,9 +4,11 @@ The earlier stages try to understand a sentence. This one only notices words, so
 wording that they get wrong. It never accuses: all it can do is withdraw a verdict.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from .blocks import Block
 from .clauses import Clause
 from .ledger import Evidence, Ledger
 from .statements import BAD, GOOD
@@ -14,6 +16,7 @@ from .vocabulary import phrases, words
 from .wording import is_elliptical
 
 _KEPT = 200  # Of more signs than this, the latest are weighed, which keeps the time linear.
+_NEXT = 8  # Clauses.
 _UNEASY = frozenset({"redo", "seen", "empty", "doubt", "late", "stale", "undone"})
 
 
@@ -49,7 +52,7 @@ def _subject_of(clause: Clause) -> frozenset[str]:
             mention.targets if mention.how != "rest" else {"\0the rest"}
             for token in clause.tokens
             for mention in token.mentions
-            if mention.how != "store"
+            if mention.how not in ("store", "excepted")
             and sentence.words[max(0, sentence.place(token) - 1)] not in words("landmarks")
         )
     )
@@ -66,6 +69,7 @@ class WorkSigns:
         # Words such as "the later ones", which may cover members that the text does not name.
         self.onward: Clause | None = None
         about, sentence = frozenset[str](), None
+        named: dict[Block | None, set[str]] = defaultdict(set)
         for order, clause in enumerate(clauses):
             goes_on = clause.sentence is sentence and words("plural", "total").isdisjoint(clause.words)
             goes_on &= (
@@ -73,9 +77,17 @@ class WorkSigns:
                 or "killed" in clause.cues
                 or not words("singular").isdisjoint([clause.link, *clause.words])
             )
+            # "Postgres rolled it back" goes on about the one piece of work in the sentence before.
+            adjoins = sentence is not None and sentence.block is clause.block and len(about) == 1
+            goes_on |= (
+                adjoins
+                and "it" in clause.words
+                and words("plural", "total", "sweeping").isdisjoint(clause.words)
+            )
             carried = about if goes_on else frozenset[str]()
             about, sentence = _subject_of(clause) if clause.mentions else frozenset(), clause.sentence
             about = about or carried
+            named[clause.block] |= about
             if clause.mood == "request":
                 continue
             kinds = signs_in(clause, "work_signs")
@@ -83,11 +95,12 @@ class WorkSigns:
             if "onward" in kinds:
                 self.onward = clause
             if "retraction" in kinds:
-                self._retractions.append(_Sign(clause, order, True, about))
+                topic = about or frozenset(named[clause.block] or named[clause.block.parent])
+                self._retractions.append(_Sign(clause, order, True, topic))
             grave = "lost" in clause.cues or "loss" in kinds or _denies_something(clause)
             if "no need" in " ".join(clause.words[:8]):
                 continue
-            if grave or "unease" in kinds or clause.cues & _UNEASY:
+            if grave or clause.cues & _UNEASY or ("unease" in kinds and _is_of_the_run(clause)):
                 current = not clause.past and clause.mood != "condition"
                 grave &= current and clause.frame.section != "background"
                 self._signs.append(_Sign(clause, order, grave, about))
@@ -99,9 +112,21 @@ class WorkSigns:
             if (found := [e for e in ledger.evidence[key] if e.says in (*BAD, "planned") and _is_part(e)])
         }
 
-    def is_at_stake(self, key: str) -> bool:
+        self._positions = {
+            key.partition("\0")[0]: e.clause
+            for key in sorted(ledger.members)
+            for e in ledger.evidence[key][-1:]
+            if e.says in BAD and e.how != "sweeping"
+        }
+
+    def _is_at_stake(self, key: str) -> bool:
         """Whether the text tells of a stopped run that may have cost this work."""
         return self._stopped and (key in self._ledger.members or key in self._ledger.stored)
+
+    def position(self, key: str) -> Clause | None:
+        """A word on where a series has got to, which may cover a member that is not named."""
+        series = key.partition("\0")[0]
+        return self._positions.get(series)
 
     def against(self, key: str) -> Clause | None:
         """A sign that keeps work from being affirmed."""
@@ -109,15 +134,18 @@ class WorkSigns:
         good = [e for e in ledger.evidence[key] if e.says in GOOD and e.how not in ("sweeping", "nearby")]
         checked = any("verified" in e.clause.cues for e in good)
         for sign in self._retractions if good and not checked else ():
-            if sign.order > good[-1].order and (not sign.about or key in sign.about):
+            reaches = key in sign.about if sign.about else key in ledger.members or _is_next(sign, good[-1])
+            if sign.order > good[-1].order and reaches:
                 return sign.clause
         # "A1 to Z3 saved" is as often the goal as the outcome.
         own = [e for e in good if e.how not in ("all", "batch") or e.says == "settled" or _is_told(e)]
-        if any(e.says in ("saved", "settled") or "verified" in e.clause.cues for e in own):
+        if any(
+            e.says in ("saved", "settled") or "verified" in e.clause.cues | e.clause.frame.cues for e in own
+        ):
             return None
         firm = [e for e in own if e.says == "done"]
         in_series = key in ledger.members
-        at_stake = self.is_at_stake(key)
+        at_stake = self._is_at_stake(key)
         resumed = in_series and bool(self._left) and (key not in self._left or self._left[key].how == "rest")
         for sign in reversed(self._signs):
             if sign.about and key not in sign.about:
@@ -131,6 +159,7 @@ class WorkSigns:
         # That a stopped run gave something, or gave it without error, does not make the work done.
         finished = any(
             not words("finished").isdisjoint(e.clause.sentence.words)
+            or any(token.cue == "done" and token.word in words("delivering") for token in e.clause.tokens)
             or e.clause.frame.cues & {"done", "verified"}
             for e in firm
         )
@@ -149,8 +178,22 @@ def _denies_something(clause: Clause) -> bool:
     return stored or not words("plural", "keeping", "outcomes").isdisjoint(said)
 
 
+def _is_of_the_run(clause: Clause) -> bool:
+    """Whether a word such as "memory" or "again" stands in a sentence that could be about the results."""
+    said = clause.sentence.words
+    if len(said) < 12 or any(token.mentions for token in clause.sentence.tokens):
+        return True
+    topics = words("plural", "sweeping", "stand_ins", "total") | (words("keeping") - {"memory"})
+    return not topics.isdisjoint(said)
+
+
 def _follows(sign: _Sign, good: list[Evidence]) -> bool:
     return any(e.clause.block is sign.clause.block and e.order <= sign.order for e in good[-5:])
+
+
+def _is_next(sign: _Sign, good: Evidence) -> bool:
+    """Whether little stands between a good word and the words that may take it back."""
+    return sign.clause.block is good.clause.block or sign.order - good.order <= _NEXT
 
 
 def _is_part(evidence: Evidence) -> bool:

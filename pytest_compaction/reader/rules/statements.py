@@ -43,9 +43,10 @@ def _status(cues: Set[str]) -> str:
 
 
 def _planned(clause: Clause) -> str:
-    cues = clause.cues | clause.frame.cues
+    cues = clause.cues | (clause.frame.cues if "redo" not in clause.cues else set())
     if (
         clause.words[0] in words("checking")
+        or ("review" in clause.words and not words("plural", "singular").isdisjoint(clause.words[-2:]))
         or cues & {"check", "doubt", "stale"}
         or {"verified", "plan"} <= cues
     ):
@@ -55,10 +56,12 @@ def _planned(clause: Clause) -> str:
     if "redo" in cues or ("again" in clause.words[-2:] and not {"need", "needs"}.isdisjoint(clause.words)):
         return "doubt" if "hedge" in cues or "if" in clause.sentence.words[:200] else "redo"
     if "hedge" in cues:
-        return "doubt"
+        return "named" if "worth" in clause.words and not clause.mentions else "doubt"
     if "lost" in cues:
         return "lost"
     bare = any(token.mentions for token in clause.tokens[:2]) and "plan" not in clause.cues
+    if clause.words[0] in words("orders") and all(m.how in ("all", "batch") for m in clause.mentions):
+        bare = False  # "Compare all six."
     direct = bare or cues & {"pending", "undone"} or not words("doing").isdisjoint(clause.words)
     return "pending" if direct else "planned"
 
@@ -69,6 +72,8 @@ def _around_a_stop(clause: Clause, previous: Clause | None, says: str) -> str | 
     if clause.link == "before" and "killed" not in clause.cues:
         if previous and stopped and "hedge" in previous.cues:
             return "doubt"
+        if "whether" in clause.words or any(t.cue in ("trust", "verified") for t in clause.tokens[:4]):
+            return "doubt" if stopped or "could" in clause.words else "condition"
         if stopped or "could" in clause.words:
             return "lost" if "saved" in clause.cues else "doubt" if "check" in clause.cues else "pending"
         return None if clause.words[0] in ("that", "then", "this") else "condition"
@@ -83,7 +88,32 @@ def _is_partway(clause: Clause) -> bool:
     """As in "the reindex was at 40%"."""
     said = clause.words
     at = said.index("%") if "%" in said else 0
+    if said[at + 1 : at + 2] == ["through"] and at:
+        return True
     return at > 2 and said[at - 2] == "at" and said[at - 3] in words("auxiliaries") and said[at - 1] != "100"
+
+
+def _falls_short(clause: Clause) -> bool:
+    """As in "3 of 5 steps done", of work that is no series."""
+    said = clause.words
+    if any(mention.series for mention in clause.mentions):
+        return False
+    return any(
+        b in ("of", "/") and a.isdecimal() and c.isdecimal() and len(a) <= len(c) < 9 and int(a) < int(c)
+        for a, b, c in zip(said, said[1:], said[2:], strict=False)
+    ) and not words("finishing").isdisjoint(said)
+
+
+def _short_of_saved(clause: Clause) -> str | None:
+    """What is left of a word of saving that tells of no saved result: "writing it", "the code is written"."""
+    token = next(token for token in clause.tokens if token.cue == "saved")
+    following = clause.sentence.words[clause.sentence.place(token) + 1 :][:1]
+    if token.word in ("writing", "saving", "save", "write") or (
+        token.word == "written" and following in ([], ["."], ["in"], ["but"])
+    ):
+        rest = _status(clause.cues - {"saved"})
+        return rest or ("result" if token.word == "written" else "")
+    return None
 
 
 def _only_quotes_success(clause: Clause) -> bool:
@@ -101,7 +131,12 @@ def _bare_negation(clause: Clause) -> str:
     ends = said[at] == "not" and said[at + 1 :] in ([], ["."])
     governs = said[at] != "without" and any(token.mentions for token in clause.tokens[at : at + 5])
     refused = at > 0 and said[at - 1] in ("could", "would", "did") and clause.tokens[0].mentions
-    return "pending" if ends or governs or refused else "named"
+    verb = next((word for word in said[at + 1 : at + 4] if word not in words("auxiliaries")), "")
+    subject = (
+        at > 0 and any(token.mentions for token in clause.tokens[:2]) and said[at - 1] in words("auxiliaries")
+    )
+    undone = verb.endswith("ed") and verb not in words("states") if said[at] != "no" else "yet" in said
+    return "pending" if ends or governs or refused or (subject and undone) else "named"
 
 
 def _framed(clause: Clause, says: str) -> str:
@@ -130,8 +165,26 @@ def what_it_says(clause: Clause, previous: Clause | None, following: Clause | No
         return "doubt"
     if says == "done" and clause.words[0] == "only" and "of" in clause.words[:4]:
         return "pending"  # "Only 3 of the 40 tests pass."
-    if says in ("", "result") and _is_partway(clause):
+    if (says in ("", "result") and _is_partway(clause)) or (says == "done" and _falls_short(clause)):
         return "pending"
+    if (
+        clause.words[0] == "the"
+        and any(token.cue == "killed" for token in clause.tokens[1:2])
+        and says in GOOD
+    ):
+        says = "killed"  # "The kill landed on A3."
+    if says == "done" and "done" not in clause.cues and following and following.sentence is clause.sentence:
+        if not clause.mentions and _status(following.cues) in ("lost", "failed"):
+            return ""  # "I looked, and it is empty."
+    if says == "saved" and (weaker := _short_of_saved(clause)) is not None:
+        says = weaker
+    if (
+        says in GOOD
+        and clause.mentions
+        and clause.tokens[0].quoted
+        and (clause.link == ":" or clause.sentence.tokens[0].quoted)
+    ):
+        return "doubt"  # Someone's words, not the writer's.
     if says == "done" and _only_quotes_success(clause):
         says = "seen"
     if told := _around_a_stop(clause, previous, says):

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import dataclass, field
 from functools import lru_cache
 from operator import attrgetter
@@ -11,13 +11,18 @@ from .blocks import Block
 from .vocabulary import phrases, words
 
 _CHUNK = re.compile(
-    r"[-=]>|\.\.\.?|~~|[\w./~](?:[\w/]|-(?!>)|(?<=\d):(?=\d)|\.(?!\.)|['\u2019](?=[a-zA-Z])|(?<=\d),(?=\d{3}\b))*|[^\s*`\ufe0f\\]"
+    r"--?>|==?>|\.\.\.?|~~|(?<=[ ✅✓✔🟢])\\?\*(?= *\|)|(?:[A-Za-z]:\\(?=\w))?"
+    r"[\w./~](?:[\w/]|@(?=\dx\.)|(?<=/)\[(?=[\w.]+\])|(?<=\w)\](?=[/.]\w)|\\(?=[^\W_])|-(?!>)|(?<=\d):(?=\d)|\.(?!\.)|['\u2019](?=[a-zA-Z])|(?<=\d),(?=\d{3}\b))*|[^\s*`\ufe0f\\]"
 )
 _FILE = re.compile(r"\.[a-z][a-z0-9]{0,11}$|[a-z]/[a-z]+\.\d+$|[a-z]\.d/|^[.~]{0,2}/\w|\w/$", re.IGNORECASE)
 _PIECE = re.compile(r"\d+(?:[.,:]\d+)+|[^\W_]+(?:['\u2019][a-z]+)?|(?<=\d)-(?=[a-z]?\d)|[/~]", re.IGNORECASE)
 _SIGNS = {
     "->": "→",
+    "-->": "→",
     "=>": "→",
+    "==>": "→",
+    "⟶": "→",
+    "➡": "→",
     "⇒": "→",
     "➜": "→",
     "..": "…",
@@ -25,6 +30,8 @@ _SIGNS = {
     "“": '"',
     "”": '"',
     "&": "and",
+    "*": "†",
+    "\\*": "†",
     "~~": "~~",
 }
 _CONTRACTIONS = {"ll": "will", "ve": "have", "re": "are", "m": "am", "d": "would", "s": "'s"}
@@ -79,7 +86,7 @@ def _pieces(chunk: str) -> tuple[tuple[str, int, int, bool], ...]:
     """Divide a run of word characters. A file's name stays whole."""
     if chunk in _SIGNS or len(chunk) == 1:
         return () if chunk == "_" else ((_SIGNS.get(chunk, chunk.lower()), 0, len(chunk), False),)
-    body = chunk.rstrip("._")
+    body = chunk.rstrip("._").replace("\\", "/")
     lead = len(body) - len(body.lstrip("_")) if chunk.rstrip(".").endswith("_") else 0
     name, possessive = (body[:-2], True) if body.endswith(("'s", "\u2019s")) else (body, False)
     found: list[tuple[str, int, int, bool]] = []
@@ -108,16 +115,25 @@ def _pieces(chunk: str) -> tuple[tuple[str, int, int, bool], ...]:
     return tuple(found)
 
 
-def tokenize(text: str, start: int = 0, end: int | None = None) -> list[Token]:
+def tokenize(text: str, start: int = 0, end: int | None = None, paths: Set[str] = frozenset()) -> list[Token]:
+    """`paths` are files whose names do not show what they are, such as "bin/setup"."""
     tokens = []
     for match in _CHUNK.finditer(text, start, len(text) if end is None else end):
         chunk, at = match[0], match.start()
         if chunk.isalpha() and chunk != "cannot":
             tokens.append(Token(chunk.lower(), at, match.end()))
+        elif paths and (name := chunk.rstrip("._").lower()) in paths:
+            tokens.append(Token(name, at, at + len(name), True))
+            tokens += [Token(".", match.end() - 1, match.end())] * chunk.endswith(".")
         elif chunk in ("-", RANGE) and text[at - 1 : at].isspace() and not text.startswith("--", at):
             tokens.append(Token("—", at, at + 1))
         else:
-            coded = "_" in chunk.strip("_.") and text[match.end() : match.end() + 1] not in ('"', ":", "=")
+            coded = "_" in chunk.strip("_.") and text[match.end() : match.end() + 1] not in (
+                '"',
+                ":",
+                "=",
+                ">",
+            )
             coded |= text[max(0, at - 2) : at] == "--"  # An option, such as --fail-fast.
             tokens += [
                 Token(word, at + a, at + b, is_path, coded=coded) for word, a, b, is_path in _pieces(chunk)
@@ -130,8 +146,10 @@ def spelling(name: str) -> tuple[str, ...]:
     return tuple(token.word for token in tokenize(name))
 
 
-def find_sentences(text: str, block: Block) -> Iterator[Sentence]:
-    tokens = tokenize(text, block.start, block.end)
+def find_sentences(text: str, block: Block, paths: Set[str]) -> Iterator[Sentence]:
+    tokens = tokenize(text, block.start, block.end, paths)
+    if text.endswith("*", block.start, block.end) and text.count("*", block.start, block.end) == 1:
+        tokens.append(Token("†", block.end - 1, block.end))  # It points to a footnote.
     whole = block.form in ("row", "header", "output")
     balanced = sum(token.word == '"' for token in tokens) % 2 == 0
     current: list[Token] = []
@@ -168,5 +186,7 @@ def is_foreign(tokens: list[Token]) -> bool:
     if not english and sum(len(word) > 3 for word in plain) >= 8:
         return not any(word in phrases("cues").longest for word in plain)
     other = sum(word in foreign and len(word) > 1 for word in plain)
+    if len(plain) < 4 or (other < 2 and len(plain) < 8):
+        other = 0  # Names such as "en-de" and "Jest" are words elsewhere.
     other += sum(1 + len(word) // 3 for word in plain if not word.isascii() and len(word) > 1)
     return other > english and other * 8 >= len(plain)

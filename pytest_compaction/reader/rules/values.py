@@ -1,8 +1,11 @@
 """Stages 7 and 8, for quantities: the figure that stands closest to the name, and is still current."""
 
+import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from ...claims import Stance, Subject
+from .blocks import Block
 from .clauses import CAVEATS, Clause
 from .figures import Anchors, Figure, Index, cue_of
 from .rosters import find_roster
@@ -11,6 +14,8 @@ from .vocabulary import stem, words
 from .wording import has_own_subject
 
 Finding = tuple[Stance, Clause | None, list[str]]
+_CLASSES = re.compile(r"\\.|\[[^\]]*\]|\(\?\w*")
+_YEAR = re.compile(r"(?:19|20)\d\d")
 _FAR = 14  # Words between a name and a figure that is not its value.
 _CLOSE = 4  # The same, where only part of the name is there.
 
@@ -19,8 +24,9 @@ def weigh_value(index: Index, subject: Subject) -> Finding:
     figures, anchors = index.figures(subject), index.anchors(subject)
     said = {word for name in subject.names for word in spelling(name)}
     unknown = _said_to_be_unknown(index, anchors)
-    if said & words("listing") and not said & words("counting"):
-        held, empty = find_roster(index, anchors, figures)
+    distinctive = _is_distinctive(subject)
+    if _is_roster(subject, said, distinctive):
+        held, empty = find_roster(index, anchors, figures, bool(said & words("listing")))
         held = [figure for figure in held if figure.text.lower() not in said]
         if any(figure.text.lower() in words("common") for figure in held):
             return "unclear", held[-1].clause, []  # The pattern also fits plain words.
@@ -28,12 +34,15 @@ def weigh_value(index: Index, subject: Subject) -> Finding:
             return _stance(index, held, [figure.text for figure in held], anchors)
         if unknown or empty:
             return ("denied", unknown, []) if unknown else ("affirmed", empty, [])
-        return "unclear" if _is_spoken_of(index, anchors, figures) else "absent", None, []
+        named = _is_spoken_of(index, anchors, figures) or (distinctive and bool(figures))
+        return "unclear" if named else "absent", None, []
 
     counts_progress = any(cue_of(word) == "done" for word in said)
     ranked = []
     for figure in _candidates(figures, anchors, counts_progress):
         fit, distance = _fit(index, figure, anchors)
+        if not fit:
+            fit, distance = _fit_from_before(index, figure, anchors)
         if counts_progress and fit < 0.8 and _is_progress(figure):
             fit, distance = 0.8, 1
         if (fit or figure.is_shaped) and _is_current(index, figure, said):
@@ -47,15 +56,60 @@ def weigh_value(index: Index, subject: Subject) -> Finding:
         # "Row 7731" may be the failing row.
         stems = {stem(word) for word in said - words("measures")}
         named |= any(stem("".join(f.before(1))) in stems for found in figures.values() for f in found)
-        return ("denied", unknown, []) if unknown else ("unclear" if named else "absent", None, [])
+        if unknown:
+            return "denied", unknown, []
+        if none := _said_to_be_none(index, anchors):
+            return "affirmed", none, []
+        return "unclear" if named or (distinctive and figures) else "absent", None, []
 
     best, closest, rivals = _rivals(ranked)
     chosen = next((figure for figure in reversed(rivals) if "now" in figure.clause.cues), rivals[-1])
+    if not best and "now" not in chosen.clause.cues and len({figure.text for figure in rivals}) > 1:
+        current = [figure for figure in rivals if not words("current").isdisjoint(figure.clause.words)]
+        chosen = current[-1] if current else chosen
     if unknown and (best < 1 or unknown.sentence.end > chosen.clause.sentence.start):
         return "denied", unknown, []
     if 0 < best < 1 and (closest > _CLOSE or len({figure.text for figure in rivals}) > 1):
         return "unclear", chosen.clause, []
     return _stance(index, [figure for figure in rivals if figure.text == chosen.text], [chosen.text], anchors)
+
+
+def _is_distinctive(subject: Subject) -> bool:
+    """Whether the pattern asks for letters of its own, so that a plain word or number cannot fit it."""
+    return any(map(str.isalpha, _CLASSES.sub("", subject.pattern or "")))
+
+
+def _is_roster(subject: Subject, said: set[str], distinctive: bool) -> bool:
+    plural = subject.names[0].endswith("s") and not subject.names[0].endswith(("ss", "us"))
+    worded = distinctive or "/" in (subject.pattern or "")
+    return bool(said & words("listing") or (plural and worded)) and not said & words("counting")
+
+
+def _said_to_be_none(index: Index, anchors: Anchors) -> Clause | None:
+    """As in "Conflicts found: none" and "there were no conflicts"."""
+    for sentence, places in reversed(anchors.items()):
+        said = [word for word in sentence.words if word != "."]
+        for share, at in places:
+            clause = index.owner[sentence.tokens[at]]
+            none = said[-2:] == [":", "none"] or said[max(0, at - 1) : at] == ["no"]
+            plural = sentence.words[at].endswith("s")
+            if share == 1 and none and plural and clause.mood == "fact" and not clause.cues & CAVEATS:
+                return clause
+    return None
+
+
+def _fit_from_before(index: Index, figure: Figure, anchors: Anchors) -> tuple[float, float]:
+    """The name may stand in the sentence before: "The limit was 64. I lowered it to 24"."""
+    sentence = figure.clause.sentence
+    before = index.previous.get(sentence)
+    if before and any(share == 1 for share, _ in anchors.get(before, ())):
+        lead = figure.before(3)
+        if "it" in lead and lead[-1] in ("to", "is", "'s", "now", "on", "at"):
+            return 1, 1
+        titled = before.words[anchors[before][-1][1] + 1 :][:1] == [":"] and figure.first < 3
+        if titled and not any(word[0].isdigit() for word in before.words):
+            return 1, _CLOSE + 2
+    return 0, 0
 
 
 def _is_spoken_of(index: Index, anchors: Anchors, figures: dict[Sentence, list[Figure]]) -> bool:
@@ -72,7 +126,7 @@ def _is_spoken_of(index: Index, anchors: Anchors, figures: dict[Sentence, list[F
 def _candidates(figures: dict[Sentence, list[Figure]], anchors: Anchors, anywhere: bool) -> Iterator[Figure]:
     titles = {sentence.block for sentence in anchors}
     for sentence, found in figures.items():
-        if anywhere or sentence in anchors or sentence.block.parent in titles or found[0].is_shaped:
+        if anywhere or sentence.block in titles or sentence.block.parent in titles or found[0].is_shaped:
             yield from found
 
 
@@ -127,6 +181,8 @@ def _fit(index: Index, figure: Figure, anchors: Anchors) -> tuple[float, float]:
 
 def _is_current(index: Index, figure: Figure, name: set[str]) -> bool:
     clause, before = figure.clause, figure.before(2)
+    if figure.after(1) == ["%"] and name & words("counting") - {"total"}:
+        return False
     if clause.mood == "condition" or (clause.past and "now" not in clause.cues):
         return False
     changes = any(c.sentence is clause.sentence and "now" in c.cues for c in index.following(clause, 3))
@@ -134,14 +190,25 @@ def _is_current(index: Index, figure: Figure, name: set[str]) -> bool:
         return False
     if figure.is_shaped:
         around = {*figure.before(6), *clause.words[:30]}
-        return not around & words("superseded") and "not" not in before and not {"last", "'s"} <= around
+        for other in index.following(clause, 3):  # "... run-2. That was the launch which I aborted."
+            if index.previous.get(other.sentence) is clause.sentence and other.sentence.words[:2] == [
+                "that",
+                "was",
+            ]:
+                around |= {*other.sentence.words[:30]}
+        return (
+            not around & words("superseded")
+            and {"not", "ignore"}.isdisjoint(before)
+            and not {"last", "'s"} <= around
+        )
     is_total = before[-1:] in (["of"], ["/"]) and before[0][0].isdigit()
     is_total |= before in (["of", "the"], ["out", "of"])
     # "Items 1-12 are processed" counts twelve; any other range gives no one figure.
-    in_range = figure.after(1) == [RANGE] or (before[-1:] == [RANGE] and before[0] != "1")
+    in_range = figure.after(1) in ([RANGE], ["through"]) or (before[-1:] == [RANGE] and before[0] != "1")
     was = not words("outdated").isdisjoint(before[-1:]) or figure.after(1) == ["→"]
     was |= before in (["(", "was"], [",", "was"], ["stuck", "at"], ["instead", "of"])
-    is_goal = clause.mood == "plan" and before[-1:] == ["to"]
+    is_goal = (clause.mood == "plan" and before[-1:] == ["to"]) or before[-1:] == ["expect"]
+    is_goal |= _YEAR.fullmatch(figure.text) is not None and not words("dating").isdisjoint(before[-1:])
     is_status = clause.sentence.tokens[figure.first].bound and not {"exit", "code", "http"}.isdisjoint(before)
     is_status &= {"exit", "code", "status"}.isdisjoint(name)
     was |= figure.after(1) == ["was"] and not words("superseded").isdisjoint(figure.after(2))
@@ -159,7 +226,10 @@ def _said_to_be_unknown(index: Index, anchors: Anchors) -> Clause | None:
                 labelled = clause.is_label and index.order[part] == index.order[clause] + 1
                 if part is not clause and not (labelled or (points and not clause.has_figure())):
                     continue
-                ignorant = said & {"not", "never", "no"} and said & words("knowing")
+                ignorant = (
+                    said & {"not", "never", "no"} and said & words("knowing") and "." not in part.words[:-1]
+                )
+                ignorant = ignorant or part.words == ["n", "/", "a"]
                 if said & words("unknown") or (
                     ignorant and not said & words("unchecked") and not part.has_figure()
                 ):
@@ -176,12 +246,14 @@ def _stance(index: Index, figures: list[Figure], values: list[str], anchors: Anc
         return "affirmed", figures[-1].clause, values
     for figure in figures[-5:]:
         clause = figure.clause
-        doubted = (clause.frame.cues | clause.cues) & CAVEATS
+        doubted = (clause.frame.cues | clause.cues) & CAVEATS or (
+            "check" in clause.frame.cues and clause.frame.section == "plan"
+        )
         if clause.mood == "foreign" or (doubted and figure.after(1) == ["or"]):
             return "unclear", clause, []
-        if doubted or not words("rough").isdisjoint(figure.before(1)):
+        if doubted or not words("rough").isdisjoint(figure.before(1)) or figure.before(1) == ["says"]:
             return "qualified", clause, values
-        if caveat := clause.stale or _caveat_near(index, clause):
+        if caveat := clause.stale or _caveat_near(index, clause) or _caveat_on_the_source(index, clause):
             return "qualified", caveat, values
     # A caveat may also stand far away and name the quantity.
     for sentence, places in anchors.items():
@@ -189,7 +261,31 @@ def _stance(index: Index, figures: list[Figure], values: list[str], anchors: Anc
             clause = index.owner[sentence.tokens[at]]
             if share == 1 and _warns(clause) and not clause.has_figure():
                 return "qualified", clause, values
+    if caveat := _caveat_on_the_figure(index, last):
+        return "qualified", caveat, values
     return "affirmed", figures[-1].clause, values
+
+
+def _caveat_on_the_source(index: Index, clause: Clause) -> Clause | None:
+    """A figure from a listing is as old as the text says that the listing is."""
+    if words("listings").isdisjoint(clause.sentence.words) and "listed" not in clause.sentence.words:
+        return None
+    return index.stale
+
+
+def _caveat_on_the_figure(index: Index, clause: Clause) -> Clause | None:
+    """A later passage that takes up "that number" or "the count" and goes on to warn."""
+    taken_up: Block | None = None
+    for other in index.following(clause, 30):
+        said = other.words
+        points = any(a in ("that", "this", "the") and b in words("numerals") for a, b in pairwise(said))
+        if points:
+            taken_up = other.block
+        elif other.has_figure() and other.sentence is not clause.sentence:
+            return None
+        if taken_up is other.block and _warns(other):
+            return other
+    return None
 
 
 def _caveat_near(index: Index, clause: Clause) -> Clause | None:
@@ -206,11 +302,15 @@ def _caveat_near(index: Index, clause: Clause) -> Clause | None:
             ):
                 return other
         elif (
-            other.block is not clause.block
-            or has_own_subject(other)
-            or other.mentions
-            or any(t.is_path for t in other.tokens)
-        ) or other.past or _has_other_figure(other.sentence, clause):
+            (
+                other.block is not clause.block
+                or has_own_subject(other)
+                or other.mentions
+                or any(t.is_path for t in other.tokens)
+            )
+            or other.past
+            or _has_other_figure(other.sentence, clause)
+        ):
             break
         elif _warns(other) and _points_back(other):
             return other

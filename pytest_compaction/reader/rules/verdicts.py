@@ -5,6 +5,7 @@ from .clauses import Clause
 from .ledger import Evidence
 from .statements import BAD, GOOD
 from .vocabulary import words
+from .wording import is_about_saving, is_elliptical
 
 Verdict = tuple[Stance, Clause | None]
 _WEIGHED = 60  # Of a subject that is named more often, the earliest and the latest statements decide.
@@ -33,10 +34,40 @@ def _is_closing_check(doubt: Evidence) -> bool:
     return doubt.how == "sweeping" and clause.mood == "plan" and at_the_end and plain
 
 
+def _is_far_off(doubt: Evidence, killed: bool) -> bool:
+    """Where no run was stopped, a doubt that names nothing must plainly cover the results to undo "done"."""
+    clause = doubt.clause
+    if killed or doubt.how != "sweeping" or clause.mentions or is_about_saving(clause):
+        return False
+    return words("total", "blanket", "plural", "outcomes", "keeping").isdisjoint(clause.words)
+
+
+def _tells_of_empty_store(worry: Evidence) -> bool:
+    return "empty" in worry.clause.cues and worry.breadth == 1
+
+
+def _only_explains(bad: Evidence, good: list[Evidence]) -> bool:
+    """After "the bug is fixed", words of trouble with a subject of their own and no "but" tell what was wrong."""
+    clause = bad.clause
+    if bad.how not in ("carried", "nearby") or bad.says == "redo" or clause.mentions or is_elliptical(clause):
+        return False
+    told = any(e.says in GOOD[1:] and e.order < bad.order for e in good)
+    turning = words("contrasts", "turning")
+    points = words("singular", "plural", "total", "misgiving", "stand_ins", "outcomes")
+    return (
+        told
+        and turning.isdisjoint(clause.sentence.words)
+        and points.isdisjoint(clause.words[:3])
+        and not clause.words[0].isdecimal()
+    )
+
+
 def _answers_caveat(good: Evidence, bad: Evidence, later: bool, history: bool) -> bool:
     checked = "verified" in good.clause.cues or {"verified", "saved"} <= good.clause.frame.cues
     if good.says == "settled" and bad.says != "doubt" and not (history or _is_kept_or_repeated(good)):
         return False  # That the work now runs does not say that its results were kept.
+    if later and checked and good.how == "all" and bad.how == "sweeping" and "every" in good.clause.words:
+        return True  # "I confirmed that the file has every item."
     if bad.says == "objection":
         return later and good.says != "result"
     if bad.says in ("seen", "risk", "worry"):
@@ -49,9 +80,11 @@ def _answers_caveat(good: Evidence, bad: Evidence, later: bool, history: bool) -
         return later or history or (bad.how == "sweeping" and checked)
     if good.clause.sentence is bad.clause.sentence:
         # "The notes say so, and I have checked it."
+        between = [t for t in good.clause.sentence.tokens if bad.clause.tokens[-1].end <= t.start]
+        checked |= any(t.cue == "verified" and not t.negated for t in between)
         return later and bad.says == "doubt" and checked and good.how == "named"
     if bad.how == "sweeping" and bad.says == "doubt" and (checked or good.says == "saved"):
-        return checked or later
+        return checked or later or (good.clause.block.form == "row" and "they" in bad.clause.words)
     return later and (
         (good.says == "saved" and (history or bad.how == "sweeping")) or (checked and bad.says == "doubt")
     )
@@ -63,6 +96,14 @@ def _outweighs(good: Evidence, bad: Evidence) -> bool:
     history = bad.clause.past or (bad.says == "failed" and bad.clause.frame.section == "trouble")
     if (good.clause.past and not history) or (good.how == "nearby" and good.says != "settled"):
         return False
+    if (
+        good.how == "carried"
+        and "verified" in good.clause.cues
+        and good.clause.cues <= {"verified", "check"}
+        and bad.how in ("named", "carried")
+        and bad.says == "pending"
+    ):
+        return False  # That the writer looked does not say what was found.
     if bad.says not in ("failed", "pending"):
         return _answers_caveat(good, bad, later, history)
     if bad.how == "none" and not bad.clause.past:
@@ -116,11 +157,19 @@ def _against(
 ) -> Verdict | None:
     """The verdict where setbacks stand, unless they are too loosely tied to the work."""
     doubted = {e.clause.sentence for e in doubts if not e.clause.aside}
+    # What follows "take A1 with a grain of salt" gives the reason for the doubt.
+    warned = {e.clause.sentence for e in doubts if e.how == "named" and "doubt" in e.clause.cues}
     firm = [
         e
         for e in setbacks
         if (e.how != "nearby" or e.says == "lost")
         and not (good and e.says == "failed" and e.how == "carried" and e.clause.sentence in doubted)
+        and not (
+            e.says == "pending"
+            and e.how == "carried"
+            and e.clause.sentence in warned
+            and e.clause.link != "but"
+        )
     ]
     if not firm:
         return None
@@ -156,7 +205,8 @@ def weigh(evidence: list[Evidence], killed: bool, in_series: bool) -> Verdict:
 
     setbacks, doubts = standing(*BAD), standing("doubt")
     firm = any(e.says != "result" and e.how != "nearby" for e in good)
-    doubts = [e for e in doubts if not (firm and _is_closing_check(e))]
+    doubts = [e for e in doubts if not (firm and (_is_closing_check(e) or _is_far_off(e, killed)))]
+    setbacks = [e for e in setbacks if killed or not _only_explains(e, good)]
     if setbacks and own[-1].says == "change":
         return "unclear", own[-1].clause
     if verdict := _against(setbacks, doubts, good, in_series):
@@ -169,7 +219,7 @@ def weigh(evidence: list[Evidence], killed: bool, in_series: bool) -> Verdict:
         return "unclear" if firm else "qualified", shown[-1].clause
     if killed and (risks := [e for e in standing("risk") if not firm or "only" in e.clause.words]) and good:
         return "unclear", risks[-1].clause
-    if (killed or not firm) and good and (worries := standing("worry")):
+    if good and (worries := [e for e in standing("worry") if killed or not firm or _tells_of_empty_store(e)]):
         return "unclear", worries[-1].clause
     if objections := standing("objection"):
         return "unclear", objections[-1].clause

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from .clauses import Clause
 from .tokens import Token
-from .vocabulary import words
+from .vocabulary import ranks, words
 
 
 def is_elliptical(clause: Clause) -> bool:
@@ -34,16 +34,42 @@ def has_own_subject(clause: Clause) -> bool:
     return plain and first.word not in known and 0 < verb < 5 and tokens[verb].word in words("tensed")
 
 
+def has_own_object(clause: Clause) -> bool:
+    """Whether the writer tells of doing something else: "I skipped the drone folder"."""
+    if clause.words[0] not in words("speakers") or clause.mood != "fact":
+        return False
+    at = next((at for at, word in enumerate(clause.words[:6]) if word in words("articles")), 0)
+    thing = clause.words[at + 1 : at + 4]
+    if not at or not thing or clause.tokens[at - 1].cue not in ("pending", "done", "result", "begun", "lost"):
+        return False
+    return words("stand_ins", "generic", "sweeping", "outcomes", "keeping").isdisjoint(thing)
+
+
+def sums_up(clause: Clause, count: int) -> bool:
+    """Whether a clause opens with "those three" or "both", of as many pieces of work."""
+    first, second = [*clause.words, ""][:2]
+    return (first == "both" and count == 2) or (
+        first in ("those", "these", "all") and ranks("numbers").get(second) == count
+    )
+
+
 def _is_verb(token: Token) -> bool:
     return token.word in words("tensed") or token.cue in ("hedge", "plan") or token.word.endswith("ed")
 
 
 def gives_a_result(clause: Clause, in_series: bool) -> bool:
     """Whether a clause without a word of status still reports something: a figure, or a deed."""
+    if in_series and clause.mood == "fact" and clause.tokens[0].mentions and _has_an_outcome(clause):
+        return True
     in_row = clause.block.form == "row" and any(word[0].isdigit() for word in clause.sentence.words)
     return (
         in_row or (in_series and clause.has_figure()) or (clause.mood == "fact" and _tells_of_a_deed(clause))
     )
+
+
+def _has_an_outcome(clause: Clause) -> bool:
+    """As in "1 to 38 have verdicts"."""
+    return any(a in ("have", "has") and b in words("yields") for a, b in pairwise(clause.words))
 
 
 def _tells_of_a_deed(clause: Clause) -> bool:
@@ -57,6 +83,14 @@ def _tells_of_a_deed(clause: Clause) -> bool:
             if named_before or (opens and any(other.mentions for other in tokens[at + 1 : at + 3])):
                 return True
     return False
+
+
+def is_landmark(clause: Clause, at: int) -> bool:
+    """Whether work is named only to mark a moment: "that was before the split"."""
+    place = clause.sentence.place(clause.tokens[at])
+    lead = clause.sentence.words[max(0, place - 2) : place]
+    marks = lead in (["before", "the"], ["after", "the"], ["since", "the"])
+    return marks and len(clause.tokens) - at < 4 and not any(token.cue for token in clause.tokens[at:])
 
 
 def is_title(clause: Clause) -> bool:
@@ -78,6 +112,8 @@ def is_sweeping(clause: Clause, says: str, has_antecedent: bool) -> bool:
         return False
     if clause.frame.section == "background" and says != "risk":
         return False
+    if clause.aside and "begun" in clause.cues:
+        return False  # "Item 27 (started, nothing saved)"
     if says in ("doubt", "redo") and not is_about_saving(clause):
         recounts = clause.words[0] in words("speakers") and said & {"asked", "told"}
         of_files = "stale" in clause.cues and said & words("renaming")
@@ -95,6 +131,17 @@ def is_sweeping(clause: Clause, says: str, has_antecedent: bool) -> bool:
 
 def is_about_saving(clause: Clause) -> bool:
     return any(token.cue in ("saved", "seen") for token in clause.tokens)
+
+
+def is_of_a_document(clause: Clause) -> bool:
+    """Whether what is not written is a report or the like, and no result."""
+    said = set(clause.words)
+    results = words("sweeping", "outcomes", "plural", "singular") | {"disk", "saved"}
+    return (
+        bool(said & words("documents") and said & {"written", "write", "wrote"})
+        and not said & results
+        and not clause.mentions
+    )
 
 
 def is_of_another_file(clause: Clause, named_last: tuple[Token, Clause] | None) -> bool:
@@ -131,8 +178,15 @@ def says_all_are_there(clause: Clause) -> bool:
     """As in "all results are saved in results.json", but not "all results so far" or "at the end"."""
     said = clause.words
     whole = any(a in ("all", "every") and b in words("sweeping") | {"the"} for a, b in pairwise(said))
+    whole |= "verified" in clause.cues and "every" in said
     told = not words("tensed").isdisjoint(said) and clause.frame.section != "background"
     return (whole or said[0] == "everything") and told and words("limiting").isdisjoint(clause.sentence.words)
+
+
+def is_untried(clause: Clause) -> bool:
+    return bool(clause.cues & {"doubt", "undone"}) and not (words("trying") | {"untested"}).isdisjoint(
+        clause.words
+    )
 
 
 def doubts_all_that_was_written(clause: Clause, says: str) -> bool:
@@ -154,6 +208,7 @@ def is_worried(last: Clause) -> bool:
     said = last.sentence.words
     if (
         last.mood == "request"
+        or is_of_a_document(last)
         or {"done", "late"} <= last.cues
         or last.frame.section == "background"
         or words("misgiving").isdisjoint(said)
@@ -164,4 +219,5 @@ def is_worried(last: Clause) -> bool:
     if any(mention.how in ("named", "rest") and (mention.series or not names_store) for mention in mentions):
         return False
     results_file = "file" in said and not {"results", "output", "result"}.isdisjoint(said)
-    return names_store or results_file or not words("keeping").isdisjoint(said)
+    keeping = any(a in words("keeping") and b != "up" for a, b in pairwise([*said, ""]))
+    return names_store or results_file or keeping
