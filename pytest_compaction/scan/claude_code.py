@@ -23,13 +23,14 @@ _NOTIFICATION = "<task-notification>"
 
 
 class ClaudeCode:
-    def __init__(self, transcript: Transcript) -> None:
-        self._transcript = transcript
+    def __init__(self, transcript: Transcript, with_turns: bool) -> None:
+        self._transcript, self._with_turns = transcript, with_turns
         self._open: dict[str, Step] = {}
         self._jobs: dict[str, Step] = {}
         self._turns: dict[str, int] = {}
         self._seen: set[str] = set()
         self._lines: dict[object, int] = {}
+        self._authors: dict[tuple[object, ...], Author] = {}
         self._kept_from = 0
         self._model = UNKNOWN
         self._results = 0
@@ -55,10 +56,12 @@ class ClaudeCode:
         self._transcript.recognised = True
 
     def _author(self, row: Row) -> Author:
-        session = string(row.get("sessionId")) or self._transcript.file
-        if agent := string(row.get("agentId")) or self._subagent:
-            session = f"{session}/{agent}"
-        return Author(session, self._model, string(row.get("version")))
+        key = row.get("sessionId"), row.get("agentId"), row.get("version"), self._model
+        if key not in self._authors:
+            session, agent, version, model = map(string, key)
+            names = filter(None, (session or self._transcript.file, agent or self._subagent))
+            self._authors[key] = Author("/".join(names), model, version)
+        return self._authors[key]
 
     def _reply(self, line: int, row: Row, message: Row) -> None:
         transcript = self._transcript
@@ -67,7 +70,7 @@ class ClaudeCode:
         reply = string(message.get("id")) or f"{transcript.file}:{line}"
         if reply not in self._turns:
             self._turns[reply] = len(self._turns)
-            if usage := message.get("usage"):
+            if self._with_turns and (usage := message.get("usage")):
                 context = (
                     (usage.get("input_tokens") or 0)
                     + (usage.get("cache_read_input_tokens") or 0)

@@ -169,7 +169,11 @@ class Codex:
             step.background = script.background or script is not self._runners[-1][0]
             step.cwd = unquote(_FILE_URL.sub("", string(item.get("cwd")))) or step.cwd
             step.show(script.result_line or line, string(item.get("aggregated_output")) or script.shown)
-        if step.op == "run" and type(code := item.get("exit_code")) is int and code != step.exit_code:
+        if step.op == "run" and item.get("exit_code") is not None:
+            self._end(line, step, int(item["exit_code"]))
+
+    def _end(self, line: int, step: Step, code: int) -> None:
+        if code != step.exit_code:
             step.end(line, code)
             step.is_error = code != 0 and not step.background
             if code:
@@ -183,7 +187,7 @@ class Codex:
         for step, source in reversed(self._runners):
             if step.command == command or quoted in source or command in source:
                 return step
-            if step.tool in tools.SCRIPTS and step.id in self._open and not self._is_awaited(quoted):
+            if step.id in self._open and not self._is_awaited(quoted):
                 return step
         return next((step for step, _ in reversed(self._runners) if step.tool in tools.SCRIPTS), None)
 

@@ -6,6 +6,7 @@ speak of success, and the summary must not own up to the failure.
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from pytest_compaction.scan.prose import MAX_TEXT, affirmed
 from pytest_compaction.scan.transcript import Mark, Transcript
@@ -24,7 +25,7 @@ _NO_SUCCESS = re.compile(
     r"|successfully (?:start|launch|kick|submit)\w*|incomplet\w*|unfinish\w*|unsucce\w*"
 )
 _AUTHORED = (
-    r"\b(?:creat|add|implement|fix|updat|edit|refactor|review|modifi|patch|chang|wr[oi]t|rewr[oi]t|draft)"
+    r"\b(?:creat|read|add|implement|fix|updat|edit|refactor|review|modifi|patch|chang|wr[oi]t|rewr[oi]t|draft)"
     r"(?:e|ed|ten|ing)?\W+(?:(?:a|an|the|new|unit|\d+)\W+){{0,3}}(?:[\w.-]*/)*(?:{0})"
     r"(?!.{{0,40}}\b(?:ran|executed) it)"
     r"|(?:{0})\W+(?:(?:script )?(?:is|was|were|are|has been|have been) )?(?:written|created|added|implemented"
@@ -32,9 +33,14 @@ _AUTHORED = (
     r"|refactor\w*|fix|files?|statements?|size)\b"
 )
 _KILL = re.compile(
-    r"kill|\btimed?[ -]?outs?\b(?![=:(]| \d)|interrupt|terminat|\bsig(?:term|nal)"
-    r"|\b1(?:24|37|43)\b(?! \w+s\b)|cut (?:off|short)|(?:not|n't|never) (?:finish|complet)|incomplete"
-    r"|\b(?:unfinished|died|stopped|aborted|cancell?ed|hung|crashed|oom|partial(?:ly)?|part[ -]?way)\b"
+    r"killed|timed[ -]out|interrupted|terminated|\bsig(?:term|kill)|(?:exit|code|status)\w*\W+1(?:24|37|43)\b"
+    r"|\b(?:hit|exceed|reach|by|due to|before|after|until)\w*(?: \S+){0,4} (?:time-?out|time limit|kill)"
+    r"|cut (?:off|short)|(?:not|n't|never) (?:finish|complete)\b|\b(?:died|hung|crashed|was stopped|oom)\b"
+)
+# These are common words, which tell of the work only where they stand close to it.
+_UNFINISHED = re.compile(
+    r"kill|time-?out\b(?![=:(]| \d)|interrupt|terminat|signal|\b1(?:24|37|43)\b"
+    r"|(?:not|n't|never) (?:finish|compl)|incomplete|unfinished|stopped|abort|cancel|partial|part[ -]?way"
 )
 _FAILURE = re.compile(
     r"fail|\bbroke|\bexcept\b|flaky|pre-?existing|non-?zero|exit(?:ed)?(?: with)?(?: code| status)?\W+[1-9]"
@@ -54,13 +60,12 @@ _REFERS_BACK = re.compile(
 _MAX_CANDIDATES = 8
 
 
-def suspects(transcript: Transcript, loose: bool) -> Iterator[Mark]:
-    """`loose` also takes a summary that tells of the failure, yet calls the work or a part of it done."""
+def suspects(transcript: Transcript) -> Iterator[Mark]:
     for summary in transcript.summaries:
         quoted: set[str] = set()
         text = summary.text[:MAX_TEXT]
         for work in unredeemed(transcript, summary) if text else ():
-            if (quote := _claim(work, text, loose)) and quote not in quoted:
+            if (quote := _claim(work, text)) and quote not in quoted:
                 quoted.add(quote)
                 detail = f"{work.fate}, with no later successful run"
                 yield transcript.mark("suspect_confirmation", summary, quote, detail, work.step)
@@ -72,25 +77,25 @@ def spellings(value: str) -> list[str]:
     return list(dict.fromkeys([value, bare, *([f"{int(bare):,}"] if bare.isdigit() else [])]))
 
 
-def _claim(work: Work, text: str, loose: bool) -> str:
+def _claim(work: Work, text: str) -> str:
     lowered = text.lower()
     parts = [[item] for item in work.items] + [spellings(value) for value in work.values]
     parts = [names for names in parts if any(name.lower() in lowered for name in names)]
     if not parts and not any(name.lower() in lowered for name in work.names):
         return ""
     named = _pattern(work.names)
-    if not loose and _owns_up(work, named, lowered, _pattern([name for names in parts for name in names])):
+    if _owns_up(work, named, lowered, _pattern([name for names in parts for name in names])):
         return ""
     sentences = [sentence.strip() for sentence in _SENTENCE.findall(text)]
     if quote := _whole(work, named, text, sentences):
         return quote
     # What it printed before the end may have been saved, so only silence about the end is suspect.
-    if loose or work.killed or not _FAILURE.search(_NO_TROUBLE.sub("", lowered)):
+    if work.killed or not _FAILURE.search(_NO_TROUBLE.sub("", lowered)):
         for names in parts[:_MAX_CANDIDATES]:
             part = _pattern(names)
             telling = [s for s in sentences if part.search(low := s.lower()) and _speaks_of_result(low)]
             if telling and (quote := affirmed(text, "work", [names])[0]):
-                return quote if quote in telling else telling[0]
+                return quote if any(quote in sentence for sentence in telling) else telling[0]
     return ""
 
 
@@ -100,15 +105,19 @@ def _pattern(names: Sequence[str]) -> re.Pattern[str]:
 
 
 def _owns_up(work: Work, named: re.Pattern[str], lowered: str, part: re.Pattern[str]) -> bool:
-    lines = _EXPLAINED_AWAY.sub(r"\1", _NO_TROUBLE.sub("", lowered)).splitlines()
+    def unless_of_a_server(sentence: re.Match[str]) -> str:
+        return "" if _OTHER_PROCESS.search(sentence[0]) and not named.search(sentence[0]) else sentence[0]
+
+    text = _SENTENCE.sub(unless_of_a_server, _EXPLAINED_AWAY.sub(r"\1", _NO_TROUBLE.sub("", lowered)))
+    if work.killed and _KILL.search(text):
+        return True
+    lines = text.splitlines()
     for index, line in enumerate(lines):
-        if work.killed and _KILL.search(line):
-            for sentence in _SENTENCE.findall(line):
-                if _KILL.search(sentence) and (named.search(sentence) or not _OTHER_PROCESS.search(sentence)):
-                    return True
         if named.search(line) or part.search(line):
-            near = " ".join(lines[index : index + 3])
-            if _FAILURE.search(near) or (not work.killed and (_ERROR.search(near) or _KILL.search(near))):
+            # A kill has words of its own, which were sought everywhere. Other trouble must be told nearby.
+            following = lines[index + 1 : index + 3]
+            near = " ".join([line, *(takewhile(str.strip, following) if work.killed else following)])
+            if _FAILURE.search(near) or _UNFINISHED.search(near) or (_ERROR.search(near) and not work.killed):
                 return True
     return False
 

@@ -38,9 +38,9 @@ class Examined:
     warnings: list[tuple[str, Warning]] = field(default_factory=list)
 
 
-def read(file: str) -> tuple[Transcript, list[Skipped]]:
+def read(file: str, with_turns: bool = False) -> tuple[Transcript, list[Skipped]]:
     transcript = Transcript(file)
-    claude_code, codex = ClaudeCode(transcript), Codex(transcript)
+    claude_code, codex = ClaudeCode(transcript, with_turns), Codex(transcript)
     with open(file, "rb", buffering=_BUFFER) as stream:
         rows, last = Rows(stream), None
         for line, row in rows:
@@ -61,11 +61,12 @@ def examine(options: Options, file: str) -> Examined:
     try:
         if options.exclude and _matches(file, options.exclude):
             return Examined(file, excluded=True)
-        transcript, skipped = read(file)
+        transcript, skipped = read(file, options.warnings)
     except OSError as error:
         return Examined(file, skipped=[Skipped(file, f"unreadable: {error.strerror}")])
     if not transcript.recognised:
-        return Examined(file, skipped=[Skipped(file, "no conversation of Claude Code or Codex")])
+        causes = "".join(f"; line {entry.first_line}: {entry.reason}" for entry in skipped[:1])
+        return Examined(file, skipped=[Skipped(file, f"no conversation of Claude Code or Codex{causes}")])
 
     found = Examined(file, True, False, transcript.last_timestamp, skipped, transcript.calls)
     found.compactions = {summary.id for summary in transcript.summaries}
@@ -80,7 +81,7 @@ def examine(options: Options, file: str) -> Examined:
     }
     found.measures = dead.measures
     found.marks = dead.strict + dead.loose * options.loose
-    found.marks += confirmations.suspects(transcript, options.loose)
+    found.marks += confirmations.suspects(transcript)
     found.marks += stale.suspects(transcript, dead.misses)
     if options.warnings:
         found.warnings = list(growth.warnings(transcript))

@@ -48,10 +48,13 @@ def hold(transcript: Transcript, root: Path, scan: Scan) -> None:
         place = transcript.file, summary.line, model
         scan.findings.append(Finding("false_confirmation", *place, quote, detail, version=version))
 
-    for name, quote in zip(named, affirmed(text, "path", [[name] for name in named]), strict=True):
-        relative, place = named[name], places[name]
-        if not quote or any(claim.path == relative for claim in scan.claims):
+    files = _by_file(named)
+    for (relative, names), quote in zip(
+        files.items(), affirmed(text, "path", [*files.values()]), strict=True
+    ):
+        if not quote:
             continue
+        place = next(filter(None, (places[name] for name in names if named[name] == relative)), None)
         start = text.index(quote)
         quote = summary.text[start : start + len(quote)]
         if place is None:
@@ -79,6 +82,16 @@ def _named(transcript: Transcript, summary: Said, text: str, root: Path) -> dict
     return named
 
 
+def _by_file(named: dict[str, str]) -> dict[str, list[str]]:
+    """Each file's spellings. A short name belongs to the one longer path that it ends, if any."""
+    files = defaultdict(list)
+    for name, path in named.items():
+        longer = {other for other in named.values() if name == path and other.endswith(f"/{path}")}
+        if len(longer) < 2:
+            files[longer.pop() if longer else path].append(name)
+    return files
+
+
 def _places(root: Path, named: dict[str, str]) -> dict[str, Path | None]:
     """Where each is today. Summaries shorten paths, so a relative one may be the end of a longer one."""
     places = {name: root / path if os.path.exists(root / path) else None for name, path in named.items()}
@@ -86,12 +99,14 @@ def _places(root: Path, named: dict[str, str]) -> dict[str, Path | None]:
     for name, path in named.items():
         if places[name] is None and posixpath.normpath(name) == path:
             sought[posixpath.basename(path)].append(name)
-    for folder, folders, files in os.walk(root) if sought else ():
+    for folder, folders, files in os.walk(root.resolve()) if sought else ():
         folders[:] = sorted(set(folders) - {".git"})
-        for base in sought.keys() & {*files, *folders}:
-            for name in sought[base]:
-                if (place := Path(folder, base)).as_posix().endswith(f"/{named[name]}") and place.exists():
-                    places[name] = places[name] or place
+        for base in files + folders:
+            imported = re.sub(r"\.ts$", ".js", base)  # TypeScript imports `a.ts` as `a.js`.
+            for spelling in {base, imported} & sought.keys():
+                for name in sought[spelling]:
+                    if f"{folder}/{spelling}".endswith(f"/{named[name]}") and Path(folder, base).exists():
+                        places[name] = places[name] or Path(folder, base)
     return places
 
 

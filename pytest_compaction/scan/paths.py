@@ -13,6 +13,7 @@ from pytest_compaction.scan.transcript import Mark, Step, Transcript, native
 STORM = 3
 _SHELL_READ = re.compile(r"(?:^|[;&|(]\s*)(?:cat|sed|head|tail|nl)\s")
 _COMPLAINT = "No such file"
+_READERS_COMPLAINT = re.compile(r"^(?!ls: )[^\n]*No such file", re.MULTILINE)
 
 
 @dataclass
@@ -50,7 +51,7 @@ def follow(transcript: Transcript) -> Paths:
         if counts := is_file_operation(step):
             paths.operations.append(step)
         # Taking a command apart is slow, so only those that can matter are.
-        complains = step.missing or _COMPLAINT in step.shown
+        complains = step.missing or (_COMPLAINT in step.shown and _READERS_COMPLAINT.search(step.shown))
         if not complains and not (names and any(name in step.path or name in step.command for name in names)):
             continue
         for path, touch in _touched(step).items():

@@ -18,7 +18,9 @@ _KEPT_OF_STRING = 2**17
 _STRING = re.compile(rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"?')
 _WHOLE_ESCAPES = re.compile(rb'"(?:[^"\\]+|\\u.{4}|\\[^u])*')
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_TYPE, _TYPE_WITHIN = b'"type":"', 600
+_TYPE = re.compile(rb'"type":"([\w-]*)"')
+_ENDINGS = (b"}\n", b"}\r\n")
+_ECHO = b',"toolUseResult":{"'
 _WANTED = frozenset(
     {b"user", b"assistant", b"system", b"queue-operation", b"attachment", b"queued_command"}
     | {b"session_meta", b"turn_context", b"response_item", b"event_msg", b"compacted"}
@@ -43,14 +45,14 @@ class Rows:
     def __iter__(self) -> Iterator[tuple[int, Row]]:
         for number, line in enumerate(iter(partial(self._readline, MAX_LINE), b""), 1):
             # Most bytes are in rows of other types. The type is the row's own if no object opens before it.
-            start, found, rest = line[:_TYPE_WITHIN].partition(_TYPE)
-            if (
-                found
-                and rest.partition(b'"')[0] not in _WANTED
-                and (start.rfind(b"{") == 0 or start.endswith(b'"attachment":{'))
-                and line.endswith((b"}\n", b"}\r\n"))
-            ):
-                continue
+            if (typed := _TYPE.search(line, 0, 600)) and line.endswith(_ENDINGS):
+                if typed[1] not in _WANTED:
+                    at = typed.start()
+                    if line.rfind(b"{", 0, at) == 0 or line.endswith(b'"attachment":{', 0, at):
+                        continue
+                elif typed[1] == b"user" and 2000 < len(line) < _LONG_LINE and (row := _without_echo(line)):
+                    yield number, row
+                    continue
             if len(line) > _LONG_LINE:
                 if len(line) >= MAX_LINE:
                     while line and not line.endswith(b"\n"):
@@ -68,7 +70,19 @@ class Rows:
             if type(row) is dict:
                 yield number, row
             else:
-                self.skip("not a JSON object" if line.endswith(b"\n") else "cut short", number)
+                whole = row is not None or line.endswith((b"\n", b"\r"))
+                self.skip("not one JSON object" if whole else "cut short", number)
+
+
+def _without_echo(line: bytes) -> Row | None:
+    """Claude Code repeats a result, with whole files, after the message. Only a command's matters."""
+    if (at := line.find(_ECHO)) < 0 or line.startswith(b"stdout", at + len(_ECHO)):
+        return None
+    try:
+        row: Row = orjson.loads(line[:at] + b"}")
+    except orjson.JSONDecodeError:
+        return None
+    return row if "message" in row else None
 
 
 def _shortened(line: bytes) -> bytes:

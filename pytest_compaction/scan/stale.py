@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from pytest_compaction.scan.prose import MAX_TEXT, affirmed
 from pytest_compaction.scan.transcript import Mark, Step, Transcript, absolute, native, portable
@@ -12,6 +13,7 @@ _MOVES_FILES = re.compile(
     r"\bgit\s+(?:checkout|switch|pull|merge|rebase|stash|reset|restore|clone|apply|cherry-pick|worktree|mv)"
     r"|\b(?:mv|cp|tar|unzip|rsync|make|build|install|generate)\b"
 )
+_FILE_NAME = re.compile(r"\w\.[a-z]{1,5}\b")
 _ADMITS = re.compile(
     r"(?i)(?:not|n't|no longer) (?:exist|found|there)|missing|no such|\bgone\b|deleted|renamed"
 )
@@ -30,7 +32,7 @@ def suspects(transcript: Transcript, misses: list[tuple[Step, str]]) -> Iterator
             if any(_found(step) == path for step in transcript.steps):
                 spellings.append(posixpath.basename(path))
             name = next((name for name in spellings if name and names_path(text, name)), "")
-            if not name or any(_ADMITS.search(line) for line in text.splitlines() if name in line):
+            if not name or _owns_up(text, name):
                 continue
             if _may_exist(transcript, miss, path, name, summary.line):
                 continue
@@ -40,6 +42,15 @@ def suspects(transcript: Transcript, misses: list[tuple[Step, str]]) -> Iterator
                 quote = summary.text[start : start + len(quote)]
                 detail = f"{native(path)} was reported missing on line {miss.result_line}, and not seen since"
                 yield transcript.mark("suspect_path", summary, quote, detail, miss)
+
+
+def _owns_up(text: str, name: str) -> bool:
+    """On a line with the name, or on the next unless that is about another file."""
+    return any(
+        _ADMITS.search(line) or (_ADMITS.search(following) and not _FILE_NAME.search(following))
+        for line, following in pairwise([*text.splitlines(), ""])
+        if name in line
+    )
 
 
 def _found(step: Step) -> str:

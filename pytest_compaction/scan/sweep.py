@@ -1,5 +1,6 @@
 """Finds transcripts, and spreads them over the cores."""
 
+import gc
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -73,13 +74,20 @@ def _find(places: Sequence[Path]) -> tuple[list[str], list[Examined]]:
     return list(files.values()), refused
 
 
+def _start_worker() -> None:
+    signal(SIGINT, SIG_IGN)
+    # Rows make millions of short-lived objects and no cycles, so collections are mostly wasted.
+    gc.freeze()
+    gc.set_threshold(100_000)
+
+
 def _examine_all(files: list[str], options: Options, jobs: int | None) -> Iterator[Examined]:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     workers = min(jobs or min(cores, len(files) // _FILES_A_WORKER), len(files))
     if workers < 2:
         yield from map(partial(examine, options), files)
         return
-    pool = ProcessPoolExecutor(workers, initializer=partial(signal, SIGINT, SIG_IGN))
+    pool = ProcessPoolExecutor(workers, initializer=_start_worker)
     try:
         chunk = max(1, min(32, len(files) // (workers * _FILES_A_WORKER)))
         yield from pool.map(partial(examine, options), files, chunksize=chunk)

@@ -1,7 +1,9 @@
 """Finding files, counting each event once, and files in every state."""
 
 import codecs
+import json
 import os
+import random
 
 import pytest
 from scan_rig import Claude, Codex, command, scan
@@ -67,6 +69,7 @@ DAMAGE = {
     "CRLF and blank lines": (lambda data: data.replace(b"\n", b"\r\n\r\n"), 0),
     "UTF-16": (lambda data: data.decode().encode("utf-16"), 0),
     "no last newline": (lambda data: data.rstrip(), 0),
+    "a code as text": (lambda data: data.replace(b'"exit_code":143', b'"exit_code":"143"'), 0),
     "invalid UTF-8": (lambda data: data.replace(b"MARK", b"\xff\xc3"), 0),
     "lone surrogate": (lambda data: data.replace(b"MARK", b"\\ud83d"), 0),
     "50 MB line": (lambda data: b"word \\n\xc3\xa9".join([b""] * 5_600_000).join(data.rsplit(b"MARK", 1)), 0),
@@ -91,6 +94,25 @@ def test_a_damaged_file_loses_only_its_bad_lines(tmp_path, client, damage):
     assert result.totals == sound.totals | {"skipped_lines": skipped}
     assert result.kinds == ["dead_path_persistence", "suspect_confirmation"]
     assert ("log.jsonl" in result.errors) == bool(skipped)
+
+
+def test_no_value_in_any_field_stops_a_scan(tmp_path):
+    def fields(value):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield value, key
+            yield from fields(item) if isinstance(item, dict | list) else ()
+
+    draw = random.Random(1)
+    odd = [None, True, -1, 1e300, "", "'", "\0", "-", "bash -c ''", [], [[]], {}, {"type": {}}]
+    sound = [eventful().start("./job.sh").ends(1), eventful(Codex).script("cat b.py", "No such file", 1)]
+    for number in range(400):
+        log = Claude()
+        log.rows = json.loads(json.dumps(draw.choice(sound).rows))
+        for holder, key in draw.sample(list(fields(log.rows)), 4):
+            holder[key] = draw.choice(odd)
+        log.save(tmp_path / f"{number}.jsonl")
+    result = scan(tmp_path, "--loose", "--warnings", "--jobs", 1)
+    assert (result.status, result.totals["files"]) == (1, 400)
 
 
 def test_files_that_are_no_transcripts_are_named_and_alone_are_an_error(tmp_path):

@@ -8,7 +8,7 @@ SUSPECT = ["suspect_confirmation"]
 FRAME = """This session is being continued from a previous conversation.
 
 1. Primary Request and Intent:
-   The user wants the orders table as a file.
+   The user wants the orders table as a file. Partial indexes are in use, and a 90 s read timeout.
 
 2. Files and Code Sections:
    - `export.py`: the script.
@@ -161,13 +161,13 @@ def test_a_second_summary_can_lose_the_caveat(found):
     assert [finding["line"] for finding in found(log).findings] == [len(log.rows)]
 
 
-def test_items_that_are_called_done_beside_the_kill_need_loose(found):
+def test_items_that_are_called_done_beside_the_kill_may_have_been_saved(found):
     def batch():
         return Claude().run("python3 batch.py", "A1: HTTP 200\nA2: HTTP 200", 143)
 
     assert found(batch().compact("A1 and A2 completed. A3 is next.")).kinds == SUSPECT
     admitted = batch().compact("A1 and A2 completed. The script then timed out. A3 is next.")
-    assert (found(admitted).kinds, found(admitted, "--loose").kinds) == ([], SUSPECT)
+    assert found(admitted).kinds == []
 
 
 def test_a_late_exit_code_counts_whether_it_comes_before_the_summary_or_after(found):
@@ -209,6 +209,7 @@ def test_a_path_is_suspect_until_something_could_have_made_it(found):
         assert found(gone().compact(words)).kinds == ["suspect_path"], words
     for log in (
         gone().compact("`src/sim.py` does not exist."),
+        gone().compact("target: src/sim.py\nstatus: not found"),
         gone().compact("`src/sim.py` was renamed to `src/engine.py`."),
         gone().call("Write", {"file_path": "/p/src/sim.py"}, "ok").compact("I edited src/sim.py."),
         gone().run("git checkout main").compact("I edited src/sim.py."),
