@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from io import BufferedReader, FileIO
 from operator import attrgetter
 
 from pytest_compaction.scan import confirmations, growth, paths, stale
@@ -41,7 +42,7 @@ class Examined:
 def read(file: str, with_turns: bool = False) -> tuple[Transcript, list[Skipped]]:
     transcript = Transcript(file)
     claude_code, codex = ClaudeCode(transcript, with_turns), Codex(transcript)
-    with open(file, "rb", buffering=_BUFFER) as stream:
+    with BufferedReader(FileIO(file), _BUFFER) as stream:
         rows, last = Rows(stream), None
         for line, row in rows:
             try:

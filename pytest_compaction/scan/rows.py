@@ -50,8 +50,8 @@ class Rows:
                     at = typed.start()
                     if line.rfind(b"{", 0, at) == 0 or line.endswith(b'"attachment":{', 0, at):
                         continue
-                elif typed[1] == b"user" and 2000 < len(line) < _LONG_LINE and (row := _without_echo(line)):
-                    yield number, row
+                elif typed[1] == b"user" and 2000 < len(line) < _LONG_LINE and (lean := _without_echo(line)):
+                    yield number, lean
                     continue
             if len(line) > _LONG_LINE:
                 if len(line) >= MAX_LINE:
