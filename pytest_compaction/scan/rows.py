@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from functools import partial
-from io import BufferedReader, TextIOWrapper
+from io import BufferedReader, FileIO, TextIOWrapper
 from typing import Any
 
 import orjson
@@ -30,7 +30,7 @@ _WANTED = frozenset(
 class Rows:
     """Iterates over the numbered rows that can matter, and notes the lines that it could not read."""
 
-    def __init__(self, file: BufferedReader) -> None:
+    def __init__(self, file: "BufferedReader[FileIO]") -> None:
         self.skipped: dict[str, tuple[int, int]] = {}
         """For each reason, how many lines, and the first of them."""
         self._readline: Callable[[int], bytes] = file.readline
