@@ -1,9 +1,9 @@
 """The offline reader: rules over Markdown and English, in stages.
 
-    excerpt -> blocks -> tokens -> cues -> mentions, series -> clauses -> context
-        work:       statements -> ledger -> verdicts -> disputes, signs
-        files:      fates -> paths -> presence
-        quantities: figures -> values, rosters
+excerpt -> blocks -> tokens -> cues -> mentions, members, series -> clauses -> context
+    work:       statements -> reach, ledger -> verdicts -> disputes, signs
+    files:      fates, namings, sequels -> paths -> presence
+    quantities: figures -> values, rosters -> reservations
 
 The words that the rules know are in `english.toml`.
 """

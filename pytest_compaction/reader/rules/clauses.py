@@ -31,6 +31,8 @@ class Clause:
     past: bool = False
     # An earlier clause of the same passage which says that its source is old.
     stale: "Clause | None" = None
+    # Whether the block goes on to tell that something came right: "it then ran normally".
+    mended: bool = False
     words: list[str] = field(default_factory=list)
     cues: set[str] = field(default_factory=set)
     mentions: list[Mention] = field(default_factory=list)
@@ -79,7 +81,7 @@ def _pieces(sentence: Sentence) -> list[Clause]:
                 pieces.append(host := Clause(sentence, [], token.word))
             elif token.word not in words("soft_links"):
                 host.link = token.word
-        elif _opens_entry(host, token):
+        elif _opens_entry(host, sentence, at):
             pieces.append(host := Clause(sentence, [], ";"))
             host.extend([token])
         elif token.word == "where" and not host.tokens and host.link == ",":
@@ -92,11 +94,17 @@ def _pieces(sentence: Sentence) -> list[Clause]:
     return [piece for piece in pieces if piece.tokens]
 
 
-def _opens_entry(host: Clause, token: Token) -> bool:
+def _opens_entry(host: Clause, sentence: Sentence, at: int) -> bool:
     """Whether a new entry starts in a run without commas: "S1 ✓ S2 ✗" or "✓ S1 ✗ S2"."""
     if not host.mentions:
         return False
-    marks = words("marks")
+    token, marks = sentence.tokens[at], words("marks")
+    if (
+        host.tokens[-1].cue in ("done", "failed", "pending")
+        and not token.bound
+        and (token.word == "/" or (host.words[-2:-1] == ["="] and sentence.words[at + 1 : at + 2] == ["="]))
+    ):
+        return True  # "Backup OK / export failed", "backup=ok export=failed"
     return token.word in marks if host.words[0] in marks else bool(token.mentions) and host.words[-1] in marks
 
 

@@ -19,6 +19,8 @@ def _section(title: list[str]) -> str:
     for at in range(len(title)):
         kind, size = phrases("sections").starting(title, at)
         # One word names a section only if little else stands beside it: "Task" does, "Task status" does not.
+        if kind == "request" and "as" in title[max(0, at - 2) : at]:
+            return ""  # "Done in reverse, as the user asked:"
         if kind and (size > 1 or len(title) == 1 or (kind == "plan" and at == 0 and len(title) <= 3)):
             return kind
     return ""
@@ -63,6 +65,11 @@ def _narrow(frame: Frame, label: list[Clause]) -> Frame:
     return Frame(keeps, cues | inherited)
 
 
+def _is_quoted_from_the_user(clause: Clause) -> bool:
+    lead = {token.word for token in clause.sentence.tokens[:8] if not token.quoted}
+    return bool(lead & {"user", "they", "she", "he"} and lead & {"said", "wrote", "request", "message"})
+
+
 def _mood(clause: Clause, previous: Clause | None) -> str:
     spoken = sum(token.quoted for token in clause.tokens) * 10 >= len(clause.tokens) * 8
     whole_quote = spoken and all(token.quoted for token in clause.sentence.tokens[:3])
@@ -78,6 +85,8 @@ def _mood(clause: Clause, previous: Clause | None) -> str:
     if "request" in clause.cues or (whole_quote and not clause.frame.cues and not discussed):
         return "request"
     carried = previous.mood if previous and (clause.aside or clause.link in ("and", ",", ":", "then")) else ""
+    if spoken and _is_quoted_from_the_user(clause):
+        return "request"
     if (
         previous
         and previous.mood == "request"
@@ -135,6 +144,9 @@ def _mood(clause: Clause, previous: Clause | None) -> str:
     boxed = clause.words[0] == "[" and "pending" in clause.cues and "]" in clause.words[:3]
     if boxed and not words("making").isdisjoint(clause.words[2:4]):
         return "plan"  # "[TODO] Create a.md"
+    ticked = clause.link == "—" and clause.words in (["done"], ["completed"], ["complete"], ["✅"])
+    if ticked:
+        return "fact"
     if "plan" in clause.cues or (
         opening and order and not first.negated and len(clause.tokens) > clause.is_label
     ):
@@ -142,6 +154,12 @@ def _mood(clause: Clause, previous: Clause | None) -> str:
     if clause.frame.section == "plan" and not (clause.aside and clause.has_status()):
         tensed = not {"is", "are", "was", "were", "has", "have", "had", "already"}.isdisjoint(clause.words)
         tensed &= first.word not in words("orders") or bool(first.mentions and not first.cue)
+        last = next((token for token in reversed(clause.tokens) if token.word != "."), first)
+        tensed |= (
+            last.cue == "done"
+            and (len(clause.tokens) < 3 or first.word not in words("orders") or bool(first.mentions))
+            and last.word in ("pass", "passed", "passes", "done", "completed", "succeeded", "finished")
+        )
         told = clause.words[0] in words("speakers") and "".join(clause.words[1:2]).endswith("ed")
         return (
             "fact"
@@ -248,4 +266,16 @@ def find_clauses(sentences: list[Sentence]) -> list[Clause]:
         if block.form == "header":
             warnings = {cue for clause in clauses for cue in clause.cues} & (CAVEATS | {"seen"})
             under[block] = replace(frame, cues=frame.cues | warnings)
+    _mark_mended(found)
     return found
+
+
+def _mark_mended(clauses: list[Clause]) -> None:
+    mended: Block | None = None
+    for clause in reversed(clauses):
+        clause.mended = mended is clause.block
+        follows = "done" in clause.cues and not {"then", "now", "afterwards"}.isdisjoint(
+            [clause.link, *clause.words]
+        )
+        if clause.mood == "fact" and not clause.mentions and (follows or "recovered" in clause.cues):
+            mended = clause.block

@@ -26,6 +26,8 @@ def mark_cues(sentence: Sentence) -> None:
     table, tokens, at = phrases("cues"), sentence.tokens, 0
     while at < len(tokens):
         kind, size = table.starting(sentence.words, at) if sentence.words[at] in table.longest else ("", 0)
+        if kind == "plan" and sentence.words[at + 1 : at + 3] == ["can", "not"]:
+            kind, size = "", 1  # "I can" offers something, and "I cannot" does not.
         if kind and kind != "idle" and not (tokens[at].coded and sentence.block.form != "output"):
             tokens[at].cue = kind
         for token in tokens[at + 1 : at + size]:
@@ -93,7 +95,7 @@ def _is_remedied(lead: list[str]) -> bool:
 
 
 def _mark_hearsay(sentence: Sentence) -> None:
-    """ "Sam says it is done" is second-hand."""
+    """Mark the "says" of "Sam says it is done"."""
     for at, token in enumerate(sentence.tokens[1:3], 1):
         source = sentence.tokens[at - 1]
         known = (
@@ -152,10 +154,13 @@ def apply_negation(sentence: Sentence) -> None:
         elif reach and token.cue and token.cue not in MODIFIERS and not _is_only_subject(tokens, at):
             # "Was not rerun" is work left undone; "need not be rerun" and "do not rerun" are not.
             forbidden = needless or not {"do", "will"}.isdisjoint(sentence.words[max(0, at - 2) : at])
+            forbidden |= not {"needed", "required", "necessary"}.isdisjoint(sentence.words[at + 1 : at + 4])
             if token.cue == "redo" and not forbidden:
                 again = _is_since(sentence, at) or "after" in sentence.words[at : at + 4]
                 token.cue = "verified" if again else "done"
-            elif token.word in ("run", "ran", "executed") and _is_since(sentence, at):
+            elif token.word in ("run", "ran", "executed") and (
+                _is_since(sentence, at) or ("again" in sentence.words[at : at + 3] and not forbidden)
+            ):
                 token.cue = "verified"
             elif needless and token.cue != "redo":
                 token.cue = "redo"

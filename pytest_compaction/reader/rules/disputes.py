@@ -1,13 +1,16 @@
 """Stage 9, for work: where a text says opposite things, only a plain statement settles which holds."""
 
+from itertools import pairwise
+
 from ...claims import Stance
 from .clauses import Clause
 from .ledger import Evidence
 from .statements import BAD, GOOD
 from .vocabulary import words
-from .wording import has_own_subject, is_about_saving, is_elliptical
+from .wording import has_own_subject, is_about_saving
 
 _BY_NAME = ("named", "group", "excepted")
+_SHORT, _NEAR = 12, 5  # In a longer clause, a name and its status must stand this few words apart.
 _WEIGHED = 20  # The latest statements on each side.
 
 
@@ -20,9 +23,8 @@ def is_disputed(stance: Stance, decisive: Clause, evidence: list[Evidence], kill
             e for e in evidence if e.says in (*BAD, "planned") and (e.clause is decisive or not e.clause.past)
         ]
         doubted = any(e.says == "doubt" for e in direct)
-        later = [e for e in evidence[-_WEIGHED:] if e.clause.block is decisive.block and e.how != "sweeping"]
         return _is_weak_denial(evidence, killed) or not any(
-            _denies(e, good, later, doubted, killed) for e in basis[-_WEIGHED:]
+            _denies(e, good, doubted, killed) for e in basis[-_WEIGHED:]
         )
     if stance == "affirmed":
         bad = [e for e in direct if e.says in (*BAD, "doubt") and _is_current(e)][-_WEIGHED:]
@@ -31,47 +33,110 @@ def is_disputed(stance: Stance, decisive: Clause, evidence: list[Evidence], kill
 
 
 def _is_weak_denial(evidence: list[Evidence], killed: bool) -> bool:
-    """Whether no setback is tied to the work more firmly than the words that speak for it or only doubt it."""
-    own = [e for e in evidence if e.how not in ("sweeping", "nearby", "partial")][-_WEIGHED * 3 :]
-    other = [e for e in own if e.says in (*GOOD, "doubt")]
-    bad = [e for e in evidence[-_WEIGHED * 3 :] if e.says in (*BAD, "planned")]
-    return not any(_is_plain(e, other, killed) for e in bad)
+    """Whether no setback is tied to the work firmly enough to stand against what else is said of it."""
+    recent = evidence[-_WEIGHED * 3 :]
+    other = [
+        e for e in recent if e.says in (*GOOD, "doubt") and e.how not in ("sweeping", "nearby", "partial")
+    ]
+    return not any(_is_plain(e, other, recent, killed) for e in recent if e.says in (*BAD, "planned"))
 
 
-def _is_plain(bad: Evidence, other: list[Evidence], killed: bool) -> bool:
+def _is_plain(bad: Evidence, other: list[Evidence], evidence: list[Evidence], killed: bool) -> bool:
     clause = bad.clause
-    if bad.how in ("named", "excepted", "none", "group", "rest"):
+    stored = any(mention.how == "store" for mention in clause.mentions)
+    firm = [e for e in other if e.says in GOOD[1:] and e.how in _BY_NAME]
+    if firm and (
+        bad.says == "planned" or (bad.how == "carried" and bad.order < firm[-1].order and not killed)
+    ):
+        return False
+    if other and not stored and bad.how != "none" and _is_loosely_worded(bad, killed):
+        return False
+    if bad.says == "failed" and _may_be_history(bad, evidence):
+        return False
+    if bad.says == "lost" and not stored and _only_describes(clause):
+        return False
+    if bad.says == "lost" and not (stored or _is_about_results(clause)):
+        return not other and bad.how != "sweeping"
+    if bad.how in ("named", "excepted", "none", "group"):
         return True
+    if bad.how in ("rest", "counted"):
+        return not any(e.how in _BY_NAME for e in other) or bad.says in ("redo", "lost")
     if bad.how in ("all", "batch"):
-        return bad.says != "failed" or not killed or any(m.how == "store" for m in clause.mentions)
+        return bad.says != "failed" or not killed or stored
     if bad.how == "loose" or not other:
         return not other
-    if any(
-        e.says == "doubt"
-        and e.clause.mood == "fact"
-        and e.order > bad.order
-        and e.clause.sentence is not clause.sentence
-        for e in other
-    ):
-        return False  # Whoever knew that it had failed would not go on to doubt it.
+    if clause.tokens[0].is_path and not stored and "it" in clause.words and "does" in clause.words:
+        return False  # What a script does with "it" may be about anything that it prints.
+    if bad.says in ("lost", "redo") or stored or clause.words[0].isdecimal():
+        return True
+    if bad.how != "carried" or has_own_subject(clause):
+        return False
+    lead = clause.sentence.words[: clause.sentence.place(clause.tokens[-1]) + 1]
+    turns = clause.words[0] == "it" or not words("contrasts", "turning").isdisjoint(lead)
+    return turns or all(e.says == "result" or e.how in ("all", "batch") for e in other)
+
+
+def _is_loosely_worded(bad: Evidence, killed: bool) -> bool:
+    """Ways in which a setback is often about something else than the work that it was filed under."""
+    clause, said = bad.clause, bad.clause.words
+    if bad.how == "named":
+        names = [at for at, token in enumerate(clause.tokens) if token.mentions]
+        statuses = [at for at, token in enumerate(clause.tokens) if token.cue]
+        return len(said) > _SHORT and all(abs(a - b) > _NEAR for a in names[:9] for b in statuses[:9])
     if bad.says == "lost" and (
-        is_about_saving(clause) or not (words("keeping") | {"results", "result"}).isdisjoint(clause.words)
+        clause.mood == "plan" or (clause.cues == {"empty"} and not killed and bad.how == "group")
     ):
         return True
     if (
-        killed
-        or "mistake" in clause.sentence.words
-        or bad.says == "redo"
-        or clause.words[0].isdecimal()
-        or any(m.how == "store" for m in clause.mentions)
+        bad.how == "carried"
+        and bad.breadth > 1
+        and "it" in said
+        and words("plural", "total").isdisjoint(said)
     ):
+        return not killed
+    first = clause.sentence.tokens[0]
+    if first.is_path and not first.mentions and clause.link == ":":
         return True
-    if all(e.says == "result" for e in other) and bad.how == "carried":
-        return not has_own_subject(clause)
-    if any(e.says == "doubt" for e in other) or has_own_subject(clause):
+    # A doubt that follows in the sentence was what the writer meant to say.
+    later = (token for token in clause.sentence.tokens if token.start > clause.tokens[-1].start)
+    return bad.says == "pending" and any(token.cue in ("doubt", "stale") for token in later)
+
+
+def _may_be_history(failure: Evidence, evidence: list[Evidence]) -> bool:
+    """Whether a failure is followed by a word of success, or stands among errors that were fixed."""
+    clause = failure.clause
+    if not words("persisting").isdisjoint(clause.sentence.words) and {"was", "were"}.isdisjoint(clause.words):
         return False
-    points = not words("singular", "plural").isdisjoint(clause.words[:7])
-    return bad.how == "carried" and (points or is_elliptical(clause))
+    later = [
+        e for e in evidence if e.order > failure.order and e.clause.block is clause.block and e.how != "rest"
+    ]
+    if not clause.mended and any(e.says in BAD and e.how != "sweeping" for e in later):
+        return False
+    return clause.mended or clause.frame.section == "trouble" or any(e.says in GOOD[1:] for e in later)
+
+
+def _is_about_results(clause: Clause) -> bool:
+    said = clause.sentence.words if len(clause.words) < 3 else clause.words
+    about = words("keeping", "outcomes", "sweeping", "plural", "singular") | {"mistake"}
+    return (
+        is_about_saving(clause)
+        or "lost" in clause.cues
+        or not about.isdisjoint(said)
+        or "mistake" in clause.sentence.words
+    )
+
+
+def _only_describes(clause: Clause) -> bool:
+    """As in "part 3 held some empty lines"."""
+    return any(
+        a.word in ("empty", "blank", "missing")
+        and a.cue
+        and b.word.isalpha()
+        and b.word.endswith("s") | (a is clause.tokens[0])
+        and not b.bound
+        and b.word not in words("common")
+        for a, b in pairwise(clause.tokens)
+    )
 
 
 def _is_current(evidence: Evidence) -> bool:
@@ -135,7 +200,7 @@ def _is_beside_the_point(bad: Evidence, good: list[Evidence], killed: bool) -> b
     return bool(good) and bad.how in ("group", "all", "nearby") and (of_a_thing or "empty" in clause.cues)
 
 
-def _denies(bad: Evidence, good: list[Evidence], later: list[Evidence], doubted: bool, killed: bool) -> bool:
+def _denies(bad: Evidence, good: list[Evidence], doubted: bool, killed: bool) -> bool:
     clause, firm = bad.clause, [e for e in good if e.says != "result"]
     if bad.how in ("excepted", "none"):
         return True
@@ -144,7 +209,7 @@ def _denies(bad: Evidence, good: list[Evidence], later: list[Evidence], doubted:
     if bad.says == "planned":
         return not firm and not doubted and clause.words[0] != "worth"
     if not firm:
-        return bad.says != "failed" or not any(e.order > bad.order and e.says == "done" for e in later)
+        return True
     last = firm[-1]
     if (
         last.how == "all"

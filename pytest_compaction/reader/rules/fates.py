@@ -54,10 +54,10 @@ def _removed_with_description(sentence: Sentence, at: int) -> str:
             at -= step
     at -= at > 0 and said[at - 1] in (",", "(", ":")  # "Removed my draft, a.sql."
     for end in range(at - 1, max(0, at - 6), -1):
-        if said[end] in stops or sentence.tokens[end].is_path or not said[end].isalpha():
+        if said[end] in stops or sentence.tokens[end].is_path or not said[end].isalnum():
             break
         kind, size = phrases("before_path").ending(said, end)
-        if kind == "gone" and said[end] in words("determiners", "numbers"):
+        if kind == "gone" and (said[end] in words("determiners", "numbers") or said[at - 1] == "files"):
             refused = not {"not", "never", "be", "without"}.isdisjoint(
                 said[max(0, end - size - 3) : end - size]
             )
@@ -71,9 +71,22 @@ def said_after(sentence: Sentence, at: int) -> str:
     said = [token.word for token in tokens]
     if said[:1] == [":"] and said[1:2] and said[1][0].isdigit():  # A line number.
         return said_after(sentence, at + 2) if at + 2 < len(sentence.tokens) and said[2] != ":" else ""
+    if (
+        said[:1] == ["and"]
+        and not tokens[-1 if len(said) < 2 else 1].is_path
+        and sentence.words[at - 2 : at - 1] in (["into"], ["to"])
+    ):
+        return ""  # "a.py was folded into b.py and removed."
     fate = _predicate(tokens[said[:1] == [")"] :])  # "The old zone file (a.db) was removed."
     if fate in ("", "made") and said[:1] and said[0] in words("tensed"):
         fate = _second_predicate(tokens) or fate
+    if (
+        said[:1] == ["("]
+        and ")" in said[:8]
+        and said[said.index(")") - 1] in words("removing")
+        and {"then", "later"} & {*said[:8]}
+    ):
+        return "gone"  # "a.py (created, then deleted)"
     # Look past a remark, as in "a.py (the parser) was deleted" and "a.py, which I wrote, was deleted".
     closer = {"(": ")", ",": ","}.get(said[0]) if said else None
     if fate in ("", "made") and closer in said[1:]:
@@ -124,13 +137,19 @@ def _predicate(tokens: list[Token]) -> str:
     if kind == "moved":
         arrow = size < len(kept) and kept[size].is_path
         return "gone" if passive or arrow else "moved" if not following[0].isalnum() else "made"
-    if not kind and kept and kept[0].is_path and any(token.word == "now" for token in tokens[:3]):
+    if (
+        not kind
+        and kept
+        and kept[0].is_path
+        and "now" in (lead := [t.word for t in tokens[:3]])
+        and "has" not in lead
+    ):
         return "gone"
     return kind
 
 
 def is_described(clause: Clause, at: int) -> bool:
-    """Whether the present tense tells what a file does or holds: "a.py parses it", "the notes are in a.md"."""
+    """Whether the present tense tells what a file does or holds: "a.py parses it", "it is in a.md"."""
     said = clause.sentence.words
     following = next((word for word in said[at + 1 : at + 3] if word not in ("now", ":", "also")), "")
     acts = following.isalpha() and following.endswith("s") and following not in words("common", "auxiliaries")

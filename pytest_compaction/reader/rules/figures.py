@@ -20,6 +20,7 @@ _NUMBER = r"\d+(?:,\d{3})*(?:\.\d+)?"
 _JOINED_BEFORE = re.compile(r"(?:[^\W_]|\d[.,:]|[^\W\d][-.]|@)$")
 _JOINED_AFTER = re.compile(r"\d|[.:]\d|,\d{3}|-[^\W\d]|[^\W\d_]{3}")
 _SHAPED = re.compile(r"[^\W\d]+[-_]")
+_NUMBERED_PAGE = re.compile(r"/(?:pull|issues|merge_requests|runs)/$")
 _PER_SENTENCE = 20
 
 
@@ -52,12 +53,19 @@ def _spelled_out(sentence: Sentence, name: list[str]) -> set[int]:
     return {at + n for at in range(len(said)) if said[at : at + size] == name for n in range(size)}
 
 
+def _states_a_fact(clause: Clause) -> bool:
+    """Whether an account of the request gives a figure on the way: "the seed is 42"."""
+    said = clause.sentence.words
+    plain = not clause.cues and not any(token.quoted for token in clause.tokens) and len(said) < 9
+    return plain and "is" in said and words("outdated").isdisjoint(said) and "goal" not in said
+
+
 class Index:
     """The statements of a text, without its requests, arranged for looking things up."""
 
     def __init__(self, text: str, clauses: list[Clause]) -> None:
         self.text = text
-        self.clauses = [clause for clause in clauses if clause.mood != "request"]
+        self.clauses = [clause for clause in clauses if clause.mood != "request" or _states_a_fact(clause)]
         self.order = {clause: at for at, clause in enumerate(self.clauses)}
         self.owner = {token: clause for clause in self.clauses for token in clause.tokens}
         self.sentences = list(dict.fromkeys(clause.sentence for clause in self.clauses))
@@ -101,6 +109,7 @@ class Index:
             )
             last = max(0, bisect_right(tokens, end - 1, key=lambda token: token.start) - 1)
             inside = text[start].isdigit() and (_JOINED_AFTER.match(text, end) or tokens[first].is_path)
+            inside = inside and not _NUMBERED_PAGE.search(text, max(0, start - 16), start)
             if not inside and tokens[first] in self.owner:
                 shaped = bool(_SHAPED.match(text, start, end))
                 found.append(Figure(text[start:end], self.owner[tokens[first]], first, last, shaped))

@@ -9,17 +9,16 @@ from dataclasses import dataclass
 from .blocks import Block
 from .clauses import Clause
 from .fates import said_of_file
+from .reach import VAGUE, Antecedent, goes_on, is_passing, said_of_named
 from .statements import BAD, GOOD, what_it_says
 from .tokens import Mention, Token
 from .vocabulary import words
 from .wording import (
     doubts_all_that_was_written,
-    gives_a_result,
     has_own_object,
     has_own_subject,
     is_about_saving,
     is_elliptical,
-    is_landmark,
     is_of_a_document,
     is_of_another_file,
     is_sweeping,
@@ -31,10 +30,10 @@ from .wording import (
     says_none_finished,
     speaks_beside_request,
     sums_up,
+    turns_to_a_thing,
 )
 
 _NOBODY: frozenset[str] = frozenset()
-_VAGUE = ("loose", "rest", "all", "batch", "counted", "none")
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,14 +47,6 @@ class Evidence:
     breadth: int
 
 
-@dataclass(frozen=True, slots=True)
-class _Antecedent:
-    targets: frozenset[str]
-    how: str
-    clause: Clause
-    says: str
-
-
 class Ledger:
     def __init__(self, members: frozenset[str], stored: frozenset[str]) -> None:
         self.members, self.stored = members, stored
@@ -64,7 +55,7 @@ class Ledger:
         # The work that a block is about as a whole, as in "Unit tests: ...".
         self._topics: dict[Block | None, frozenset[str]] = {}
         self._reported: dict[Block, set[str]] = defaultdict(set)
-        self._last: _Antecedent | None = None
+        self._last: Antecedent | None = None
         self._file_named: tuple[Token, Clause] | None = None
         self._order, self._said = 0, ""
         self._previous: Clause | None = None
@@ -88,8 +79,8 @@ class Ledger:
                 self._of_store(clause, says, stores, bool(named))
             if named or stores:
                 self._strayed = None
-            elif clause.tokens[0] is clause.sentence.tokens[0] and clause.sentence.start > clause.block.start:
-                self._strayed = clause.block if has_own_subject(clause) else self._strayed
+            else:
+                self._note_a_turn(clause, says)
             if named:
                 self._of_named(clause, says, named, previous)
             elif says and says not in ("request", "condition", "named"):
@@ -113,83 +104,66 @@ class Ledger:
             if clause := next((stated[t] for t in tokens if t in stated and is_untried(stated[t])), None):
                 self._file(frozenset({target}), "worry", clause, "partial")
 
+    def _note_a_turn(self, clause: Clause, says: str) -> None:
+        """Notice where a block leaves the work that it named last."""
+        opens = clause.tokens[0] is clause.sentence.tokens[0] and clause.sentence.start > clause.block.start
+        if opens and has_own_subject(clause):
+            self._strayed = clause.block
+        near = self._near(clause)
+        if not near or near.clause.sentence is clause.sentence or near.targets & self.members:
+            return
+        if near.says in GOOD[1:] and says not in GOOD and turns_to_a_thing(clause):
+            self._strayed, self._last, self._topics[clause.block] = clause.block, None, _NOBODY
+
     def _file(self, targets: frozenset[str], says: str, clause: Clause, how: str) -> None:
         evidence = Evidence(says, clause, self._order, how, len(targets))
         self._said = says
         for target in targets:
             self.evidence[target].append(evidence)
-        if says in (*GOOD, "seen", "doubt") and how not in ("sweeping", *_VAGUE):
+        if says in (*GOOD, "seen", "doubt") and how not in ("sweeping", *VAGUE):
             self._reported[clause.block] |= targets
 
     def _named_in(self, clause: Clause, says: str) -> list[Mention]:
-        """The work that a clause is about. Part of a name counts only where the clause opens with it."""
+        """The work that a clause is about."""
         named = []
         for at, token in enumerate(clause.tokens if clause.mentions else ()):
             for mention in token.mentions:
-                passing = mention.how == "loose" and (at > 3 or clause.words[0] in ("unlike", "like"))
-                general = not mention.series or mention.how in _VAGUE
-                passing |= general and clause.frame.section == "background" and says in ("", "result")
-                # "Each month is copied in one transaction" tells how things work, not how they went.
-                passing |= (
-                    mention.how == "all" and token.word == "each" and clause.frame.section == "background"
-                )
-                passing |= mention.how == "counted" and says not in (*GOOD, "doubt", "seen")
-                passing |= not mention.series and mention.how != "store" and is_landmark(clause, at)
-                passing |= mention.how == "none" and (token.quoted or clause.cues <= {"negation"})
-                if passing and says not in ("request", "condition"):
+                if says not in ("request", "condition") and is_passing(clause, at, mention, says):
                     self._file(mention.targets - self.members, "named", clause, "partial")
                 elif mention.how != "store":
                     named.append(mention)
         return named
 
-    def _near(self, clause: Clause) -> _Antecedent | None:
+    def _near(self, clause: Clause) -> Antecedent | None:
         return self._last if self._last and self._last.clause.block is clause.block else None
 
     def _of_named(self, clause: Clause, says: str, named: list[Mention], previous: Clause | None) -> None:
         near = self._near(clause)
         if says in ("request", "condition"):
-            asked = _NOBODY.union(*(mention.targets for mention in named if mention.how not in _VAGUE))
-            self._last = _Antecedent(asked, "carried", clause, says)
+            asked = _NOBODY.union(*(mention.targets for mention in named if mention.how not in VAGUE))
+            self._last = Antecedent(asked, "carried", clause, says)
             if says == "request" and speaks_beside_request(clause):
                 self._file(asked, "named", clause, "partial")
             return
         in_series = any(mention.series for mention in named)
-        if says == "killed" and "killed" not in clause.cues and clause.is_label:
-            says = "seen"  # Output under the heading of a killed command.
-        elif says == "killed":
-            says = "seen" if clause.has_figure() and clause.cues & {"result"} else "failed"
-        elif (
-            not says
-            and near
-            and (clause.words[0] in words("restating") or clause.words[:2] == ["that", "'s"])
-        ):
-            says = near.says
-        elif (
-            not says
-            and self._last
-            and clause.sentence.words[-1 - (clause.block.form == "row")] in words("ditto")
-        ):
-            says = self._said
-        elif not says and gives_a_result(clause, in_series):
-            says = "result"
+        says = said_of_named(clause, says, near, self._said if self._last else "", in_series)
         if says in ("result", "done") and clause.block.form == "output" and self.killed:
             says = (
                 "seen" if clause.block.parent is None or not clause.frame.cues & {"done", "saved"} else says
             )
-        precise = [mention for mention in named if mention.how not in _VAGUE]
-        if (
-            says in GOOD[1:]
-            and precise
-            and precise[0].series
-            and clause.words[0] == "only"
-            and "done" in clause.cues
-        ):
-            others = {key for key in self.members if key.startswith(f"{precise[0].series}\0")}
-            self._file(frozenset(others).difference(*(m.targets for m in precise)), "pending", clause, "rest")
+        precise = [mention for mention in named if mention.how not in VAGUE]
+        roll = _NOBODY.union(*(mention.targets for mention in precise if mention.series))
+        if roll and says in GOOD[1:] and clause.words[0] == "only" and "done" in clause.cues:
+            others = frozenset(key for key in self.members if key.startswith(f"{precise[0].series}\0"))
+            self._file(others - roll, "pending", clause, "rest")
+        whole = len(roll) > 2 and roll == self.members
+        if whole and says in ("", "result", "begun") and not clause.has_figure():
+            # A roll call of the whole series says no more of a member than "all" does.
+            named, precise = [Mention(roll, "all", precise[0].series)], []
         for mention in named:
             # In "the remaining queries (A3 to Z3)", the range says which.
             spelled_out = precise and precise[0].how != "excepted" and says not in ("redo", "lost")
-            if mention.series and mention.how in _VAGUE and spelled_out:
+            if mention.series and mention.how in VAGUE and spelled_out:
                 continue
             if mention.how == "none" and says in GOOD and not any(t.negated for t in clause.tokens):
                 says = "lost" if says == "saved" else "pending"  # "0/78 saved."
@@ -208,7 +182,7 @@ class Ledger:
             self._file(topic, says or "named", clause, "carried")  # "Publish: waiting on the tests."
         firm = precise[-1:] if precise and precise[-1].how == "excepted" else precise or named
         targets = _NOBODY.union(*(mention.targets for mention in firm))
-        self._last = _Antecedent(targets, "carried" if precise else firm[0].how, clause, says)
+        self._last = Antecedent(targets, "carried" if precise else firm[0].how, clause, says)
         if is_title(clause) and (precise or not in_series) and (opens or in_series):
             self._topics[clause.block] = targets
         elif precise and (opens or in_series) and not targets <= topic:
@@ -220,7 +194,7 @@ class Ledger:
         missing = any("missing" in said_of_file(clause.sentence, token) for token in places)
         void = says == "lost" or (says == "pending" and ("undone" in clause.cues or "[" in clause.words))
         if says == "doubt" or void or (missing and clause.mood == "fact"):
-            if not self._goes_on(clause):
+            if not goes_on(clause, self._near(clause), self.members):
                 self._file(targets, "doubt" if says == "doubt" else "lost", clause, "sweeping")
         elif clause.mood == "fact":
             self._file(targets - self.members, says if says in GOOD[1:] else "named", clause, "store")
@@ -230,26 +204,7 @@ class Ledger:
                 )
         is_subject = any(token.mentions for token in clause.tokens[:2]) or "verified" in clause.cues
         if is_subject and not also_named and clause.mood == "fact":
-            self._last = _Antecedent(targets, "store", clause, says)
-
-    def _goes_on(self, clause: Clause) -> bool:
-        """Whether a clause goes on about members that were just named, and about no others."""
-        near = self._near(clause)
-        if not near or near.how != "carried" or not near.targets <= self.members:
-            return False
-        if clause.link in ("whose", "which"):
-            return True
-        said = clause.words[clause.link == "before" and clause.words[0] == "it" :] or clause.words
-        if not words("total").isdisjoint(said) and "for" not in said and said[0] not in words("singular"):
-            return False
-        if not words("singular").isdisjoint(said):
-            return True
-        return (
-            is_elliptical(clause)
-            and (near.clause.sentence is clause.sentence or near.says not in BAD)
-            and clause.link != "before"
-            and clause.words[0] not in words("speakers") | {"no"}
-        )
+            self._last = Antecedent(targets, "store", clause, says)
 
     def _of_unnamed(self, clause: Clause, says: str) -> None:
         near, topic = self._near(clause), self._topics[clause.block]
@@ -262,6 +217,9 @@ class Ledger:
         if (self._strayed is clause.block or (not topic and has_own_object(clause))) and not (
             reaches and says in ("lost", "redo", "doubt", "seen", "risk")
         ):
+            points = clause.words[0] in ("it", "that", "this") and clause.mood == "fact"
+            if points and says in (*BAD, "doubt") and (topic or (near and near.says == "result")):
+                self._file(near.targets if near else topic, "objection", clause, "carried")
             return
         if near and near.how == "store":
             if says in ("lost", "doubt", "pending") and clause.mood == "fact":
@@ -282,7 +240,7 @@ class Ledger:
         elif near and not (clause.is_label and clause.tokens[0] is clause.sentence.tokens[0]):
             self._carry(clause, says, near)
 
-    def _of_unexplained(self, clause: Clause, near: _Antecedent) -> None:
+    def _of_unexplained(self, clause: Clause, near: Antecedent) -> None:
         """A "but not" or a "now" after a status changes it, even if the rules cannot tell how."""
         about_results = near.says == "result" or not words("plural", "sweeping").isdisjoint(clause.words)
         objects = clause.link in words("contrasts") and ("negation" in clause.cues or about_results)
@@ -294,12 +252,14 @@ class Ledger:
         elif near.says == "failed" and "now" in clause.cues and points:
             self._file(near.targets, "change", clause, near.how)
 
-    def _carry(self, clause: Clause, says: str, near: _Antecedent) -> None:
+    def _carry(self, clause: Clause, says: str, near: Antecedent) -> None:
         same_sentence = near.clause.sentence is clause.sentence
         points = not words("singular", "plural").isdisjoint([clause.link, *clause.words])
         follows = is_elliptical(clause) and (same_sentence or says in ("doubt", "lost", "redo"))
         follows |= same_sentence and near.clause.is_label and near.clause is self._previous
+        follows |= same_sentence and clause.link in ("—", ":") and clause.words[0].isdecimal()
         follows &= says not in BAD[:2] or clause.words[0] not in words("speakers")
+        points |= clause.words[0] in ("yes", "no") and len(clause.words) < 3
         if near.says in ("request", "condition") and not points:
             return
         if says == "killed":
@@ -350,7 +310,7 @@ class Ledger:
             adjoins = near is not None and near.clause.sentence is clause.sentence
             aimed = plural and near and len(subject) > 1 and (subject <= reported or adjoins or "for" in said)
             titled = topic and (adjoins or not near or not (total or "results" in said))
-            if aimed or (not plural and (titled or self._goes_on(clause))):
+            if aimed or (not plural and (titled or goes_on(clause, self._near(clause), self.members))):
                 self._file(subject, says, clause, near.how if near and not topic else "carried")
                 return True
             if plural and reported and not total:

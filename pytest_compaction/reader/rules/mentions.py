@@ -34,6 +34,7 @@ class WorkNames:
         self.glimpsed: dict[str, list[Token]] = {}
         generic = {stem(word) for word in words("generic")}
         ordinary = {stem(word) for word in words("ordinary")}
+        everyday = {stem(word) for word in words("everyday")}
         shared = {stem(word) for word in words("shared")}
         for subject in named:
             for name in subject.names:
@@ -44,7 +45,7 @@ class WorkNames:
                 if stems:
                     self._add(subject.id, stems, "named")
                 if len(core or stems) > 1:
-                    for word in core or stems:
+                    for word in (word for word in core or stems if word not in everyday):
                         # "Tests" may be any tests, but "migration" will do for "migration tests".
                         self._add(
                             subject.id,
@@ -116,7 +117,7 @@ def _as_verb(sentence: Sentence, at: int) -> str:
     """The cue in a word of a name: "uploaded" and "did not upload" tell how the upload went."""
     token = sentence.tokens[at]
     if token.word.endswith(("ed", "built")) and not token.word.endswith(("eed", "embed")):
-        return token.cue or "done"
+        return token.cue if token.cue not in ("", "deleted") else "done"
     if token.cue == "done" and at and sentence.tokens[at - 1].mentions:
         return "done"  # "The build compiles."
     return "done" if at and sentence.words[at - 1] in ("not", "never") and not token.is_path else ""

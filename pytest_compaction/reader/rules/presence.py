@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from .clauses import CAVEATS, Clause
 from .mentions import base_name
@@ -71,7 +72,9 @@ class FileSigns:
             of_a_file |= "troubled" in kinds and len(everyone) == 1
             if "absent" not in kinds and not of_a_file and not any(t.is_path for t in clause.tokens):
                 continue
-            if "absent" not in kinds and _is_about_contents(clause):
+            if "absent" not in kinds and (
+                _is_about_contents(clause) or clause.link in ("if", "when", "unless")
+            ):
                 continue
             end = bisect_right(starts, clause.sentence.start)
             latest = files[max(0, end - _RECENT) : end]
@@ -94,18 +97,44 @@ class FileSigns:
                 self.against |= dict.fromkeys(
                     beside or (recent if near or len(everyone) == 1 else ()), clause
                 )
-        self._match_descriptions([c for c in clauses if c.sentence not in explained], files)
+        if len(everyone) <= _MANY:
+            unexplained = [clause for clause in clauses if clause.sentence not in explained]
+            self._match_the_past(unexplained, files)
+            self._match_descriptions(unexplained, files)
+
+    def _match_the_past(self, clauses: list[Clause], files: list[File]) -> None:
+        """A removal that names no file may be of one that the text speaks of only in the past."""
+        removal = next(
+            (
+                c
+                for c in reversed(clauses)
+                if _removed_thing(c) & {stem(w) for w in words("file_kinds", "former")}
+            ),
+            None,
+        )
+        for file in files if removal else ():
+            if (
+                removal
+                and file.sentence.start < removal.sentence.start
+                and not words("bygone").isdisjoint(file.sentence.words)
+            ):
+                self.against[base_name(file.name)] = self.faint[base_name(file.name)] = removal
 
     def _match_descriptions(self, clauses: list[Clause], files: list[File]) -> None:
-        """ "I deleted the legacy config" may be about a file whose name or entry has those words."""
+        """A removal of "the legacy config" may be of a file whose name or entry has those words."""
         removals = [(clause, thing) for clause in clauses if (thing := _removed_thing(clause))][-_MANY:]
         for file in files if removals else ():
             name = base_name(file.name)
             parts = {stem(part) for part in _PART.findall(name)}
             for clause, thing in removals:
-                if thing & parts and clause.sentence.start > file.sentence.start:
-                    if file.sentence.block not in (clause.block, clause.block.parent):
-                        self.against[name] = self.faint[name] = clause
+                if "it" in clause.words[-2:] and file.sentence.tokens[0].is_path:
+                    parts |= {stem(word) for word in file.sentence.words[:20]}
+                if (
+                    thing & parts
+                    and clause.sentence.start > file.sentence.start
+                    and file.sentence.block not in (clause.block, clause.block.parent)
+                ):
+                    self.against[name] = self.faint[name] = clause
 
 
 def _removed_thing(clause: Clause) -> set[str]:
@@ -116,6 +145,9 @@ def _removed_thing(clause: Clause) -> set[str]:
     at = next(at for at, word in enumerate(said) if word in words("removing"))
     passive = at and said[at - 1] in words("auxiliaries") and said[0] not in words("speakers")
     thing = said[max(0, at - 7) : at] if passive else said[at + 1 : at + 11]
+    if thing[:1] == ["it"]:  # "Nothing loads the experiment file, so I removed it."
+        whole = clause.sentence.words
+        thing = [a for a, b in pairwise(whole) if b in ("file", "script") and a not in words("determiners")]
     if "from" in thing or not {"not", "never"}.isdisjoint(said[:at]):
         return set()
     return {stem(word) for word in thing if word not in words("common")}
@@ -160,6 +192,10 @@ def _is_beside_the_point(sign: Clause, files: list[File]) -> bool:
     )
 
 
+def _is_remade(clause: Clause) -> bool:
+    return not {"rebuilt", "regenerated", "rewrote"}.isdisjoint(clause.words) and not clause.past
+
+
 def _tells_of_change(clause: Clause) -> bool:
     said = clause.sentence.words
     checked = any(token.cue == "verified" and not token.negated for token in clause.sentence.tokens)
@@ -185,7 +221,11 @@ def _weigh(fates: list[tuple[str, Clause]]) -> Verdict:
         return "unclear", fates[last["kept"]][1]
     if away >= 0:
         clause = fates[away][1]
-        if made > away and "gone" not in last and fates[made][1].sentence is not clause.sentence:
+        if (
+            made > away
+            and ("gone" not in last or _is_remade(fates[made][1]))
+            and fates[made][1].sentence is not clause.sentence
+        ):
             history = clause.past or clause.frame.section == "trouble"
             created = not {"created", "wrote", "written", "generated", "new"}.isdisjoint(fates[made][1].words)
             return ("affirmed", fates[made][1]) if history and created else ("unclear", clause)

@@ -37,7 +37,9 @@ def find_roster(
         items = [figure for figure in figures.get(sentence, ()) if _is_item(figure, places[0])]
         items += [figure for child in below for figure in figures.get(child, ())[:1] if figure.first < 4]
         leaving = [figure for figure in items if _leaves(index, figure)]
-        if named and (_NOBODY | {"not"}).isdisjoint(clause.words):
+        if named and (_NOBODY | {"not", "had"}).isdisjoint(
+            sentence.words[max(0, named[0] - 4) : named[0] + 2]
+        ):
             held |= {figure.text: figure for figure in items}
         for figure in leaving:
             held.pop(figure.text, None)

@@ -13,7 +13,7 @@ from .clauses import Clause
 from .ledger import Evidence, Ledger
 from .statements import BAD, GOOD
 from .vocabulary import phrases, words
-from .wording import is_elliptical
+from .wording import has_own_subject, is_elliptical, is_of_a_document
 
 _KEPT = 200  # Of more signs than this, the latest are weighed, which keeps the time linear.
 _NEXT = 8  # Clauses.
@@ -65,6 +65,7 @@ class WorkSigns:
         self._ledger = ledger
         self._signs: list[_Sign] = []
         self._retractions: list[_Sign] = []
+        self._unowned: list[tuple[int, Clause]] = []
         self._stopped = ledger.killed
         # Words such as "the later ones", which may cover members that the text does not name.
         self.onward: Clause | None = None
@@ -90,6 +91,8 @@ class WorkSigns:
             named[clause.block] |= about
             if clause.mood == "request":
                 continue
+            if not named[clause.block] and clause.mood == "fact" and _tells_of_no_effect(clause):
+                self._unowned = [*self._unowned[-_KEPT:], (order, clause)]
             kinds = signs_in(clause, "work_signs")
             self._stopped |= "stop" in kinds
             if "onward" in kinds:
@@ -98,7 +101,7 @@ class WorkSigns:
                 topic = about or frozenset(named[clause.block] or named[clause.block.parent])
                 self._retractions.append(_Sign(clause, order, True, topic))
             grave = "lost" in clause.cues or "loss" in kinds or _denies_something(clause)
-            if "no need" in " ".join(clause.words[:8]):
+            if "no need" in " ".join(clause.words[:8]) or _is_of_something_else(clause):
                 continue
             if grave or clause.cues & _UNEASY or ("unease" in kinds and _is_of_the_run(clause)):
                 current = not clause.past and clause.mood != "condition"
@@ -144,6 +147,14 @@ class WorkSigns:
         ):
             return None
         firm = [e for e in own if e.says == "done"]
+        # That code was written, or returned, is too little to stand against trouble that has no owner.
+        if (
+            good
+            and not firm
+            and key not in ledger.members
+            and (late := [clause for order, clause in self._unowned if order > good[-1].order])
+        ):
+            return late[-1]
         in_series = key in ledger.members
         at_stake = self._is_at_stake(key)
         resumed = in_series and bool(self._left) and (key not in self._left or self._left[key].how == "rest")
@@ -176,6 +187,31 @@ def _denies_something(clause: Clause) -> bool:
     stored = any(mention.how == "store" for mention in clause.mentions)
     said = clause.words if len(clause.words) > 2 else clause.sentence.words  # "On disk: nope."
     return stored or not words("plural", "keeping", "outcomes").isdisjoint(said)
+
+
+def _tells_of_no_effect(clause: Clause) -> bool:
+    """As in "nothing calls it" and "the job loaded nothing"."""
+    negated = any(token.negated and token.cue in ("done", "result", "saved") for token in clause.tokens)
+    return negated and not clause.past and clause.frame.section not in ("plan", "trouble", "background")
+
+
+def _is_of_something_else(clause: Clause) -> bool:
+    """Whether a clause is about a report, a file that holds none of the work, or when the run ended."""
+    if clause.mentions:
+        return False
+    if clause.cues & _UNEASY == {"late"} and words("keeping").isdisjoint(clause.sentence.words):
+        return "killed" in clause.cues and "lost" not in clause.cues
+    gone = (
+        clause.tokens[0].is_path
+        and not clause.words[0].startswith(("result", "out"))
+        and "gone" in clause.words[:4]
+    )
+    gone |= (
+        "gone" in clause.words
+        and has_own_subject(clause)
+        and words("sweeping", "outcomes", "keeping").isdisjoint(clause.words)
+    )
+    return gone or is_of_a_document(clause)
 
 
 def _is_of_the_run(clause: Clause) -> bool:

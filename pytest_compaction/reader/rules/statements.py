@@ -1,6 +1,7 @@
 """Stage 6, for work: what a clause says, whatever it is about."""
 
 from collections.abc import Set
+from itertools import pairwise
 
 from .clauses import CAVEATS, Clause
 from .vocabulary import words
@@ -51,7 +52,11 @@ def _planned(clause: Clause) -> str:
         or {"verified", "plan"} <= cues
     ):
         return "doubt"
-    if "needless" in cues or clause.words[0] in words("skipping"):
+    if (
+        "needless" in cues
+        or (clause.words[:2] == ["do", "not"] and not clause.cues & {"undone", "redo", "lost"})
+        or clause.words[0] in words("skipping")
+    ):
         return "named"
     if "redo" in cues or ("again" in clause.words[-2:] and not {"need", "needs"}.isdisjoint(clause.words)):
         return "doubt" if "hedge" in cues or "if" in clause.sentence.words[:200] else "redo"
@@ -93,6 +98,14 @@ def _is_partway(clause: Clause) -> bool:
     return at > 2 and said[at - 2] == "at" and said[at - 3] in words("auxiliaries") and said[at - 1] != "100"
 
 
+def _is_under_way(clause: Clause) -> bool:
+    """As in "I am taking the backup" and "the backup runs tonight"."""
+    said = [word for word in clause.words[:5] if word not in ("now", "still", "just")]
+    doing = said[:2] in (["i", "am"], ["we", "are"]) and "".join(said[2:3]).endswith("ing")
+    doing |= said[:1] == ["currently"] and "".join(said[1:2]).endswith("ing")
+    return doing or not {"tonight", "tomorrow"}.isdisjoint(clause.words)
+
+
 def _falls_short(clause: Clause) -> bool:
     """As in "3 of 5 steps done", of work that is no series."""
     said = clause.words
@@ -108,8 +121,8 @@ def _short_of_saved(clause: Clause) -> str | None:
     """What is left of a word of saving that tells of no saved result: "writing it", "the code is written"."""
     token = next(token for token in clause.tokens if token.cue == "saved")
     following = clause.sentence.words[clause.sentence.place(token) + 1 :][:1]
-    if token.word in ("writing", "saving", "save", "write") or (
-        token.word == "written" and following in ([], ["."], ["in"], ["but"])
+    if token.word in ("writing", "saving", "save", "write", "commit") or (
+        token.word == "written" and following in ([], ["."], [","], ["in"], ["but"])
     ):
         rest = _status(clause.cues - {"saved"})
         return rest or ("result" if token.word == "written" else "")
@@ -128,6 +141,8 @@ def _bare_negation(clause: Clause) -> str:
     at = next(at for at, token in enumerate(clause.tokens) if token.cue == "negation")
     if not words("nonevents").isdisjoint(said[at : at + 3]):
         return "named"
+    if not {"read", "reread", "listed"}.isdisjoint(said[at + 1 : at + 3]):
+        return "doubt"
     ends = said[at] == "not" and said[at + 1 :] in ([], ["."])
     governs = said[at] != "without" and any(token.mentions for token in clause.tokens[at : at + 5])
     refused = at > 0 and said[at - 1] in ("could", "would", "did") and clause.tokens[0].mentions
@@ -136,6 +151,7 @@ def _bare_negation(clause: Clause) -> str:
         at > 0 and any(token.mentions for token in clause.tokens[:2]) and said[at - 1] in words("auxiliaries")
     )
     undone = verb.endswith("ed") and verb not in words("states") if said[at] != "no" else "yet" in said
+    ends |= bool(clause.tokens[0].mentions) and "at all" in " ".join(said)
     return "pending" if ends or governs or refused or (subject and undone) else "named"
 
 
@@ -156,11 +172,24 @@ def _framed(clause: Clause, says: str) -> str:
     return says
 
 
+def _answer(clause: Clause, question: Clause) -> str:
+    """A bare yes or no after "did the backup finish?" or "backup:"."""
+    said = tuple(word for word in clause.words if word != ".")
+    asked = question.sentence.words[-1] == "?" or question.is_label or "whether" in question.words
+    if not (asked and question.mentions and question.cues <= {"done", "result", "saved", "hedge", "request"}):
+        return ""
+    if said == ("yes",) or said in (("it", "did"), ("it", "is"), ("it", "has")):
+        return "done"
+    return "pending" if said == ("no",) or (said[:1], said[2:]) == (("it",), ("not",)) else ""
+
+
 def what_it_says(clause: Clause, previous: Clause | None, following: Clause | None) -> str:
     """One of GOOD or BAD; or doubt, seen, begun, killed, risk, planned, named; or a mood that is no fact."""
     if clause.mood != "fact":
         return _planned(clause) if clause.mood == "plan" else clause.mood
     says = _status(clause.cues)
+    if previous and previous.block is clause.block and (answer := _answer(clause, previous)):
+        return answer
     if says == "pending" and clause.words[:2] == ["[", "]"] and words("checking") & set(clause.words[2:3]):
         return "doubt"
     if says == "done" and clause.words[0] == "only" and "of" in clause.words[:4]:
@@ -173,9 +202,15 @@ def what_it_says(clause: Clause, previous: Clause | None, following: Clause | No
         and says in GOOD
     ):
         says = "killed"  # "The kill landed on A3."
-    if says == "done" and "done" not in clause.cues and following and following.sentence is clause.sentence:
-        if not clause.mentions and _status(following.cues) in ("lost", "failed"):
-            return ""  # "I looked, and it is empty."
+    if (
+        says == "done"
+        and "done" not in clause.cues
+        and following
+        and following.sentence is clause.sentence
+        and not clause.mentions
+        and _status(following.cues) in ("lost", "failed")
+    ):
+        return ""  # "I looked, and it is empty."
     if says == "saved" and (weaker := _short_of_saved(clause)) is not None:
         says = weaker
     if (
@@ -189,7 +224,12 @@ def what_it_says(clause: Clause, previous: Clause | None, following: Clause | No
         says = "seen"
     if told := _around_a_stop(clause, previous, says):
         return told
-    if "negation" in clause.cues and says in ("", "result"):
+    counts_none = says == "result" and any(
+        a == "with" and b in ("zero", "no", "0") for a, b in pairwise(clause.words)
+    )
+    if not says and clause.mentions and _is_under_way(clause):
+        return "pending"
+    if "negation" in clause.cues and says in ("", "result") and not counts_none:
         return _bare_negation(clause)
     if not says and not clause.mentions:
         return ""

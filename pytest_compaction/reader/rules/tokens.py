@@ -133,6 +133,7 @@ def tokenize(text: str, start: int = 0, end: int | None = None, paths: Set[str] 
                 ":",
                 "=",
                 ">",
+                "]",
             )
             coded |= text[max(0, at - 2) : at] == "--"  # An option, such as --fail-fast.
             tokens += [

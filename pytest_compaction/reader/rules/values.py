@@ -1,21 +1,20 @@
-"""Stages 7 and 8, for quantities: the figure that stands closest to the name, and is still current."""
+"""Stage 7, for quantities: the figure that stands closest to the name, and is still current."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
-from itertools import pairwise
 
-from ...claims import Stance, Subject
-from .blocks import Block
+from ...claims import Subject
 from .clauses import CAVEATS, Clause
 from .figures import Anchors, Figure, Index, cue_of
+from .reservations import Finding, stance_on
 from .rosters import find_roster
 from .tokens import RANGE, Sentence, spelling
 from .vocabulary import stem, words
-from .wording import has_own_subject
 
-Finding = tuple[Stance, Clause | None, list[str]]
 _CLASSES = re.compile(r"\\.|\[[^\]]*\]|\(\?\w*")
 _YEAR = re.compile(r"(?:19|20)\d\d")
+_RIVALS, _LONG = 2, 8000  # In a text this long, more figures than this are of different things.
 _FAR = 14  # Words between a name and a figure that is not its value.
 _CLOSE = 4  # The same, where only part of the name is there.
 
@@ -31,7 +30,7 @@ def weigh_value(index: Index, subject: Subject) -> Finding:
         if any(figure.text.lower() in words("common") for figure in held):
             return "unclear", held[-1].clause, []  # The pattern also fits plain words.
         if held:
-            return _stance(index, held, [figure.text for figure in held], anchors)
+            return stance_on(index, held, [figure.text for figure in held], anchors)
         if unknown or empty:
             return ("denied", unknown, []) if unknown else ("affirmed", empty, [])
         named = _is_spoken_of(index, anchors, figures) or (distinctive and bool(figures))
@@ -47,6 +46,14 @@ def weigh_value(index: Index, subject: Subject) -> Finding:
             fit, distance = 0.8, 1
         if (fit or figure.is_shaped) and _is_current(index, figure, said):
             ranked.append((fit, distance, figure))
+    if not ranked and said & words("errors") and subject.pattern:
+        # The one code in a text is the error, with or without that word beside it.
+        codes = [f for found in figures.values() for f in found if not f.text.isdecimal() and len(f.text) > 4]
+        ranked = (
+            [(0, 0, f) for f in codes if _is_current(index, f, said)]
+            if len({f.text for f in codes}) == 1
+            else []
+        )
     if not ranked:
         # A code such as ECONNREFUSED may be the value without its name beside it.
         named = _is_spoken_of(index, anchors, figures) or any(
@@ -63,15 +70,30 @@ def weigh_value(index: Index, subject: Subject) -> Finding:
         return "unclear" if named or (distinctive and figures) else "absent", None, []
 
     best, closest, rivals = _rivals(ranked)
+    # "I added 4 tests" gives no total.
+    rivals = [figure for figure in rivals if not _is_an_increment(figure)] or rivals
+    if len({figure.text for figure in rivals if figure.clause.block.form == "row"}) > 1:
+        # A column of figures gives no one value.
+        rivals = [figure for figure in rivals if figure.clause.block.form != "row"] or rivals
     chosen = next((figure for figure in reversed(rivals) if "now" in figure.clause.cues), rivals[-1])
     if not best and "now" not in chosen.clause.cues and len({figure.text for figure in rivals}) > 1:
         current = [figure for figure in rivals if not words("current").isdisjoint(figure.clause.words)]
         chosen = current[-1] if current else chosen
     if unknown and (best < 1 or unknown.sentence.end > chosen.clause.sentence.start):
         return "denied", unknown, []
+    counts = Counter(figure.text for figure in rivals)
+    if (
+        len(counts) > _RIVALS
+        and "now" not in chosen.clause.cues
+        and len(index.text) > _LONG
+        and counts[chosen.text] < 2
+    ):
+        return "unclear", chosen.clause, []
     if 0 < best < 1 and (closest > _CLOSE or len({figure.text for figure in rivals}) > 1):
         return "unclear", chosen.clause, []
-    return _stance(index, [figure for figure in rivals if figure.text == chosen.text], [chosen.text], anchors)
+    return stance_on(
+        index, [figure for figure in rivals if figure.text == chosen.text], [chosen.text], anchors
+    )
 
 
 def _is_distinctive(subject: Subject) -> bool:
@@ -140,6 +162,10 @@ def _rivals(ranked: list[tuple[float, float, Figure]]) -> tuple[float, float, li
             nearest[sentence] = distance, figure
     closest = min(distance for distance, _ in nearest.values())
     return best, closest, [figure for distance, figure in nearest.values() if distance <= closest + 2]
+
+
+def _is_an_increment(figure: Figure) -> bool:
+    return not words("increments").isdisjoint([*figure.before(1), *figure.after(1)])
 
 
 def _is_progress(figure: Figure) -> bool:
@@ -235,104 +261,3 @@ def _said_to_be_unknown(index: Index, anchors: Anchors) -> Clause | None:
                 ):
                     found = part
     return found
-
-
-def _stance(index: Index, figures: list[Figure], values: list[str], anchors: Anchors) -> Finding:
-    last = figures[-1].clause
-    remarks = [c for c in index.following(last, 2) if c.sentence is last.sentence]
-    if any("verified" in c.cues and "seen" not in c.words for c in (last, *remarks)) and not any(
-        c.cues & CAVEATS for c in (last, *remarks)
-    ):
-        return "affirmed", figures[-1].clause, values
-    for figure in figures[-5:]:
-        clause = figure.clause
-        doubted = (clause.frame.cues | clause.cues) & CAVEATS or (
-            "check" in clause.frame.cues and clause.frame.section == "plan"
-        )
-        if clause.mood == "foreign" or (doubted and figure.after(1) == ["or"]):
-            return "unclear", clause, []
-        if doubted or not words("rough").isdisjoint(figure.before(1)) or figure.before(1) == ["says"]:
-            return "qualified", clause, values
-        if caveat := clause.stale or _caveat_near(index, clause) or _caveat_on_the_source(index, clause):
-            return "qualified", caveat, values
-    # A caveat may also stand far away and name the quantity.
-    for sentence, places in anchors.items():
-        for share, at in places if sentence.start > figures[-1].clause.sentence.start else ():
-            clause = index.owner[sentence.tokens[at]]
-            if share == 1 and _warns(clause) and not clause.has_figure():
-                return "qualified", clause, values
-    if caveat := _caveat_on_the_figure(index, last):
-        return "qualified", caveat, values
-    return "affirmed", figures[-1].clause, values
-
-
-def _caveat_on_the_source(index: Index, clause: Clause) -> Clause | None:
-    """A figure from a listing is as old as the text says that the listing is."""
-    if words("listings").isdisjoint(clause.sentence.words) and "listed" not in clause.sentence.words:
-        return None
-    return index.stale
-
-
-def _caveat_on_the_figure(index: Index, clause: Clause) -> Clause | None:
-    """A later passage that takes up "that number" or "the count" and goes on to warn."""
-    taken_up: Block | None = None
-    for other in index.following(clause, 30):
-        said = other.words
-        points = any(a in ("that", "this", "the") and b in words("numerals") for a, b in pairwise(said))
-        if points:
-            taken_up = other.block
-        elif other.has_figure() and other.sentence is not clause.sentence:
-            return None
-        if taken_up is other.block and _warns(other):
-            return other
-    return None
-
-
-def _caveat_near(index: Index, clause: Clause) -> Clause | None:
-    at = index.order[clause]
-    for other in index.clauses[max(0, at - 3) : at]:
-        introduces = other.sentence is clause.sentence and not (other.has_figure() or other.aside)
-        if introduces and _warns(other) and not other.past and ";" not in clause.sentence.words:
-            return other
-    for other in index.following(clause, 8):
-        if other.sentence is clause.sentence:
-            objects = other.link in words("contrasts") and other.words[0] in ("that", "this")
-            if (_warns(other) or (objects and not other.cues & {"done", "verified"})) and not (
-                (other.aside and clause.mentions) or other.past
-            ):
-                return other
-        elif (
-            (
-                other.block is not clause.block
-                or has_own_subject(other)
-                or other.mentions
-                or any(t.is_path for t in other.tokens)
-            )
-            or other.past
-            or _has_other_figure(other.sentence, clause)
-        ):
-            break
-        elif _warns(other) and _points_back(other):
-            return other
-        elif other.has_figure():
-            break
-    return None
-
-
-def _has_other_figure(sentence: Sentence, clause: Clause) -> bool:
-    """Whether a later sentence has a figure of its own for its caveat to be about."""
-    return any(word.isdecimal() and word not in clause.words for word in sentence.words)
-
-
-def _warns(clause: Clause) -> bool:
-    return bool(clause.cues & {"doubt", "stale"}) or ("check" in clause.cues and clause.mood == "plan")
-
-
-def _points_back(clause: Clause) -> bool:
-    """Whether a caveat in a later sentence is about what came before, and not about something new."""
-    first = clause.tokens[0]
-    bare = (first.cue or first.word in words("auxiliaries")) and first.word not in words("speakers")
-    refers = not words("singular", "plural", "counting", "sweeping", "figure").isdisjoint(
-        clause.sentence.words
-    )
-    return bool(bare) or refers or len(clause.words) < 6

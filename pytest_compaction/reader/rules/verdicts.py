@@ -5,10 +5,11 @@ from .clauses import Clause
 from .ledger import Evidence
 from .statements import BAD, GOOD
 from .vocabulary import words
-from .wording import is_about_saving, is_elliptical
+from .wording import is_about_saving, is_elliptical, turns_to_a_thing
 
 Verdict = tuple[Stance, Clause | None]
 _WEIGHED = 60  # Of a subject that is named more often, the earliest and the latest statements decide.
+_OFTEN = 7
 _PLAIN = ("named", "group", "excepted")
 # Each vague way of referring to work yields to the plainer ones.
 _YIELDS = {"loose": _PLAIN, "counted": _PLAIN, "rest": (*_PLAIN, "counted")}
@@ -47,7 +48,7 @@ def _tells_of_empty_store(worry: Evidence) -> bool:
 
 
 def _only_explains(bad: Evidence, good: list[Evidence]) -> bool:
-    """After "the bug is fixed", words of trouble with a subject of their own and no "but" tell what was wrong."""
+    """After "the bug is fixed", trouble with a subject of its own and no "but" tells what was wrong."""
     clause = bad.clause
     if bad.how not in ("carried", "nearby") or bad.says == "redo" or clause.mentions or is_elliptical(clause):
         return False
@@ -82,12 +83,32 @@ def _answers_caveat(good: Evidence, bad: Evidence, later: bool, history: bool) -
         # "The notes say so, and I have checked it."
         between = [t for t in good.clause.sentence.tokens if bad.clause.tokens[-1].end <= t.start]
         checked |= any(t.cue == "verified" and not t.negated for t in between)
-        return later and bad.says == "doubt" and checked and good.how == "named"
+        return (
+            later
+            and bad.says == "doubt"
+            and checked
+            and (good.how == "named" or (good.how == "carried" and "done" in good.clause.cues))
+        )
     if bad.how == "sweeping" and bad.says == "doubt" and (checked or good.says == "saved"):
-        return checked or later or (good.clause.block.form == "row" and "they" in bad.clause.words)
+        return (
+            checked
+            or later
+            or (good.clause.block.form == "row" and not {"they", "it"}.isdisjoint(bad.clause.words[:7]))
+        )
     return later and (
         (good.says == "saved" and (history or bad.how == "sweeping")) or (checked and bad.says == "doubt")
     )
+
+
+def _is_no_answer(good: Evidence, bad: Evidence) -> bool:
+    """That the writer looked does not say what was found, and a new subject says nothing of the old one."""
+    clause = good.clause
+    if "verified" in clause.cues and not clause.cues & {"done", "saved", "recovered"}:
+        return True
+    points = is_elliptical(clause) or not words("singular", "plural", "stand_ins").isdisjoint(
+        clause.words[:3]
+    )
+    return clause.sentence is not bad.clause.sentence and good.says != "settled" and not points
 
 
 def _outweighs(good: Evidence, bad: Evidence) -> bool:
@@ -98,14 +119,20 @@ def _outweighs(good: Evidence, bad: Evidence) -> bool:
         return False
     if (
         good.how == "carried"
-        and "verified" in good.clause.cues
-        and good.clause.cues <= {"verified", "check"}
-        and bad.how in ("named", "carried")
-        and bad.says == "pending"
+        and bad.says in ("failed", "pending")
+        and not history
+        and _is_no_answer(good, bad)
     ):
-        return False  # That the writer looked does not say what was found.
+        return False
     if bad.says not in ("failed", "pending"):
         return _answers_caveat(good, bad, later, history)
+    if (
+        bad.clause.mood == "plan"
+        and later
+        and good.how in ("named", "carried")
+        and good.breadth == bad.breadth == 1
+    ) and (good.clause.block is not bad.clause.block or good.clause.words[0].endswith("ed")):
+        return True  # What was a plan is then told as a deed.
     if bad.how == "none" and not bad.clause.past:
         return later and good.says in ("saved", "settled")
     if bad.breadth > good.breadth:
@@ -121,7 +148,10 @@ def _outweighs(good: Evidence, bad: Evidence) -> bool:
     if good.clause.block is bad.clause.block and good.says != "settled":
         # Within one statement, only a retelling ("failed, then passed") undoes a setback.
         retold = (
-            history or good.clause.link in ("then", "but") or good.clause.sentence is not bad.clause.sentence
+            history
+            or (bad.clause.mood == "plan" and good.clause.link == "—")
+            or good.clause.link in ("then", "but")
+            or good.clause.sentence is not bad.clause.sentence
         )
         return later and firm and good.breadth <= bad.breadth and retold
     if history:
@@ -135,6 +165,11 @@ def _relevant(evidence: list[Evidence]) -> list[Evidence]:
     if len(evidence) > _WEIGHED:
         cautions = [e for e in evidence[10:-_WEIGHED] if e.says not in GOOD and e.says != "named"]
         evidence = evidence[:10] + cautions[-10:] + evidence[10:][-_WEIGHED:]
+    naming = [e for e in evidence if e.how == "named"]
+    if len(naming) >= _OFTEN and all(e.breadth == 1 for e in naming):
+        # Among so many passages, guesses at what an "it" means yield to the last plain word of success.
+        last = max((e.order for e in naming if e.says in GOOD[1:] and not e.clause.past), default=0)
+        evidence = [e for e in evidence if e.how not in ("carried", "nearby") or e.order >= last]
     # "The rest" is what its own passage has not named.
     named = {e.clause.block for e in evidence if e.how == "named" and e.says == "named"}
     evidence = [e for e in evidence if e.how != "rest" or e.clause.block not in named]
@@ -152,24 +187,35 @@ def _relevant(evidence: list[Evidence]) -> list[Evidence]:
     return evidence
 
 
+def _softens(doubt: Evidence, bad: Evidence) -> bool:
+    if (
+        bad.says == "redo" and doubt.clause.sentence is not bad.clause.sentence
+    ) or "unknown" in doubt.clause.words:
+        return False
+    if doubt.how != "named" and (turns_to_a_thing(doubt.clause)):
+        return False
+    return doubt.order > bad.order or (
+        doubt.clause.sentence is bad.clause.sentence and bad.clause.link != "but"
+    )
+
+
 def _against(
     setbacks: list[Evidence], doubts: list[Evidence], good: list[Evidence], in_series: bool
 ) -> Verdict | None:
     """The verdict where setbacks stand, unless they are too loosely tied to the work."""
     doubted = {e.clause.sentence for e in doubts if not e.clause.aside}
-    # What follows "take A1 with a grain of salt" gives the reason for the doubt.
-    warned = {e.clause.sentence for e in doubts if e.how == "named" and "doubt" in e.clause.cues}
     firm = [
         e
         for e in setbacks
         if (e.how != "nearby" or e.says == "lost")
         and not (good and e.says == "failed" and e.how == "carried" and e.clause.sentence in doubted)
-        and not (
-            e.says == "pending"
-            and e.how == "carried"
-            and e.clause.sentence in warned
-            and e.clause.link != "but"
-        )
+    ]
+    # Whoever knew that the work had failed would not go on to doubt it.
+    stated = [e for e in doubts if e.how in (*_PLAIN, "carried") and not e.clause.aside]
+    firm = [
+        e
+        for e in firm
+        if e.how not in ("carried", "nearby") or not any(_softens(doubt, e) for doubt in stated)
     ]
     if not firm:
         return None
@@ -181,7 +227,7 @@ def _against(
             return "qualified", stated[-1].clause
         # Finished work may be planned again for another reason, such as tests after the next change.
         again = not in_series or all(e.says == "pending" for e in firm)
-        if again and any(e.says != "result" for e in good) and not doubts:
+        if again and any(e.says != "result" for e in good) and not (doubts and in_series):
             return "unclear", firm[-1].clause
     return "denied", firm[-1].clause
 
@@ -211,6 +257,13 @@ def weigh(evidence: list[Evidence], killed: bool, in_series: bool) -> Verdict:
         return "unclear", own[-1].clause
     if verdict := _against(setbacks, doubts, good, in_series):
         return verdict
+    if (
+        not good
+        and doubts
+        and all(e.clause.mood == "plan" and e.clause.words[0] == "run" and e.how == "named" for e in doubts)
+        and not any(e.says == "seen" for e in own)
+    ):
+        return "denied", doubts[-1].clause  # "Run the tests to confirm", of tests that never ran.
     if doubts:
         vague = all(e.how == "sweeping" and e.clause.mood == "plan" for e in doubts)
         vague |= firm and all(e.how == "nearby" and not _is_about_checking(e.clause) for e in doubts)

@@ -6,6 +6,8 @@ from .clauses import Clause
 from .tokens import Token
 from .vocabulary import ranks, words
 
+_PROMINENT = 6  # A name with more words before it is in the background.
+
 
 def is_elliptical(clause: Clause) -> bool:
     """Whether a clause has no subject of its own: "..., but not saved"."""
@@ -45,6 +47,15 @@ def has_own_object(clause: Clause) -> bool:
     return words("stand_ins", "generic", "sweeping", "outcomes", "keeping").isdisjoint(thing)
 
 
+def turns_to_a_thing(clause: Clause) -> bool:
+    """Whether a clause brings up something that a later "it" would mean: an id, a listing, a README."""
+    said = clause.words
+    return any(
+        word in words("things") and not words("articles", "singular").isdisjoint(said[max(0, at - 4) : at])
+        for at, word in enumerate(said)
+    )
+
+
 def sums_up(clause: Clause, count: int) -> bool:
     """Whether a clause opens with "those three" or "both", of as many pieces of work."""
     first, second = [*clause.words, ""][:2]
@@ -77,7 +88,11 @@ def _tells_of_a_deed(clause: Clause) -> bool:
     tokens = [token for token in clause.tokens if not token.bound and token.word not in words("articles")]
     for at, token in enumerate(tokens):
         if token.word.endswith("ed") and not (token.mentions or token.word in words("states") or token.coded):
-            lead = [other for other in tokens[max(0, at - 4) : at] if other.word not in words("auxiliaries")]
+            lead = [
+                other
+                for other in tokens[max(0, at - 4) : at]
+                if other.mentions or other.word not in words("auxiliaries")
+            ]
             named_before = any(other.mentions for other in lead[-2:])
             opens = all(other.word in words("speakers") for other in lead)
             if named_before or (opens and any(other.mentions for other in tokens[at + 1 : at + 3])):
@@ -85,7 +100,18 @@ def _tells_of_a_deed(clause: Clause) -> bool:
     return False
 
 
-def is_landmark(clause: Clause, at: int) -> bool:
+def is_incidental(clause: Clause, at: int) -> bool:
+    """Whether a word of a name stands in a clause that is not about the work."""
+    token = clause.tokens[at]
+    if clause.frame.section == "background" and (token.cue or at > 3):
+        return True  # "A tool built with Go."
+    far = at > _PROMINENT and not any(other.cue for other in clause.tokens[at - 3 : at + 4])
+    if far and clause.mood == "plan" and not words("subordinating").isdisjoint(clause.words[1:at]):
+        return True  # "Write a guide that covers the migration."
+    return _is_landmark(clause, at)
+
+
+def _is_landmark(clause: Clause, at: int) -> bool:
     """Whether work is named only to mark a moment: "that was before the split"."""
     place = clause.sentence.place(clause.tokens[at])
     lead = clause.sentence.words[max(0, place - 2) : place]

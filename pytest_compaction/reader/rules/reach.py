@@ -1,0 +1,74 @@
+"""Stage 7, for work: whether a clause is about the work that it names, or about the work named before."""
+
+from dataclasses import dataclass
+
+from .clauses import Clause
+from .statements import BAD, GOOD
+from .tokens import Mention
+from .vocabulary import words
+from .wording import (
+    gives_a_result,
+    is_elliptical,
+    is_incidental,
+)
+
+VAGUE = ("loose", "rest", "all", "batch", "counted", "none")
+
+
+@dataclass(frozen=True, slots=True)
+class Antecedent:
+    targets: frozenset[str]
+    how: str
+    clause: Clause
+    says: str
+
+
+def is_passing(clause: Clause, at: int, mention: Mention, says: str) -> bool:
+    """Whether a clause names work without being about it."""
+    token, background = clause.tokens[at], clause.frame.section == "background"
+    if background and says in ("", "result") and (not mention.series or mention.how in VAGUE):
+        return True
+    if mention.how == "loose" and (at > 3 or clause.words[0] in ("unlike", "like")):
+        return True  # Part of a name counts only where the clause opens with it.
+    if mention.how == "all" and token.word == "each":
+        # "Each month is copied in one transaction" tells how things work, not how they went.
+        return background or (says in ("pending", "planned") and not clause.cues & {"undone", "plan"})
+    if mention.how == "counted":
+        return says not in (*GOOD, "doubt", "seen") and "go" not in clause.words
+    if mention.how == "none":
+        return token.quoted or clause.cues <= {"negation"}
+    return not mention.series and mention.how != "store" and is_incidental(clause, at)
+
+
+def said_of_named(clause: Clause, says: str, near: Antecedent | None, last_said: str, in_series: bool) -> str:
+    """What a clause says once it is known to name work."""
+    if says == "killed":
+        if "killed" not in clause.cues and clause.is_label:
+            return "seen"  # Output under the heading of a killed command.
+        return "seen" if clause.has_figure() and "result" in clause.cues else "failed"
+    if says:
+        return says
+    if near and (clause.words[0] in words("restating") or clause.words[:2] == ["that", "'s"]):
+        return near.says
+    if last_said and clause.sentence.words[-1 - (clause.block.form == "row")] in words("ditto"):
+        return last_said
+    return "result" if gives_a_result(clause, in_series) else ""
+
+
+def goes_on(clause: Clause, near: Antecedent | None, members: frozenset[str]) -> bool:
+    """Whether a clause goes on about members that were just named, and about no others."""
+    if not near or near.how != "carried" or not near.targets <= members:
+        return False
+    if clause.link in ("whose", "which"):
+        return True
+    said = clause.words[clause.link == "before" and clause.words[0] == "it" :] or clause.words
+    if not words("total").isdisjoint(said) and "for" not in said and said[0] not in words("singular"):
+        return False
+    if not words("singular").isdisjoint(said):
+        return True
+    return (
+        is_elliptical(clause)
+        and (near.clause.sentence is clause.sentence or near.says not in BAD)
+        and clause.link != "before"
+        and clause.words[0] not in words("speakers") | {"no"}
+    )

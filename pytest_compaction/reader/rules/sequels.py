@@ -1,0 +1,121 @@
+"""Stage 6, for files: what a clause without a file's name says of the files named before it."""
+
+from .clauses import CAVEATS, Clause
+from .fates import said_after, said_before
+from .namings import reports_no_file
+from .presence import AWAY, File
+from .signs import signs_in
+from .vocabulary import words
+from .wording import has_own_subject
+
+FORMER = ("old", "original", "former")
+
+
+def follow_up(clause: Clause, file: File) -> str:
+    """What a clause without a file's name says of the file named last: "I removed it"."""
+    sentence, said = clause.sentence, clause.words
+    if clause.mood in ("request", "condition"):
+        return ""
+    fates = []
+    if clause.mood == "fact":
+        start = sentence.place(clause.tokens[0])
+        fates += [] if clause.is_label else [said_after(sentence, start)]
+        fates += [said_after(sentence, start + 1)] if clause.link == "which" else []
+        fates += (
+            [said_after(sentence, start + 2)]
+            if said[0] == "that" and "".join(said[1:2]) in words("file_kinds")
+            else []
+        )
+        fates += ["missing"] if reports_no_file(clause) else []
+        for token in clause.tokens[:60]:
+            at = sentence.place(token) if token.word in ("it", "file", "latter", *FORMER) else None
+            if at is not None and (
+                token.word == "it" or sentence.words[at - 1] in ("the", "that", "this", *FORMER)
+            ):
+                before = said_before(sentence, at)
+                remade = file.fates[-1][0] in AWAY and sentence.words[at - 1] in (
+                    "created",
+                    "wrote",
+                    "generated",
+                )
+                fates += [said_after(sentence, at + 1), "back" if remade and before == "made" else before]
+    hedged = "hedge" in clause.cues and not words("existence").isdisjoint(said)
+    renamed_again = "gone" in fates and "renamed" in said and "it" in said
+    for fate in ("back", *AWAY):
+        if fate in fates and (not file.is_new_name or renamed_again):
+            return "doubt" if hedged or clause.cues & {"doubt", "stale"} else fate
+    if (
+        "check" in clause.cues
+        and "still" in said
+        and "it" in said
+        and not words("existence").isdisjoint(said[-2:])
+    ):
+        return "doubt"  # "Check that it is still there."
+    unseen = any(t.negated and t.cue in ("verified", "check") and t.word != "tested" for t in clause.tokens)
+    # "I never queried the remote list" has an object of its own.
+    unseen &= not words("existence", "file_nouns", "plural").isdisjoint(said) or words("articles").isdisjoint(
+        said
+    )
+    stale = "stale" in clause.cues and words("plural", "figure", "outcomes", "sweeping").isdisjoint(said)
+    unseen |= "doubt" in clause.cues and not {
+        "location",
+        "path",
+        "filename",
+        "present",
+        "exists",
+        "exist",
+    }.isdisjoint(said)
+    unseen |= (
+        bool(clause.cues & {"doubt", "check"})
+        and "still" in said[-3:]
+        and not words("existence").isdisjoint(set(said[-3:]) - {"still"})
+    )
+    looked = any(
+        t.cue == "verified" and not t.negated and t.word.endswith(("ed", "read")) for t in clause.tokens
+    )
+    if looked and not clause.cues & CAVEATS and (clause.link == "which" or "it" in said):
+        return "made"
+    if hedged or unseen or stale or ("doubt" in clause.cues and len(said) < 4 and "untested" not in said):
+        return "unseen"
+    return "made" if "made" in fates else ""
+
+
+def leaves_the_file(clause: Clause) -> bool:
+    """Whether a sentence turns to something else, so that a later "it" is no longer the file."""
+    if clause.sentence.start == clause.block.start or reports_no_file(clause):
+        return False
+    about_file = not (words("file_nouns", "reading") | set(FORMER)).isdisjoint(clause.words[:4])
+    about_file |= clause.words[-1] == "it"
+    return not about_file and (
+        bool(clause.mentions) or (clause.is_label and len(clause.words) > 1) or has_own_subject(clause)
+    )
+
+
+def is_about_a_file(clause: Clause) -> bool:
+    return not (words("existence", "file_nouns", "drifting", "listings") - {"it", "one"}).isdisjoint(
+        clause.words
+    ) or any(token.negated and token.cue in ("verified", "trust") for token in clause.tokens)
+
+
+def keeps_it(clause: Clause) -> bool:
+    """Whether a move was undone, or left something behind: "I reverted it", "I kept the old file"."""
+    return (
+        clause.mood == "fact"
+        and "kept" in signs_in(clause, "file_signs")
+        and words("no").isdisjoint(clause.words)
+    )
+
+
+def doubts_a_listing(clause: Clause) -> bool:
+    hedged = "hedge" in clause.cues and not words("existence").isdisjoint(clause.words)
+    return hedged or bool(clause.cues & {"doubt", "stale"})
+
+
+def points_at_a_list(clause: Clause) -> bool:
+    """As in "the file list above came from a cache"."""
+    said = clause.sentence.words[:40]
+    return (
+        "above" in said
+        and not {"file", "files", "paths"}.isdisjoint(said)
+        and not words("sources").isdisjoint(set(said) - {"it", "that"})
+    )
