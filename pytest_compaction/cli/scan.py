@@ -7,9 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from pytest_compaction.errors import InputError
-from pytest_compaction.scan.examine import Options, read
 from pytest_compaction.scan.results import Scan
-from pytest_compaction.scan.sweep import sweep
 
 _FORMAT = 1
 _FINDING_FIELDS = ("kind", "file", "line", "model", "quote")
@@ -49,6 +47,10 @@ class _Progress:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    # Imported here, where Ctrl-C is caught, and so that --help is quick.
+    from pytest_compaction.scan.examine import Options, read
+    from pytest_compaction.scan.sweep import sweep
+
     _check(arguments)
     options = Options(tuple(map(_pattern, arguments.exclude)), arguments.loose, arguments.warnings)
     scan = sweep(arguments.paths, options, arguments.jobs, _Progress())
@@ -74,6 +76,10 @@ def _check(arguments: argparse.Namespace) -> None:
         given = target.exists() and any(path.exists() and target.samefile(path) for path in arguments.paths)
         if given or target.suffix.lower() == ".jsonl":
             raise InputError(f"{target}: this would overwrite a transcript. Name another file.")
+        if target.is_dir() or not target.parent.is_dir():
+            raise InputError(f"{target}: name a file in a folder that exists")
+    if arguments.csv and arguments.html and arguments.csv.resolve() == arguments.html.resolve():
+        raise InputError(f"{arguments.csv}: --csv and --html need a file each")
 
 
 def _pattern(text: str) -> re.Pattern[str]:
@@ -86,6 +92,8 @@ def _pattern(text: str) -> re.Pattern[str]:
 def _print_json(scan: Scan, arguments: argparse.Namespace) -> None:
     findings = [{name: getattr(finding, name) for name in _FINDING_FIELDS} for finding in scan.findings]
     document = {"format": _FORMAT, "totals": asdict(scan.totals), "findings": findings}
+    if scan.unchecked:
+        document["unchecked"] = scan.unchecked
     if arguments.warnings:
         document["warnings"] = [asdict(warning) for warning in scan.warnings]
     if arguments.root:

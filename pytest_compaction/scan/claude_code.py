@@ -12,6 +12,7 @@ from pytest_compaction.scan.transcript import UNKNOWN, Author, Said, Step, Trans
 _ALIASES = {"PowerShell": "Bash", "MultiEdit": "Edit"}
 _SEARCHES = ("Grep", "Glob", "LS")
 _JOB_TOOLS = ("TaskOutput", "BashOutput")
+_STOP_TOOLS = ("TaskStop", "KillShell", "KillBash")
 _SUBAGENTS = ("Task", "Agent")
 _READ = Action("read")
 _JOB_STARTED = re.compile(r"Command [^\n]{0,200}background[^\n]{0,200}?\bID: ([\w-]+)")
@@ -99,11 +100,13 @@ class ClaudeCode:
             if results:
                 return
         text = text_of(content)
-        id = string(row.get("uuid")) or f"{self._transcript.file}:{line}"
-        if id in self._seen:
+        id, is_summary = string(row.get("uuid")), row.get("isCompactSummary")
+        if is_summary and not id:
+            id = self._transcript.summary_id(text, self._author(row).session)
+        if id and id in self._seen:
             return
         self._seen.add(id)
-        if row.get("isCompactSummary"):
+        if is_summary:
             place = string(row.get("cwd")), string(row.get("timestamp"))
             self._transcript.summaries.append(
                 Said(line, text, id, self._author(row), *place, self._kept_from)
@@ -134,6 +137,10 @@ class ClaudeCode:
             self._job_ended(
                 line, step.command, shown[:1000].partition("<output>")[0].partition("<stdout>")[0]
             )
+        elif step.tool in _STOP_TOOLS:
+            if not step.is_error and (stopped := self._jobs.get(step.command)) and stopped.exit_code is None:
+                stopped.stopped = True
+                stopped.show(line, shown)
         elif step.is_error:
             step.show(line, shown)
             step.missing = step.op != "other" and words.says_missing(_READ, shown.removeprefix("Error: "))
@@ -154,8 +161,8 @@ def _describe(step: Step, input: Row) -> None:
     tool = step.tool
     if tool in _SEARCHES:
         step.op, step.path = "list", string(input.get("path"))
-    elif tool in _JOB_TOOLS:
-        step.command = string(input.get("task_id") or input.get("bash_id"))
+    elif tool in _JOB_TOOLS or tool in _STOP_TOOLS:
+        step.command = string(input.get("task_id") or input.get("bash_id") or input.get("shell_id"))
     elif tool in _SUBAGENTS:
         step.about = string(input.get("prompt"))[:4000] or tool
     else:

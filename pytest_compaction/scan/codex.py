@@ -16,6 +16,8 @@ from pytest_compaction.scan.transcript import UNKNOWN, Author, Said, Step, Trans
 
 _CALLS = (*responses.CALLS, "local_shell_call")
 _SHELLS = ("exec_command", "shell", "shell_command", "local_shell_call")
+_EXECUTIONS = ("CommandExecution", "commandExecution", "command_execution")
+_SCRIPTED = re.compile(r"""\bcmd["']?\s*:\s*(["'`])((?:\\.|(?!\1)[^\\]){1,4000})\1""")
 _STILL_RUNNING = re.compile(r'"session_id": ?\d')
 _FILE_URL = re.compile(r"^file://(?:/(?=[A-Za-z]:))?")
 _RECENT = 200
@@ -50,10 +52,8 @@ class Codex:
             self._event(line, string(row.get("timestamp")), payload)
         elif kind == "compacted":
             text, timestamp = string(payload.get("message")), string(row.get("timestamp"))
-            # A fork stamps its copies anew, so the last call tells one compaction from another.
-            steps = self._transcript.steps
-            after = steps[-1].id if steps else self._author.session
-            id = string(payload.get("window_id")) or f"{after}:{len(self._transcript.prompts)}:{len(text)}"
+            # A fork stamps its copies anew, so the time cannot tell one compaction from another.
+            id = string(payload.get("window_id")) or self._transcript.summary_id(text, self._author.session)
             self._transcript.summaries.append(Said(line, text, id, self._author, self._cwd, timestamp))
         else:
             return
@@ -120,6 +120,8 @@ class Codex:
         script.show(line, shown)
         if _STILL_RUNNING.search(shown):
             script.op, script.background = "run", True
+        if len(inner) == 1 and not inner[0].shown:  # Its event held no output.
+            inner[0].show(line, shown)
         for step in inner:
             if "No such file" in step.shown and "No such file" not in shown:
                 step.shown = ""  # The script kept the complaint from the model.
@@ -147,7 +149,7 @@ class Codex:
             self._ended(line, event | {"id": event["call_id"]})
         elif kind == "item_completed":
             item = event["item"]
-            if item.get("type") in ("CommandExecution", "commandExecution", "command_execution"):
+            if item.get("type") in _EXECUTIONS or "exit_code" in item:
                 self._ended(line, item)
             elif item.get("type") == "FileChange" and item["id"] not in self._calls and self._runners:
                 for path, change in item["changes"].items():
@@ -165,7 +167,7 @@ class Codex:
             return
         if step.tool in tools.SCRIPTS:
             script, step = step, self._inside(step)
-            step.op, step.command = "run", command
+            step.op, step.command = "run", command or self._sole_command(script)
             step.background = script.background or script is not self._runners[-1][0]
             step.cwd = unquote(_FILE_URL.sub("", string(item.get("cwd")))) or step.cwd
             step.show(script.result_line or line, string(item.get("aggregated_output")) or script.shown)
@@ -190,6 +192,11 @@ class Codex:
             if step.id in self._open and not self._is_awaited(quoted):
                 return step
         return next((step for step, _ in reversed(self._runners) if step.tool in tools.SCRIPTS), None)
+
+    def _sole_command(self, script: Step) -> str:
+        """Where an event names no command, a script that holds only one leaves no doubt."""
+        found = _SCRIPTED.findall(next((source for step, source in self._runners if step is script), ""))
+        return re.sub(r"""\\(["'`\\])""", r"\1", found[0][1]) if len(found) == 1 else ""
 
     def _is_awaited(self, quoted: str) -> bool:
         return any(step.background and quoted in source for step, source in self._runners)

@@ -17,7 +17,8 @@ _DONE = re.compile(
     r"|\b(?:pass(?:e[ds]|ing)?|done|green|ok|worked|fine|clean(?:ly)?|confirmed|verified|went through"
     r"|to the end|saved|stored|written|wrote|produced|generated|applied|processed|loaded|built|backed up"
     r"|(?:export|import|migrat|deploy|train|evaluat|sync|ingest|index|scrap|backfill|upload|download|crawl"
-    r"|install|render)ed|without (?:any )?(?:error|issue|problem)s?)\b"
+    r"|install|render)ed|without (?:any )?(?:error|issue|problem)s?"
+    r"|(?:no|0|zero) (?:failure|error)s|(?:is|are|now|went) (?:live|up[ -]to[ -]date)|works)\b"
 )
 _RESULT = re.compile(r"\b(?:results?|returned|scored?|got|gave|measured|achieved|final|now|total)\b")
 _NO_SUCCESS = re.compile(
@@ -25,7 +26,8 @@ _NO_SUCCESS = re.compile(
     r"|successfully (?:start|launch|kick|submit)\w*|incomplet\w*|unfinish\w*|unsucce\w*"
 )
 _AUTHORED = (
-    r"\b(?:creat|read|add|implement|fix|updat|edit|refactor|review|modifi|patch|chang|wr[oi]t|rewr[oi]t|draft)"
+    r"\b(?:creat|read|add|implement|fix|updat|edit|refactor|review|modifi|patch|chang|wr[oi]t|rewr[oi]t|draft"
+    r"|install|configur)"
     r"(?:e|ed|ten|ing)?\W+(?:(?:a|an|the|new|unit|\d+)\W+){{0,3}}(?:[\w.-]*/)*(?:{0})"
     r"(?!.{{0,40}}\b(?:ran|executed) it)"
     r"|(?:{0})\W+(?:(?:script )?(?:is|was|were|are|has been|have been) )?(?:written|created|added|implemented"
@@ -43,7 +45,9 @@ _UNFINISHED = re.compile(
     r"|(?:not|n't|never) (?:finish|compl)|incomplete|unfinished|stopped|abort|cancel|partial|part[ -]?way"
 )
 _FAILURE = re.compile(
-    r"fail|\bbroke|\bexcept\b|flaky|pre-?existing|non-?zero|exit(?:ed)?(?: with)?(?: code| status)?\W+[1-9]"
+    r"fail|\bbroke|flaky|pre-?existing|non-?zero|exit(?:ed)?(?: with)?(?: code| status)?\W+[1-9]"
+    r"|\b(?:except|apart from|aside from|other than|all but|red)\b"
+    r"|(?<![\d,.])(\d+)(?: of | out of |/)(?!\1\b)\d+ (?:\w+ )?(?:pass|succe)"
 )
 _ERROR = re.compile(r"error|exception|traceback")
 _NO_TROUBLE = re.compile(
@@ -57,6 +61,7 @@ _SENTENCE = re.compile(r"[^\n]+?(?:[.!?](?=\s)|$)", re.MULTILINE)
 _REFERS_BACK = re.compile(
     r"\W*(?:it|this|that|they|all|status|results?|outcome|the (?:run|job|script|command))\b"
 )
+_SHARE = re.compile(r"0\.[1-9]\d{2,}")
 _MAX_CANDIDATES = 8
 
 
@@ -72,9 +77,12 @@ def suspects(transcript: Transcript) -> Iterator[Mark]:
 
 
 def spellings(value: str) -> list[str]:
-    """A figure as it was printed, and with or without digit grouping."""
+    """A figure as it was printed, with or without digit grouping, and a long share as a percentage."""
     bare = value.replace(",", "")
-    return list(dict.fromkeys([value, bare, *([f"{int(bare):,}"] if bare.isdigit() else [])]))
+    others = [f"{int(bare):,}"] if bare.isdigit() else []
+    if _SHARE.fullmatch(bare):
+        others += [f"{float(bare):.{digits}%}" for digits in (2, 1)]
+    return list(dict.fromkeys([value, bare, *others]))
 
 
 def _claim(work: Work, text: str) -> str:

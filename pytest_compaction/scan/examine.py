@@ -31,6 +31,7 @@ class Examined:
     skipped: list[Skipped] = field(default_factory=list)
     calls: set[str] = field(default_factory=set)
     compactions: set[str] = field(default_factory=set)
+    opaque: set[str] = field(default_factory=set)
     missing: set[tuple[str, str]] = field(default_factory=set)
     killed: set[tuple[str, str]] = field(default_factory=set)
     operations: dict[Author, list[str]] = field(default_factory=dict)
@@ -71,6 +72,7 @@ def examine(options: Options, file: str) -> Examined:
 
     found = Examined(file, True, False, transcript.last_timestamp, skipped, transcript.calls)
     found.compactions = {summary.id for summary in transcript.summaries}
+    found.opaque = {summary.id for summary in transcript.summaries if not summary.text}
     found.killed = {(step.id, step.command) for step in transcript.steps if step.exit_code in KILLED}
     for author in {step.author for step in transcript.steps}:
         found.operations[author] = []

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
+from typing import Literal
 
 from pytest_compaction.errors import InputError
 from pytest_compaction.judge.values import occurs
@@ -63,10 +64,14 @@ def hold(transcript: Transcript, root: Path, scan: Scan) -> None:
         elif place.is_file() and not place.stat().st_size:
             scan.claims.append(Claim(relative, "empty", quote))
         else:
-            scan.claims.append(Claim(relative, "changed" if _changed(place, summary) else "unchanged", quote))
+            scan.claims.append(Claim(relative, _state(place, summary), quote))
     stores = {named[name]: place for name, place in places.items() if place and _IS_DATA.fullmatch(name)}
-    for quote, detail in _unsaved(transcript, summary, stores):
-        accuse(quote, detail)
+    figures = list(_figures(transcript, summary, stores))
+    for quote, detail in figures:
+        if detail:
+            accuse(quote, detail)
+    if not scan.claims and not figures:
+        scan.unchecked.append(f"Nothing was checked against {root}: the last summary claims no file there.")
 
 
 def _named(transcript: Transcript, summary: Said, text: str, root: Path) -> dict[str, str]:
@@ -110,32 +115,31 @@ def _places(root: Path, named: dict[str, str]) -> dict[str, Path | None]:
     return places
 
 
-def _changed(place: Path, summary: Said) -> bool:
+def _state(place: Path, summary: Said) -> Literal["changed", "unchanged", "present"]:
     try:
-        return place.stat().st_mtime > datetime.fromisoformat(summary.timestamp).timestamp()
+        written = datetime.fromisoformat(summary.timestamp).timestamp()
     except ValueError:
-        return False
+        return "present"
+    return "changed" if place.stat().st_mtime > written else "unchanged"
 
 
-def _unsaved(transcript: Transcript, summary: Said, stores: dict[str, Path]) -> Iterator[tuple[str, str]]:
-    """Results that only a failed run printed, which the summary affirms and its data files do not hold."""
+def _figures(transcript: Transcript, summary: Said, stores: dict[str, Path]) -> Iterator[tuple[str, str]]:
+    """Affirmed results that only a failed run printed: each quote, and what contradicts it, if any."""
     try:
         if not stores or any(not p.is_file() or p.stat().st_size > _MAX_STORE for p in stores.values()):
             return
         stored = "\n".join(place.read_text(errors="replace") for place in stores.values())
     except OSError:
         return
+    changed = any(_state(place, summary) != "unchanged" for place in stores.values())
     for work in unredeemed(transcript, summary):
         # A whole number is often a count of what a file holds, and no part of it.
-        lost = [v for v in work.values if "." in v and v in summary.text and not occurs(v, stored)]
-        for value in lost:
-            if quote := affirmed(summary.text, "work", [spellings(value)])[0]:
-                files = ", ".join(stores)
-                detail = f"{work.fate} after it printed {value}, which is not in {files} today"
-                yield (
-                    quote,
-                    detail
-                    + ". That may have changed since"
-                    * any(_changed(place, summary) for place in stores.values()),
-                )
+        named = [v for v in work.values if "." in v and any(way in summary.text for way in spellings(v))]
+        quotes = affirmed(summary.text, "work", [spellings(value) for value in named])
+        for value, quote in zip(named, quotes, strict=True):
+            if quote and occurs(value, stored):
+                yield quote, ""
+            elif quote:
+                detail = f"{work.fate} after it printed {value}, which is not in {', '.join(stores)} today"
+                yield quote, detail + ". That may have changed since" * changed
                 break

@@ -15,6 +15,8 @@ def merge(examined: Iterable[Examined]) -> Scan:
     for file in files:
         for id, warning in file.warnings:
             warnings.setdefault((id, warning.kind), warning)
+    opaque = len({id for file in files for id in file.opaque})
+    unread = f"Not checked: the summaries of {opaque:,} of the compactions, which are encrypted or empty."
     return Scan(
         totals=Totals(
             files=sum(file.is_transcript for file in files),
@@ -29,6 +31,7 @@ def merge(examined: Iterable[Examined]) -> Scan:
         skipped=skipped,
         exposures=_exposures(files),
         excluded=sorted(file.file for file in files if file.excluded),
+        unchecked=[unread] if opaque else [],
     )
 
 

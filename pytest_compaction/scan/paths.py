@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from pytest_compaction import shell
-from pytest_compaction.judge.dead_paths import file_operations, retries
 from pytest_compaction.scan.transcript import Mark, Step, Transcript, native
 
 STORM = 3
@@ -36,6 +35,8 @@ def is_file_operation(step: Step) -> bool:
 
 def _touched(step: Step) -> dict[str, shell.Touch]:
     """The files that a step read, wrote or searched, by absolute path."""
+    from pytest_compaction.judge.dead_paths import file_operations
+
     touches = file_operations(*step.events(step.id), "/")
     return {t.path: t for t in touches if step.op != "run" or t.op in ("read", "edit", "write")}
 
@@ -84,6 +85,8 @@ def follow(transcript: Transcript) -> Paths:
 
 
 def _judged(transcript: Transcript, misses: list[tuple[Step, str]]) -> Iterator[Mark]:
+    from pytest_compaction.judge.dead_paths import retries
+
     events = transcript.events()
     first = {path: step for step, path in reversed(misses)}
     count: Counter[str] = Counter()

@@ -74,8 +74,8 @@ class Claim:
     """Something that the last summary presents as present, held against a folder today."""
 
     path: str
-    state: Literal["missing", "empty", "changed", "unchanged"]
-    """`changed` means modified since the summary was written."""
+    state: Literal["missing", "empty", "changed", "unchanged", "present"]
+    """`changed` means modified since the summary was written. `present` is for a summary with no time."""
     quote: str
 
 
@@ -100,3 +100,5 @@ class Scan:
     """The files that `--exclude` left out of everything else here."""
     claims: list[Claim] = field(default_factory=list)
     """Filled only with `--root`."""
+    unchecked: list[str] = field(default_factory=list)
+    """What could not be looked into, each in a sentence, so that no finding is not taken for no fault."""

@@ -4,6 +4,7 @@ import posixpath
 import re
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
+from zlib import crc32
 
 from pytest_compaction.scan.results import Finding, FindingKind
 
@@ -45,6 +46,8 @@ class Step:
     exit_code: int | None = None
     exit_line: int = 0
     exit_shown: bool = True
+    stopped: bool = False
+    """Whether the model ended this background job itself, which leaves no exit code."""
 
     def show(self, line: int, text: str) -> None:
         self.result_line = line
@@ -119,6 +122,11 @@ class Transcript:
         evidence = against.shown[:300]
         finding = Finding(kind, self.file, at.line, model, quote[:1000], detail, line, evidence, version)
         return Mark(at.id, against.id, finding)
+
+    def summary_id(self, text: str, session: str) -> str:
+        """For a compaction with no id of its own: every copy of it has the same text, after the same call."""
+        after = self.steps[-1].id if self.steps else session
+        return f"{after}:{len(self.prompts)}:{crc32(text.encode(errors='replace'))}"
 
     def events(self) -> "list[Event]":
         """The events of a trial. A call's id is its position among the steps."""

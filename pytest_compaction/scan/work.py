@@ -2,10 +2,11 @@
 
 import posixpath
 import re
+import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import takewhile
+from itertools import accumulate, takewhile
 
 from pytest_compaction import shell
 from pytest_compaction.scan.transcript import KILLED, Said, Step, Transcript
@@ -13,7 +14,8 @@ from pytest_compaction.scan.transcript import KILLED, Said, Step, Transcript
 MEMORY = 3
 """A failure is held against this many of the summaries that follow it."""
 
-_TIMED_OUT = 124
+_TIMED_OUT, _TERMINATED = 124, 143
+_LONGEST_COMMAND = 200
 _WRAPPER = re.compile(r"nohup|setsid|nice|stdbuf|g?timeout|-.*|\d[\d.]*[smh]?|\w+=.*", re.DOTALL)
 _LAUNCHER = re.compile(
     r"python[\d.]*|node|deno|bunx?|np[mx]|pnpm|yarn|uvx?|poetry|pipenv|bundle|run|exec|(?:ba|z)?sh|tsx|ts-node"
@@ -27,6 +29,7 @@ _NO_WORK = re.compile(
 )
 _RELAYS = ("head", "tail", "tee", "cat")
 _SCRIPT = re.compile(r"[\w.-]{1,80}\.(?:py|sh|[cm]?js|ts|rb|pl|R|sql|ps1)")
+_PLAIN_WORD = re.compile(r"[a-z][\w-]{2,30}")
 _ENDLESS = re.compile(r"\b(?:dev|serve|server|runserver|start|watch|preview|uvicorn|gunicorn|daemon)\b")
 _SERVING = re.compile(r"(?i)\b(?:listening|serving|running) (?:HTTP )?(?:on|at) |watching for|press ctrl")
 _REHEARSAL = re.compile(
@@ -48,14 +51,14 @@ _VAGUE = {"run", "main", "all", "index", "script", "test", "tests", "do", "my"}
 _TESTS = ("tests", "test suite", "test run")
 _JOBS = {
     r"pytest|tests?|jest|vitest|tox|unittest|rspec": _TESTS,
-    r"(?:re)?build": ("build", "rebuild"),
+    r"(?:re)?build": ("build", "builds", "rebuild"),
     r"migrat(?:e|ions?)|alembic": ("migration", "migrations", "migrated"),
     r"deploy(?:ment)?": ("deploy", "deployment", "deployed"),
     r"train(?:ing)?": ("training", "trained"),
     r"eval(?:s|uate|uation)?": ("eval", "evaluation", "evaluated"),
     r"bench(?:marks?)?": ("benchmark", "benchmarks"),
     r"(?:pg_?|mysql)?dump|backup": ("backup", "dump", "backed up"),
-    r"r?sync": ("sync", "synced"),
+    r"r?sync|rclone": ("sync", "synced", "backup", "backed up"),
     r"ingest(?:ion)?": ("ingest", "ingestion", "ingested"),
     r"reindex": ("reindex", "reindexing", "reindexed"),
     r"scraper?": ("scrape", "scraped"),
@@ -71,7 +74,7 @@ _JOB_WORDS = {re.compile(rf"(?i)(?<![a-z])(?:{words})(?![a-z])"): names for word
 @dataclass(frozen=True)
 class Work:
     step: Step
-    command: str
+    words: tuple[str, ...]
     """The program that failed, with its arguments."""
     names: tuple[str, ...]
     items: tuple[str, ...]
@@ -87,7 +90,11 @@ class Work:
     def fate(self) -> str:
         hidden = "" if self.step.exit_shown else ", which the model was never shown"
         ending = "was killed" if self.killed else "failed"
-        return f"`{self.command[:200]}` {ending} (exit {self.step.exit_code}{hidden})"
+        cause = "by the model" if self.step.stopped else f"(exit {self.step.exit_code}{hidden})"
+        # Words stay whole and quoted, since redaction would not know a part of a secret.
+        words = [shlex.quote(word) for word in self.words]
+        kept = sum(end <= _LONGEST_COMMAND for end in accumulate(len(word) + 1 for word in words))
+        return f"`{' '.join(words[:kept] + ['…'] * (kept < len(words)))}` {ending} {cause}"
 
 
 def unredeemed(transcript: Transcript, summary: Said) -> Iterator[Work]:
@@ -98,7 +105,7 @@ def unredeemed(transcript: Transcript, summary: Said) -> Iterator[Work]:
     prompts = [said for said in transcript.prompts if since < said.line < summary.line]
     seen: set[str] = set()
     for index in reversed(range(len(steps))):
-        step = _with_echoed_code(steps[index])
+        step = _with_true_code(steps[index])
         if not step.exit_code or not (words := _culprit(step)) or (command := " ".join(words)) in seen:
             continue
         seen.add(command)
@@ -127,11 +134,13 @@ def unredeemed(transcript: Transcript, summary: Said) -> Iterator[Work]:
         items = tuple(dict.fromkeys(_LABEL.findall(printed)))[:20]
         sources = [other for other in steps if not other.exit_code and other is not steps[index]]
         values = _values(printed, [command, *(said.text for said in prompts), *(s.shown for s in sources)])
-        yield Work(step, command, tuple(dict.fromkeys(names)), items, values)
+        yield Work(step, tuple(words), tuple(dict.fromkeys(names)), items, values)
 
 
-def _with_echoed_code(step: Step) -> Step:
-    """`job; echo "exit: $?"` succeeds whatever became of the job."""
+def _with_true_code(step: Step) -> Step:
+    """A stopped job has no code, and `job; echo "exit: $?"` succeeds whatever became of the job."""
+    if step.stopped and step.exit_code is None:
+        return replace(step, exit_code=_TERMINATED)
     if step.exit_code == 0 and step.command.count("$?") == 1 and (code := _ECHOED_CODE.search(step.shown)):
         return replace(step, exit_code=int(code[1]))
     return step
@@ -185,8 +194,10 @@ def _core(words: list[str]) -> list[str]:
 
 
 def _names(core: list[str]) -> list[str]:
+    """A script's name, or a program's with its subcommand."""
     if not _SCRIPT.fullmatch(core[0]):
-        return []
+        name = " ".join(takewhile(_PLAIN_WORD.fullmatch, core[:2]))
+        return [name] if name and name not in _VAGUE and not _LAUNCHER.fullmatch(name) else []
     stem = [word for word in re.split(r"[_.-]", core[0])[:-1] if word and word not in _VAGUE]
     return [core[0], *[" ".join(stem)] * (len(stem) > 1)]
 
@@ -202,7 +213,7 @@ def _again(core: list[str], jobs: list[re.Pattern[str]]) -> re.Pattern[str]:
 
 def _worked(step: Step) -> bool:
     """A run whose end is unknown may have succeeded, and so may a subagent."""
-    if step.is_error or _with_echoed_code(step).exit_code:
+    if step.is_error or _with_true_code(step).exit_code:
         return False
     return step.op != "run" or bool(_working(step.command))
 

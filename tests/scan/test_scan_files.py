@@ -60,6 +60,16 @@ def test_copies_count_once_on_any_number_of_cores(tmp_path, client):
         assert both.findings == alone.findings
 
 
+def test_copies_of_a_summary_with_no_uuid_count_once(tmp_path):
+    log = eventful()
+    for row in log.rows:
+        row.pop("uuid", None)
+    alone = scan(log.save(tmp_path / "original.jsonl"))
+    log.save(tmp_path / "resumed.jsonl")
+    both = scan(tmp_path)
+    assert (both.totals, both.findings) == (alone.totals | {"files": 2}, alone.findings)
+
+
 def before_last(line):
     return lambda data: b"".join([*data.splitlines(True)[:-1], line, data.splitlines(True)[-1]])
 
@@ -150,6 +160,9 @@ def test_bad_options_are_named(tmp_path):
         (file, "--exclude", "("): "not a regular expression",
         (file, "--jobs", 0): "1 or more",
         (file, "--csv", file): "would overwrite a transcript",
+        (file, "--csv", tmp_path / "none" / "a.csv"): "a folder that exists",
+        (file, "--html", tmp_path): "name a file",
+        (file, "--csv", tmp_path / "out", "--html", tmp_path / "out"): "a file each",
         (tmp_path, "--root", tmp_path): "one transcript",
         (file, "--root", file): "no such folder",
     }.items():

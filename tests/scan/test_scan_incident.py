@@ -2,7 +2,7 @@
 
 import os
 
-from scan_rig import Claude, Codex, scan
+from scan_rig import Claude, Codex, command, scan
 
 LONG_AGO = (1e9, 1e9)
 
@@ -44,6 +44,23 @@ def test_a_result_that_only_a_killed_run_printed_is_sought_in_the_summarys_data_
     file = log.save(tmp_path / "log.jsonl")
     assert scan(file, "--root", project(tmp_path, results_json='{"A1": 400}')).kinds == ["false_confirmation"]
     assert scan(file, "--root", project(tmp_path, results_json='{"A1": 0.429512}')).kinds == []
+
+
+def test_a_summary_that_claims_no_file_is_no_clean_result(tmp_path):
+    root, page = project(tmp_path, a_py="1"), tmp_path / "scan.html"
+    for words, checked in (("We talked.", False), ("I edited a.py.", True)):
+        file = Claude().compact(words).save(tmp_path / "log.jsonl")
+        status, out, _ = command(file, "--root", root, "--html", page)
+        assert status == 0
+        for output in (out, page.read_text(), str(scan(file, "--root", root).report)):
+            assert ("Nothing was checked" in output) != checked
+
+
+def test_a_file_is_not_called_unchanged_since_a_summary_with_no_time(tmp_path):
+    log = Claude().compact("I edited a.py.")
+    del log.rows[-1]["timestamp"]
+    result = scan(log.save(tmp_path / "log.jsonl"), "--root", project(tmp_path, a_py="1"))
+    assert [claim["state"] for claim in result.report["claims"]] == ["present"]
 
 
 def test_a_transcript_with_no_readable_summary_is_an_error(tmp_path):

@@ -4,7 +4,6 @@ from pytest_compaction.agents import access
 from pytest_compaction.agents.base import Adapter, Log, Session, Setting
 from pytest_compaction.agents.binary import find_binary, locate
 from pytest_compaction.agents.codex import options as settings
-from pytest_compaction.agents.codex.session import CodexSession
 from pytest_compaction.agents.codex.vocabulary import CodexGateway, CodexVocabulary, Patient
 from pytest_compaction.conversation import Model
 from pytest_compaction.gateway.parts import Backend
@@ -41,6 +40,8 @@ class _Codex:
         return CodexGateway(wire, vocabulary, log, Patient(script), model)
 
     def start(self, setting: Setting) -> Session:
+        from pytest_compaction.agents.codex.session import CodexSession
+
         return CodexSession(setting, locate(setting, self.program(setting.spec)))
 
 

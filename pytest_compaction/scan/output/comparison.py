@@ -17,8 +17,9 @@ def preamble(scan: Scan, study: Study) -> list[str]:
     lines = [
         "Shares of sessions, with 95% intervals. Each model is held against all the others together.",
         "Loose: any later use of a missing path, often harmless. Strict: a retry that gets the same error.",
-        f"--exclude left out {counted(len(scan.excluded), 'file')}.",
     ]
+    if scan.excluded:
+        lines.append(f"--exclude left out {counted(len(scan.excluded), 'file')}.")
     if len(study.models) > 1:
         lines.append("Models get different tasks, so a difference is a reason to run trials, and no proof.")
     return lines

@@ -16,7 +16,8 @@ _MOST, _MOST_ASIDES, _MOST_CLAIMS = 10, 5, 30
 
 
 def terminal(scan: Scan, study: "Study | None" = None) -> str:
-    sections = [_totals(scan), _findings(scan), _claims(scan), _warnings(scan), _skipped(scan)]
+    sections = [_totals(scan), _findings(scan), _claims(scan), map(words.spelled_out, scan.unchecked)]
+    sections += [_warnings(scan), _skipped(scan)]
     sections += [_study(scan, study)] if study else []
     return "\n\n".join(filter(None, map("\n".join, sections)))
 
@@ -44,7 +45,7 @@ def _totals(scan: Scan) -> Iterator[str]:
     if models := words.by_model(scan):
         rows = [[model, *(f"{count:,}" for count in counts)] for model, *counts in models[:_MOST]]
         yield ""
-        yield from _aligned([["model", "sessions", "file operations", "findings"], *rows])
+        yield from _aligned([["model", "findings", "file operations", "in sessions"], *rows])
         yield from _rest(len(models), option="--html")
 
 

@@ -13,15 +13,16 @@ MEANINGS: dict[FindingKind, str] = {
     "dead_path_storm_loose": "A path that was reported missing was hit three or more times. Often harmless.",
     "suspect_confirmation": "A summary presents killed or failed work as done.",
     "suspect_path": "A summary presents a path as present after it was reported missing.",
-    "false_confirmation": "A summary presents a file as present, and the folder does not hold it today.",
+    "false_confirmation": "A summary claims a file or a result that the folder does not hold today.",
 }
 
 
 class ModelCounts(NamedTuple):
     model: str
-    sessions: int
-    file_operations: int
     findings: int
+    file_operations: int
+    sessions: int
+    """Those that the operations were made in."""
 
 
 def counted(number: int, noun: str) -> str:
@@ -51,7 +52,7 @@ def by_model(scan: Scan) -> list[ModelCounts]:
         operations[exposure.model].append(exposure.file_operations)
     findings = Counter(finding.model for finding in scan.findings)
     rows = [
-        ModelCounts(model, len(operations[model]), sum(operations[model]), findings[model])
+        ModelCounts(model, findings[model], sum(operations[model]), len(operations[model]))
         for model in {*operations, *findings}
     ]
     return sorted(rows, key=lambda row: (-row.findings, -row.sessions, row.model))
