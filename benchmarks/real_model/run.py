@@ -15,7 +15,7 @@ from pathlib import Path
 
 from convert import convert
 
-MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 
 
 def wait_for(url: str, server: subprocess.Popen[bytes]) -> None:
