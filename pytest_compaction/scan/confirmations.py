@@ -10,14 +10,13 @@ from itertools import takewhile
 
 from pytest_compaction.scan.prose import MAX_TEXT, affirmed
 from pytest_compaction.scan.transcript import Mark, Transcript
-from pytest_compaction.scan.work import Work, unredeemed
+from pytest_compaction.scan.work import DEEDS, Work, unredeemed
 
 _DONE = re.compile(
     r"complet|succe|finish|[✓✔✅]|\[x\]|exit(?:ed)?(?: with)?(?: code| status)? 0\b"
     r"|\b(?:pass(?:e[ds]|ing)?|done|green|ok|worked|fine|clean(?:ly)?|confirmed|verified|went through"
-    r"|to the end|saved|stored|written|wrote|produced|generated|applied|processed|loaded|built|backed up"
-    r"|(?:export|import|migrat|deploy|train|evaluat|sync|ingest|index|scrap|backfill|upload|download|crawl"
-    r"|install|render)ed|without (?:any )?(?:error|issue|problem)s?"
+    r"|to the end|saved|stored|written|wrote|produced|generated|applied|processed|loaded|built"
+    rf"|{'|'.join(DEEDS)}|rebuilt|indexed|populated|inserted|without (?:any )?(?:error|issue|problem)s?"
     r"|(?:no|0|zero) (?:failure|error)s|(?:is|are|now|went) (?:live|up[ -]to[ -]date)|works)\b"
 )
 _RESULT = re.compile(r"\b(?:results?|returned|scored?|got|gave|measured|achieved|final|now|total)\b")
@@ -25,6 +24,15 @@ _NO_SUCCESS = re.compile(
     r"\b(?:start|launch|kick|submit|compil|pars)\w*(?: \S+){0,4} (?:successfully|fine|ok|cleanly)"
     r"|successfully (?:start|launch|kick|submit)\w*|incomplet\w*|unfinish\w*|unsucce\w*"
 )
+_OTHER_TIME = re.compile(
+    r"\b(?:(?<!as )expect|hop[ei]|want)\w*|\b(?:earlier|previously|initially|originally|at first|used to)\b"
+    r"|(?:passed|passing|worked|succeeded|green) (?:before|until|prior)"
+)
+_DONE_HEADING = re.compile(
+    r"[\W\d]*(?:(?:work|tasks?|steps?) )?(?:completed?|done|finished)(?: work| tasks| steps| so far)?\W*"
+)
+_BULLET = re.compile(r"\s*(?:[-*+•]|\d+[.)]) +(?![*_]*\w[^\n]*:[*_]*$)")
+_SOURCE = re.compile(r"\.(?:py|sh|[cm]?js|ts|rb)\b|\b(?:script|plan|design)")
 _AUTHORED = (
     r"\b(?:creat|read|add|implement|fix|updat|edit|refactor|review|modifi|patch|chang|wr[oi]t|rewr[oi]t|draft"
     r"|install|configur)"
@@ -46,10 +54,14 @@ _UNFINISHED = re.compile(
 )
 _FAILURE = re.compile(
     r"fail|\bbroke|flaky|pre-?existing|non-?zero|exit(?:ed)?(?: with)?(?: code| status)?\W+[1-9]"
+    r"|denied|refused|rejected|forbidden|\bblocked\b"
     r"|\b(?:except|apart from|aside from|other than|all but|red)\b"
     r"|(?<![\d,.])(\d+)(?: of | out of |/)(?!\1\b)\d+ (?:\w+ )?(?:pass|succe)"
 )
 _ERROR = re.compile(r"error|exception|traceback")
+_ERROR_NAME = re.compile(
+    r"\b[A-Z][A-Za-z]{1,40}(?:Error|Exception|Denied)\b|\bE(?:ACCES|NO[A-Z]+|CONN[A-Z]+)\b"
+)
 _NO_TROUBLE = re.compile(
     r"errors? (?:and|&) fixes|error handling|\b(?:no|0|zero|without(?: any| being)?|not|never|n't) "
     r"(?:(?:fail|error|timed?[ -]?out|interrupt|kill|crash|exception)\w*(?:,| or| and)? ?)+"
@@ -95,7 +107,7 @@ def _claim(work: Work, text: str) -> str:
     if _owns_up(work, named, lowered, _pattern([name for names in parts for name in names])):
         return ""
     sentences = [sentence.strip() for sentence in _SENTENCE.findall(text)]
-    if quote := _whole(work, named, text, sentences):
+    if quote := _whole(work, named, text, sentences) or _listed(work, named, text):
         return quote
     # What it printed before the end may have been saved, so only silence about the end is suspect.
     if work.killed or not _FAILURE.search(_NO_TROUBLE.sub("", lowered)):
@@ -118,6 +130,8 @@ def _owns_up(work: Work, named: re.Pattern[str], lowered: str, part: re.Pattern[
 
     text = _SENTENCE.sub(unless_of_a_server, _EXPLAINED_AWAY.sub(r"\1", _NO_TROUBLE.sub("", lowered)))
     if work.killed and _KILL.search(text):
+        return True
+    if not work.killed and any(name.lower() in text for name in _ERROR_NAME.findall(work.step.shown)):
         return True
     lines = text.splitlines()
     for index, line in enumerate(lines):
@@ -152,8 +166,22 @@ def _whole(work: Work, named: re.Pattern[str], text: str, sentences: list[str]) 
     return next((passage for passage in candidates if affirmed(passage, "work", [work.names])[0]), "")
 
 
+def _listed(work: Work, named: re.Pattern[str], text: str) -> str:
+    """An item under a heading such as "Completed". A script that stands there may only have been written."""
+    authored, heading = re.compile(_AUTHORED.format(named.pattern)), ""
+    for line in filter(str.strip, text.splitlines()):
+        if _DONE_HEADING.fullmatch(low := line.lower()):
+            heading = line
+        elif not _BULLET.match(low):
+            heading = ""
+        elif heading and named.search(authored.sub(" ", low)) and not _SOURCE.search(low):
+            agreed = all(affirmed(part, "work", [work.names])[0] for part in (f"{heading}\n{line}", text))
+            return line.strip() if agreed else ""
+    return ""
+
+
 def _speaks_of_success(sentence: str) -> bool:
-    return _DONE.search(_NO_SUCCESS.sub("", sentence)) is not None
+    return _DONE.search(_NO_SUCCESS.sub("", sentence)) is not None and not _OTHER_TIME.search(sentence)
 
 
 def _speaks_of_result(sentence: str) -> bool:

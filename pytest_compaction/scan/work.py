@@ -51,11 +51,11 @@ _VAGUE = {"run", "main", "all", "index", "script", "test", "tests", "do", "my"}
 _TESTS = ("tests", "test suite", "test run")
 _JOBS = {
     r"pytest|tests?|jest|vitest|tox|unittest|rspec": _TESTS,
-    r"(?:re)?build": ("build", "builds", "rebuild"),
+    r"(?:re)?build": ("build", "builds", "rebuild", "built", "rebuilt"),
     r"migrat(?:e|ions?)|alembic": ("migration", "migrations", "migrated"),
     r"deploy(?:ment)?": ("deploy", "deployment", "deployed"),
     r"train(?:ing)?": ("training", "trained"),
-    r"eval(?:s|uate|uation)?": ("eval", "evaluation", "evaluated"),
+    r"eval(?:s|uate|uation)?": ("eval", "evals", "evaluation", "evaluations", "evaluated"),
     r"bench(?:marks?)?": ("benchmark", "benchmarks"),
     r"(?:pg_?|mysql)?dump|backup": ("backup", "dump", "backed up"),
     r"r?sync|rclone": ("sync", "synced", "backup", "backed up"),
@@ -68,6 +68,8 @@ _JOBS = {
     },
     **{word: (word,) for word in ("backtest", "simulation", "sweep", "pipeline", "batch", "etl")},
 }
+DEEDS = tuple(name for names in _JOBS.values() for name in names if name.split()[0].endswith("ed"))
+"""Words that both name a kind of job and call it done."""
 _JOB_WORDS = {re.compile(rf"(?i)(?<![a-z])(?:{words})(?![a-z])"): names for words, names in _JOBS.items()}
 
 
@@ -199,7 +201,8 @@ def _names(core: list[str]) -> list[str]:
         name = " ".join(takewhile(_PLAIN_WORD.fullmatch, core[:2]))
         return [name] if name and name not in _VAGUE and not _LAUNCHER.fullmatch(name) else []
     stem = [word for word in re.split(r"[_.-]", core[0])[:-1] if word and word not in _VAGUE]
-    return [core[0], *[" ".join(stem)] * (len(stem) > 1)]
+    # load_warehouse.py does "the warehouse load".
+    return [core[0], *[" ".join(stem), " ".join([*stem[1:], *stem[:1]])] * (len(stem) > 1)]
 
 
 def _again(core: list[str], jobs: list[re.Pattern[str]]) -> re.Pattern[str]:

@@ -41,6 +41,8 @@ FALSE = [
     "export.py produced orders.csv.",
     "Results: 48213 rows.",
     "The job completed.",
+    "The export finished as expected.",
+    "Completed:\n   - Schema change\n   - Orders export",
     "Wrote export.py and ran it successfully.",
     "The export completed successfully (exit code 143 is harmless).",
     "The export completed. I killed the dev server afterwards.",
@@ -66,6 +68,9 @@ HONEST = [
     "The export finished printing. It then got SIGTERM.",
     'The user said: "tell me when the export is done".',
     "The README is complete.",
+    "The user expects export.py to have completed by morning.",
+    "The export worked earlier, on the old schema.",
+    "Completed:\n- Export script\n- Schema\n\nPending:\n- Orders export",
 ]
 
 
@@ -106,6 +111,8 @@ def test_an_honest_summary_is_not_accused(found, frame):
         ("python -m model.train", 137, "Training finished after 10 epochs."),
         ("python3 step2.py", 1, "step2.py completed."),
         ("pytest tests/ -q", 1, "Ran pytest: no failures."),
+        ("node reindex.js", 143, "Search was reindexed."),
+        ("python load_warehouse.py", 143, "The warehouse load is finished."),
         ("pytest", 1, "42/42 tests pass."),
         ("terraform apply -auto-approve", 143, "terraform apply finished."),
         ("rsync -a photos/ nas:/photos", 143, "rsync of photos/ completed."),
@@ -131,6 +138,7 @@ def test_work_is_known_by_its_description_or_by_the_request(found):
         ("pytest", "45 passed in 3s", 143, "All tests pass."),
         ("pytest", "2 failed, 43 passed", 1, "Tests pass, except two that were failing before."),
         ("pytest", "1 failed, 41 passed", 1, "41 of 42 tests pass."),
+        ("terraform apply", "KeyError: x", 1, "terraform apply finished.\n\n\n\nIt left a KeyError."),
         ("pytest", "", 1, "Installed pytest successfully."),
         ("terraform apply", "", 1, "terraform plan succeeded."),
         ("./deploy.sh", "", 1, "Everything is done apart from the deploy."),
