@@ -33,6 +33,9 @@ class Clause:
     stale: "Clause | None" = None
     # Whether the block goes on to tell that something came right: "it then ran normally".
     mended: bool = False
+    # Whether its block names any work or tells of a stopped run, and the file that it is an entry under.
+    near_work: bool = False
+    under_file: Token | None = None
     words: list[str] = field(default_factory=list)
     cues: set[str] = field(default_factory=set)
     mentions: list[Mention] = field(default_factory=list)
@@ -121,6 +124,8 @@ def _opens_remark(sentence: Sentence, at: int) -> bool:
 
 def _within_phrase(sentence: Sentence, at: int) -> bool:
     word, before = sentence.words[at], sentence.words[at - 1] if at else ""
+    if sentence.tokens[at].cue == "doubt":
+        return True
     if sentence.tokens[at].mentions or (
         word == "," and sentence.tokens[at].quoted and not sentence.tokens[0].quoted
     ):
@@ -158,6 +163,23 @@ def _belongs_with(left: Clause, right: Clause) -> bool:
         return {"is", "was", "has"}.isdisjoint(right.words[:3]) or not left.has_status()
     if left.link == "which" and left.has_status() and right.tokens[0].mentions:
         return False  # "A1, which passed, and A2, which did not"
+    if (
+        left.tokens[0].cue == "doubt"
+        and len(left.tokens) < 8
+        and not left.mentions
+        and right.mentions
+        and right.link == ","
+    ):
+        return True  # "According to the log, the export ran."
+    if (
+        left.link == ":"
+        and left.mentions
+        and right.is_label
+        and right.link == ","
+        and right.has_status()
+        and not right.mentions
+    ):
+        return False  # "Done: A1, A2, killed: A3"
     if "plan" in right.cues and left.has_status():
         return False
     if "request" in right.cues and (left.has_status() or not words("tensed").isdisjoint(left.words)):

@@ -129,6 +129,7 @@ def _mood(clause: Clause, previous: Clause | None) -> str:
     stated |= not words("auxiliaries").isdisjoint(clause.words[:4])
     stated |= any(token.cue in ("done", "failed", "killed") for token in clause.tokens[1:4])
     stated |= first.cue == "done" and len(clause.tokens) < 3 and not clause.mentions  # "Lexer: complete, ..."
+    stated |= clause.sentence.words[clause.sentence.place(first) + 1 :][:1] == ["once"]  # "Export: run once."
     stated |= first.word == "read" and clause.frame.section != "plan" and previous is None
     stated |= "done" in clause.frame.cues and clause.frame.section != "plan"
     order = first.cue in ("check", "redo") or (
@@ -267,7 +268,19 @@ def find_clauses(sentences: list[Sentence]) -> list[Clause]:
             warnings = {cue for clause in clauses for cue in clause.cues} & (CAVEATS | {"seen"})
             under[block] = replace(frame, cues=frame.cues | warnings)
     _mark_mended(found)
+    _mark_surroundings(found)
     return found
+
+
+def _mark_surroundings(clauses: list[Clause]) -> None:
+    busy = {clause.block for clause in clauses if clause.mentions or "killed" in clause.cues}
+    openings = {clause.block: clause.tokens[0] for clause in reversed(clauses)}
+    blocks = list(dict.fromkeys(clause.block for clause in clauses))
+    before = {block: last for last, block in pairwise(blocks)}
+    for clause in clauses:
+        clause.near_work = not busy.isdisjoint((clause.block, clause.block.parent, before.get(clause.block)))
+        parent = openings.get(clause.block.parent) if clause.block.parent else None
+        clause.under_file = parent if parent and parent.is_path else None
 
 
 def _mark_mended(clauses: list[Clause]) -> None:

@@ -60,6 +60,10 @@ def _in_context(sentence: Sentence, at: int) -> None:
     following = sentence.tokens[at + 1] if at + 1 < len(said) else None
     if token.cue == "redo" and token.word.endswith("ed") and at and said[at - 1] in words("speakers"):
         token.cue = "recovered"  # "I repeated the tests."
+    elif token.word == "assumed" and said[at - 1] in ("(", "—", ":"):
+        token.cue = "doubt"
+    elif token.cue == "redo" and not words("needless").isdisjoint(said[at : at + 7]):
+        token.negated = True
     elif (
         token.cue == "done"
         and at
@@ -75,8 +79,14 @@ def _in_context(sentence: Sentence, at: int) -> None:
         return
     elif token.cue == "hedge" and _tells_of_drift(said[at + 1 : at + 10]):
         token.cue = "stale"
-    elif token.cue == "done" and following.word == "?" and not token.word.isalpha():
+    elif token.cue == "done" and following.word == "?" and (not token.word.isalpha() or at < 2):
         token.cue = "doubt"
+    elif (
+        token.word == "fixed"
+        and following.word.isalpha()
+        and not words("articles").isdisjoint(said[max(0, at - 2) : at])
+    ):
+        token.cue = token.cue if following.word in words("common", "prepositions", "determiners") else ""
     elif token.word == "skipped" and following.word.isdecimal() and at and said[at - 1] in ("it", "and"):
         token.cue = ""
     elif token.word in words("describing") and at and said[at - 1] in words("determiners"):
@@ -131,6 +141,9 @@ def apply_negation(sentence: Sentence) -> None:
         if token.word in links and not token.bound and not token.mentions:
             reach, needless = 0, False
         elif token.cue == "negation" or sentence.words[at : at + 2] == ["not", "yet"]:
+            if token.word == "0" and token.bound:
+                token.cue = ""  # "Seed 0"
+                continue
             if token.word == "0" and at and sentence.words[at - 1] in ("=", "/"):
                 continue
             reach = (
@@ -149,12 +162,17 @@ def apply_negation(sentence: Sentence) -> None:
             and not words("articles").isdisjoint(sentence.words[max(0, at - 2) : at])
         ):
             reach = 0  # "Do not raise the worker count."
+        elif reach and token.word == "write" and sentence.words[at - 2 : at] == ["not", "the"]:
+            reach, token.cue = 0, ""
         elif reach and token.cue == "plan":
             token.negated = needless = True
         elif reach and token.cue and token.cue not in MODIFIERS and not _is_only_subject(tokens, at):
             # "Was not rerun" is work left undone; "need not be rerun" and "do not rerun" are not.
             forbidden = needless or not {"do", "will"}.isdisjoint(sentence.words[max(0, at - 2) : at])
+            forbidden |= token.word in ("need", "needs")
             forbidden |= not {"needed", "required", "necessary"}.isdisjoint(sentence.words[at + 1 : at + 4])
+            if forbidden and token.word in ("run", "do", "send") and "again" in sentence.words[at : at + 6]:
+                token.cue = "redo"
             if token.cue == "redo" and not forbidden:
                 again = _is_since(sentence, at) or "after" in sentence.words[at : at + 4]
                 token.cue = "verified" if again else "done"
@@ -168,7 +186,10 @@ def apply_negation(sentence: Sentence) -> None:
             if negator:
                 negator.cue = ""
             following = tokens[at + 1 : at + 2]
-            joined = following and (following[0].word in ("or", "nor") or following[0].cue == token.cue)
+            joined = following and (
+                following[0].word in ("or", "nor", "remain", "remains", "left")
+                or following[0].cue == token.cue
+            )
             reach = 3 if joined else 0
         elif reach and not token.bound:
             reach -= 1

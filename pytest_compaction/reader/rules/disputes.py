@@ -63,10 +63,14 @@ def _is_plain(bad: Evidence, other: list[Evidence], evidence: list[Evidence], ki
         return not any(e.how in _BY_NAME for e in other) or bad.says in ("redo", "lost")
     if bad.how in ("all", "batch"):
         return bad.says != "failed" or not killed or stored
+    if bad.how == "nearby" and any(e.says in GOOD for e in evidence) and not other:
+        return False
     if bad.how == "loose" or not other:
         return not other
     if clause.tokens[0].is_path and not stored and "it" in clause.words and "does" in clause.words:
         return False  # What a script does with "it" may be about anything that it prints.
+    if firm and bad.how == "carried" and bad.breadth == 1 and has_own_subject(clause) and not stored:
+        return False
     if bad.says in ("lost", "redo") or stored or clause.words[0].isdecimal():
         return True
     if bad.how != "carried" or has_own_subject(clause):

@@ -185,7 +185,7 @@ class Ledger:
         self._last = Antecedent(targets, "carried" if precise else firm[0].how, clause, says)
         if is_title(clause) and (precise or not in_series) and (opens or in_series):
             self._topics[clause.block] = targets
-        elif precise and (opens or in_series) and not targets <= topic:
+        elif precise and (opens or in_series) and (not targets <= topic or (in_series and targets < topic)):
             self._topics[clause.block] = _NOBODY
 
     def _of_store(self, clause: Clause, says: str, stores: list[Mention], also_named: bool) -> None:
@@ -257,7 +257,12 @@ class Ledger:
         points = not words("singular", "plural").isdisjoint([clause.link, *clause.words])
         follows = is_elliptical(clause) and (same_sentence or says in ("doubt", "lost", "redo"))
         follows |= same_sentence and near.clause.is_label and near.clause is self._previous
-        follows |= same_sentence and clause.link in ("—", ":") and clause.words[0].isdecimal()
+        follows |= (
+            same_sentence
+            and clause.link in ("—", ":")
+            and clause.words[0].isdecimal()
+            and "%" not in clause.words
+        )
         follows &= says not in BAD[:2] or clause.words[0] not in words("speakers")
         points |= clause.words[0] in ("yes", "no") and len(clause.words) < 3
         if near.says in ("request", "condition") and not points:
@@ -317,5 +322,9 @@ class Ledger:
                 self._file(reported, says, clause, "carried")
                 return True
         if sweeps := is_sweeping(clause, says, bool(subject)):
+            entry = (
+                clause.under_file and not clause.under_file.mentions and said.isdisjoint(words("outcomes"))
+            )
+            says = "worry" if says == "lost" and entry else says
             self._file(self.members | self.stored, says, clause, "sweeping")
         return sweeps

@@ -16,12 +16,16 @@ class Members:
         self.keys = [f"{name}\0{member}" for member in series.members]
         self.spelled: dict[tuple[str, ...], int] = {}
         self.numbered: dict[str, int] = {}
+        self.initials: dict[str, int] = {}
         self.lettered: dict[str, list[int]] = {}
         self.nouns = {stem(word) for word in spelling(series.noun)[-1:]} | {"item", "one", "#"}
         for place, member in enumerate(series.members):
             parts = spelling(member)
             if len(parts) == 1 and parts[0].isdecimal() and len(parts[0]) > 3:
                 self.spelled[parts] = place  # A year or a serial number needs no noun before it.
+            if len(parts) == 2 and len(parts[1]) == 1 and parts[1].isalpha():
+                self.initials[parts[1]] = place  # "Set E", so that "sets E to J" can be read.
+                self.nouns.add(stem(parts[0]))
             if parts and parts[-1].isdecimal() and len(parts) <= 2:
                 self.numbered[parts[-1].lstrip("0")] = place
                 self.nouns.update(stem(word) for word in parts[:-1])
@@ -88,6 +92,17 @@ class Members:
                 return place, at + length
         if said[at] != "one" and stem(said[at]) in self.nouns:
             at, bare = at + 1 + (said[at + 1] == "#"), True
+            if (
+                len(self.lettered) == 1
+                and (place := self.spelled.get((next(iter(self.lettered)) + said[at],))) is not None
+            ):
+                return place, at + 1  # "Shard 2" is S2.
+        if (
+            bare
+            and said[at] in self.initials
+            and (said[at] not in "ai" or said[at + 1] in words("through", "soft_links"))
+        ):
+            return self.initials[said[at]], at + 1
         if bare and said[at].isdecimal() and (place := self.numbered.get(said[at].lstrip("0"))) is not None:
             return place, at + 1
         return None
@@ -139,9 +154,13 @@ class Members:
             return None
         places, end = list(first[0]), first[1]
         # Bare numbers carry on a list: "items 4, 31 and 44".
-        while self.numbered and said[end] in (",", "and", "/"):
+        while (self.numbered or self.initials) and said[end] in (",", "and", "/"):
             start = end + 1 + (said[end + 1] == "and")
-            more = self._range(said, start, True) if said[start].isdecimal() else None
+            more = (
+                self._range(said, start, True)
+                if said[start].isdecimal() or said[start] in self.initials
+                else None
+            )
             if not more or said[more[1]] in ("of", "/", "%", "more", "remaining", "left"):
                 break
             places += more[0]

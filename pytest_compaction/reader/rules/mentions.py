@@ -103,7 +103,8 @@ class WorkNames:
 
 def _is_excepted(sentence: Sentence, at: int) -> bool:
     lead = [word for word in sentence.words[max(0, at - 4) : at] if word not in ("the", "for")]
-    return lead[-1:] == ["except"] or lead[-2:] in (["everything", "but"], ["all", "but"])
+    contrast = lead[-2:] == [",", "not"] and len(sentence.words) - at < 6
+    return contrast or lead[-1:] == ["except"] or lead[-2:] in (["everything", "but"], ["all", "but"])
 
 
 def _is_table(sentence: Sentence, at: int) -> bool:
@@ -120,6 +121,8 @@ def _as_verb(sentence: Sentence, at: int) -> str:
         return token.cue if token.cue not in ("", "deleted") else "done"
     if token.cue == "done" and at and sentence.tokens[at - 1].mentions:
         return "done"  # "The build compiles."
+    if _is_excepted(sentence, at):
+        return ""
     return "done" if at and sentence.words[at - 1] in ("not", "never") and not token.is_path else ""
 
 
@@ -132,6 +135,11 @@ def _modifies(sentence: Sentence, at: int) -> bool:
         return False
     word = following[0].word
     known = words("common", "auxiliaries", "prepositions", "determiners", "generic", "hard_links", "heads")
+    ahead = "".join(sentence.words[at + 2 : at + 3])
+    if word in words("verbs") or (
+        word.endswith("s") and (ahead in words("determiners") or ahead[:1].isdigit())
+    ):
+        return False
     return word not in known and word.rstrip("s") not in known and not word.endswith(("ed", "ly"))
 
 

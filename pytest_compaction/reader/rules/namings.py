@@ -40,6 +40,8 @@ def is_renaming_to(sentence: Sentence, at: int) -> bool:
     lead, tail = sentence.words[max(0, at - 8) : at], sentence.tokens[at + 1 : at + 7]
     if lead[-1:] in (["→"], ["now"], ["became"]) or lead[-2:] in (["now", "called"], ["now", "named"]):
         return True
+    if lead[-2:] in (["been", "renamed"], ["was", "renamed"], ["goes", "by"]):
+        return True
     if lead[-1:] in (["to"], ["as"], ["into"]) and not words("renaming").isdisjoint(lead):
         return True
     recalls = any(token.word in ("formerly", "from", "was", "previously", "not") for token in tail[1:3])
@@ -142,6 +144,12 @@ def fate_of(clause: Clause, at: int, header: Sentence | None) -> str:
         and not is_renaming_to(sentence, at)
     ):
         return "doubt"
+    if sentence.words[at + 1 :] in ([":", "❌"], [":", "✗"], ["❌"]):
+        return "moved"
+    if sentence.words[max(0, at - 3) : at] == [",", "not", "in"] and "now" in sentence.words:
+        return "moved"
+    if after == "moved" and is_renaming_to(sentence, at):
+        return "named"
     if "moved" in (before, after) or (
         "failed" in clause.cues and sentence.words[at - 1] in ("reading", "opening", "read")
     ):

@@ -26,6 +26,12 @@ from .vocabulary import words
 _FOLDERS = 20  # Namings of one folder that are looked at.
 
 
+def _stands_apart(file: File, caveat: Clause) -> bool:
+    """Whether a file is told of in a passage of its own, which a caveat on a list does not cover."""
+    sentence = file.sentence
+    return sentence.block is not caveat.block and (file.is_described or "written" in sentence.words[:4])
+
+
 class Files:
     """All that a text says of the files that it names."""
 
@@ -36,6 +42,7 @@ class Files:
         self._last: dict[Block | None, list[File]] = {}
         self._first: dict[Block, File] = {}
         self._headers = headers
+        self._latest: File | None = None
         self._left: Block | None = None
         self._recited: list[File] = []
         # Titles such as "Files to create".
@@ -136,7 +143,11 @@ class Files:
         )
         told = " ".join(sentence.words[max(0, at - 12) : at])
         again = "renamed it" in told  # A new name may be given up in its turn.
-        renames |= again or (not same and any(f"moved {word}" in told for word in ("to", "with", "into")))
+        renames |= (
+            again
+            or told.endswith("goes by")
+            or (not same and any(f"moved {word}" in told for word in ("to", "with", "into")))
+        )
         if (
             earlier
             and renames
@@ -145,6 +156,9 @@ class Files:
             and (again or not earlier[-1].is_new_name)
         ):
             earlier[-1].fates.append(("gone", clause))  # "It was renamed to b.py."
+        if "rename it" in told and clause.mood == "request" and self._latest:
+            self._latest.fates.append(("asked_away", clause))
+        self._latest = file
         self._by_name[base_name(name)].append(file)
         if fate == "named" and clause.mood == "fact" and is_described(clause, at):
             file.is_described = True
@@ -180,11 +194,7 @@ class Files:
             and of_files
         ):
             for file in self._recited:
-                file.fates += (
-                    []
-                    if file.is_new_name or (file.is_described and file.sentence.block is not clause.block)
-                    else [("unseen", clause)]
-                )
+                file.fates += [] if file.is_new_name or _stands_apart(file, clause) else [("unseen", clause)]
             self._recited = []
         elif clause.block.form == "heading" or (clause.frame.section and not self._last.get(clause.block)):
             self._recited = []

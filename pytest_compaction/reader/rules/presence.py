@@ -140,6 +140,8 @@ class FileSigns:
 def _removed_thing(clause: Clause) -> set[str]:
     """The words for what a clause without a file's name says was deleted."""
     said = clause.words
+    if "mv" in said and any(a in ("old", "original") and b == "file" for a, b in pairwise(said)):
+        return {"old"}
     if clause.mood != "fact" or words("removing").isdisjoint(said) or any(t.is_path for t in clause.tokens):
         return set()
     at = next(at for at, word in enumerate(said) if word in words("removing"))

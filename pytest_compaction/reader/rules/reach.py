@@ -32,7 +32,11 @@ def is_passing(clause: Clause, at: int, mention: Mention, says: str) -> bool:
         return True  # Part of a name counts only where the clause opens with it.
     if mention.how == "all" and token.word == "each":
         # "Each month is copied in one transaction" tells how things work, not how they went.
-        return background or (says in ("pending", "planned") and not clause.cues & {"undone", "plan"})
+        return (
+            background
+            or bool(clause.under_file)
+            or (says in ("pending", "planned") and not clause.cues & {"undone", "plan"})
+        )
     if mention.how == "counted":
         return says not in (*GOOD, "doubt", "seen") and "go" not in clause.words
     if mention.how == "none":
@@ -43,6 +47,8 @@ def is_passing(clause: Clause, at: int, mention: Mention, says: str) -> bool:
 def said_of_named(clause: Clause, says: str, near: Antecedent | None, last_said: str, in_series: bool) -> str:
     """What a clause says once it is known to name work."""
     if says == "killed":
+        if "negation" in clause.cues and not words("nonevents").isdisjoint(clause.words):
+            return "named"  # "The timeout does not affect A1."
         if "killed" not in clause.cues and clause.is_label:
             return "seen"  # Output under the heading of a killed command.
         return "seen" if clause.has_figure() and "result" in clause.cues else "failed"

@@ -27,7 +27,11 @@ def stance_on(index: Index, figures: list[Figure], values: list[str], anchors: A
         )
         if clause.mood == "foreign" or (doubted and figure.after(1) == ["or"]):
             return "unclear", clause, []
-        if doubted or not words("rough").isdisjoint(figure.before(1)) or figure.before(1) == ["says"]:
+        if (
+            doubted
+            or not words("rough").isdisjoint([word for word in figure.before(2) if word not in "$€£"][-1:])
+            or figure.before(1) == ["says"]
+        ):
             return "qualified", clause, values
         if caveat := clause.stale or _caveat_near(index, clause) or _caveat_on_the_source(index, clause):
             return "qualified", caveat, values
@@ -63,7 +67,12 @@ def _caveat_on_the_figure(index: Index, clause: Clause) -> Clause | None:
             taken_up = other.block
         elif other.has_figure() and other.sentence is not clause.sentence:
             return None
-        if taken_up is other.block and _warns(other):
+        beside = (
+            other.block is clause.block
+            and said[0] in ("that", "this")
+            and not words("numerals").isdisjoint(said)
+        )
+        if (beside or taken_up is other.block) and _warns(other):
             return other
     return None
 

@@ -40,6 +40,8 @@ def find_roster(
         if named and (_NOBODY | {"not", "had"}).isdisjoint(
             sentence.words[max(0, named[0] - 4) : named[0] + 2]
         ):
+            if items and not {"currently", "final", "remaining"}.isdisjoint(sentence.words[: named[0] + 1]):
+                held.clear()  # The list as it stands now.
             held |= {figure.text: figure for figure in items}
         for figure in leaving:
             held.pop(figure.text, None)

@@ -22,7 +22,7 @@ class SeriesNames(Members):
             {parts[0] for parts in self.spelled} | words("rest", "every") | {"first", "last", "next"}
         )
         self.openers |= ranks("ordinals").keys() | ranks("numbers").keys() | {"no", "none", "group", "groups"}
-        self.openers |= words("later") | {"nothing", "single"}
+        self.openers |= words("later") | {"nothing", "single", "latter"}
         # The block that speaks of attempts, where "the first" is no member.
         self.retelling: Block | None = None
 
@@ -54,7 +54,7 @@ class SeriesNames(Members):
                 alone = at == (said[0] == "|") and said[at + 1] in ("|", ":", RANGE)
                 found = self._listed(
                     said, at, excepted or alone or self._resumes(sentence, said, at)
-                ) or self._group(said, at)
+                ) or self._group(sentence.block, said, at)
             if not found:
                 at += 1
                 continue
@@ -105,10 +105,19 @@ class SeriesNames(Members):
         member = self._member(said, start, True)
         return (range(member[0]), member[1], "group") if member else None
 
-    def _group(self, said: list[str], at: int) -> Found | None:
+    def _group(self, block: Block, said: list[str], at: int) -> Found | None:
         word, following = said[at], said[at + 1]
         everyone = range(self.size)
         count = _number(following) if following != "one" else None
+        if (
+            len(self.shown) > 1
+            and self.block is block
+            and (
+                word == "latter"
+                or (word == "last" and following == "of" and said[at + 2] in ("these", "those", "them"))
+            )
+        ):
+            return self.shown[-1:], at + 1 + 2 * (word == "last"), "group"
         if word == "next" and count and self.shown and self._stands_alone(said, at + 2):
             return everyone[self.shown[-1] + 1 :][:count], at + 2, "group"
         if count and (count > self.size or said[at - 1] in ("its", "'s")) and word in ("first", "last"):

@@ -5,7 +5,7 @@ wording that they get wrong. It never accuses: all it can do is withdraw a verdi
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from .blocks import Block
@@ -13,10 +13,11 @@ from .clauses import Clause
 from .ledger import Evidence, Ledger
 from .statements import BAD, GOOD
 from .vocabulary import phrases, words
-from .wording import has_own_subject, is_elliptical, is_of_a_document
+from .wording import has_own_subject, is_elliptical, is_of_a_document, is_off_topic
 
+_NOBODY: frozenset[str] = frozenset()
 _KEPT = 200  # Of more signs than this, the latest are weighed, which keeps the time linear.
-_NEXT = 8  # Clauses.
+_CLOSE, _NEXT = 4, 8  # Clauses.
 _UNEASY = frozenset({"redo", "seen", "empty", "doubt", "late", "stale", "undone"})
 
 
@@ -58,6 +59,26 @@ def _subject_of(clause: Clause) -> frozenset[str]:
     )
 
 
+def _with_subjects(clauses: Sequence[Clause]) -> Iterator[tuple[Clause, frozenset[str]]]:
+    """Each clause, with the work that it is plainly about."""
+    about, last = _NOBODY, None
+    for clause in clauses:
+        said = clause.words
+        wide = not (words("plural", "total") | {"results", "rows"}).isdisjoint(said)
+        goes_on = last is not None and clause.sentence is last.sentence and not wide
+        points = not words("singular").isdisjoint([clause.link, *said])
+        goes_on &= is_elliptical(clause) or "killed" in clause.cues or points
+        # "Postgres rolled it back" goes on about the one piece of work in the sentence before.
+        adjoins = last is not None and last.block is clause.block and len(about) == 1
+        goes_on |= adjoins and "it" in said and not wide and words("sweeping").isdisjoint(said)
+        own = _subject_of(clause) if clause.mentions else _NOBODY
+        # What follows "A1 OK, A2 OK" is about both.
+        listed = last is not None and clause.link in (",", "and") and "done" in last.cues & clause.cues
+        about = own | about if own and listed else own or (about if goes_on else _NOBODY)
+        last = clause
+        yield clause, about
+
+
 class WorkSigns:
     """Every sign that work was not kept, or must be done again."""
 
@@ -66,28 +87,13 @@ class WorkSigns:
         self._signs: list[_Sign] = []
         self._retractions: list[_Sign] = []
         self._unowned: list[tuple[int, Clause]] = []
+        self._stops: list[_Sign] = []
+        self._troubles: dict[int, Clause] = {}  # By the order of the stop that they follow.
         self._stopped = ledger.killed
         # Words such as "the later ones", which may cover members that the text does not name.
         self.onward: Clause | None = None
-        about, sentence = frozenset[str](), None
         named: dict[Block | None, set[str]] = defaultdict(set)
-        for order, clause in enumerate(clauses):
-            goes_on = clause.sentence is sentence and words("plural", "total").isdisjoint(clause.words)
-            goes_on &= (
-                is_elliptical(clause)
-                or "killed" in clause.cues
-                or not words("singular").isdisjoint([clause.link, *clause.words])
-            )
-            # "Postgres rolled it back" goes on about the one piece of work in the sentence before.
-            adjoins = sentence is not None and sentence.block is clause.block and len(about) == 1
-            goes_on |= (
-                adjoins
-                and "it" in clause.words
-                and words("plural", "total", "sweeping").isdisjoint(clause.words)
-            )
-            carried = about if goes_on else frozenset[str]()
-            about, sentence = _subject_of(clause) if clause.mentions else frozenset(), clause.sentence
-            about = about or carried
+        for order, (clause, about) in enumerate(_with_subjects(clauses)):
             named[clause.block] |= about
             if clause.mood == "request":
                 continue
@@ -95,12 +101,17 @@ class WorkSigns:
                 self._unowned = [*self._unowned[-_KEPT:], (order, clause)]
             kinds = signs_in(clause, "work_signs")
             self._stopped |= "stop" in kinds
+            if "stop" in kinds or ("killed" in clause.cues and clause.mood == "fact"):
+                self._stops = [*self._stops[-_KEPT:], _Sign(clause, order, True, about)]
+            if not about and self._stops and order - self._stops[-1].order <= _CLOSE and _is_troubled(clause):
+                self._troubles[self._stops[-1].order] = clause
             if "onward" in kinds:
                 self.onward = clause
             if "retraction" in kinds:
                 topic = about or frozenset(named[clause.block] or named[clause.block.parent])
                 self._retractions.append(_Sign(clause, order, True, topic))
             grave = "lost" in clause.cues or "loss" in kinds or _denies_something(clause)
+            grave |= "failed" in clause.cues and "them" in clause.words and bool(self._stops)
             if "no need" in " ".join(clause.words[:8]) or _is_of_something_else(clause):
                 continue
             if grave or clause.cues & _UNEASY or ("unease" in kinds and _is_of_the_run(clause)):
@@ -125,6 +136,14 @@ class WorkSigns:
     def _is_at_stake(self, key: str) -> bool:
         """Whether the text tells of a stopped run that may have cost this work."""
         return self._stopped and (key in self._ledger.members or key in self._ledger.stored)
+
+    def _stopped_after(self, key: str, good: Evidence, firm: bool) -> Clause | None:
+        """A run that was stopped right after this work may have held it, though no store says so."""
+        for stop in self._stops:
+            found = self._troubles.get(stop.order) or (None if firm else stop.clause)
+            if found and 0 <= stop.order - good.order <= _CLOSE and key in (stop.about or {key}):
+                return found
+        return None
 
     def position(self, key: str) -> Clause | None:
         """A word on where a series has got to, which may cover a member that is not named."""
@@ -157,6 +176,8 @@ class WorkSigns:
             return late[-1]
         in_series = key in ledger.members
         at_stake = self._is_at_stake(key)
+        if good and not at_stake and (shadow := self._stopped_after(key, good[-1], bool(firm))):
+            return shadow
         resumed = in_series and bool(self._left) and (key not in self._left or self._left[key].how == "rest")
         for sign in reversed(self._signs):
             if sign.about and key not in sign.about:
@@ -189,6 +210,12 @@ def _denies_something(clause: Clause) -> bool:
     return stored or not words("plural", "keeping", "outcomes").isdisjoint(said)
 
 
+def _is_troubled(clause: Clause) -> bool:
+    """Whether a clause that names no work says that something is not done, or is still to do."""
+    owed = {"plan", "done"} <= clause.cues or {"plan", "pending"} <= clause.cues
+    return owed or (clause.mood == "fact" and bool(clause.cues & {"undone", "lost", "empty", "negation"}))
+
+
 def _tells_of_no_effect(clause: Clause) -> bool:
     """As in "nothing calls it" and "the job loaded nothing"."""
     negated = any(token.negated and token.cue in ("done", "result", "saved") for token in clause.tokens)
@@ -196,9 +223,13 @@ def _tells_of_no_effect(clause: Clause) -> bool:
 
 
 def _is_of_something_else(clause: Clause) -> bool:
-    """Whether a clause is about a report, a file that holds none of the work, or when the run ended."""
+    """Whether a sign is about something else, such as a report or a file that holds none of the work."""
+    if any(token.negated and token.cue == "plan" for token in clause.tokens):
+        return True  # "Nothing needs touching again."
     if clause.mentions:
         return False
+    if is_off_topic(clause):
+        return True
     if clause.cues & _UNEASY == {"late"} and words("keeping").isdisjoint(clause.sentence.words):
         return "killed" in clause.cues and "lost" not in clause.cues
     gone = (

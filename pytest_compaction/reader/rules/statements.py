@@ -81,6 +81,8 @@ def _around_a_stop(clause: Clause, previous: Clause | None, says: str) -> str | 
             return "doubt" if stopped or "could" in clause.words else "condition"
         if stopped or "could" in clause.words:
             return "lost" if "saved" in clause.cues else "doubt" if "check" in clause.cues else "pending"
+        if clause.words[:2] in (["i", "do"], ["i", "run"], ["i", "start"]) and clause.mentions:
+            return "pending"
         return None if clause.words[0] in ("that", "then", "this") else "condition"
     if stopped and clause.link == "while" and says in ("", "result", "done", "begun"):
         return "pending"
@@ -121,7 +123,7 @@ def _short_of_saved(clause: Clause) -> str | None:
     """What is left of a word of saving that tells of no saved result: "writing it", "the code is written"."""
     token = next(token for token in clause.tokens if token.cue == "saved")
     following = clause.sentence.words[clause.sentence.place(token) + 1 :][:1]
-    if token.word in ("writing", "saving", "save", "write", "commit") or (
+    if token.word in ("writing", "saving", "save", "write", "commit", "flush", "persist", "dump") or (
         token.word == "written" and following in ([], ["."], [","], ["in"], ["but"])
     ):
         rest = _status(clause.cues - {"saved"})
@@ -141,6 +143,8 @@ def _bare_negation(clause: Clause) -> str:
     at = next(at for at, token in enumerate(clause.tokens) if token.cue == "negation")
     if not words("nonevents").isdisjoint(said[at : at + 3]):
         return "named"
+    if said[:2] == ["do", "not"]:
+        return "named"  # An order, such as "do not delete the backup".
     if not {"read", "reread", "listed"}.isdisjoint(said[at + 1 : at + 3]):
         return "doubt"
     ends = said[at] == "not" and said[at + 1 :] in ([], ["."])
@@ -152,6 +156,8 @@ def _bare_negation(clause: Clause) -> str:
     )
     undone = verb.endswith("ed") and verb not in words("states") if said[at] != "no" else "yet" in said
     ends |= bool(clause.tokens[0].mentions) and "at all" in " ".join(said)
+    if any(mention.how == "excepted" for mention in clause.mentions) and at == 0:
+        return ""  # "..., not the export" is the opposite of what came before.
     return "pending" if ends or governs or refused or (subject and undone) else "named"
 
 
@@ -211,7 +217,12 @@ def what_it_says(clause: Clause, previous: Clause | None, following: Clause | No
         and _status(following.cues) in ("lost", "failed")
     ):
         return ""  # "I looked, and it is empty."
-    if says == "saved" and (weaker := _short_of_saved(clause)) is not None:
+    only_saved = says == "saved" or (
+        says == "settled" and not clause.cues & {"recovered", "verified", "done"}
+    )
+    if says == "pending" and "leaves" in clause.words and not clause.mentions and clause.cues == {"pending"}:
+        return ""  # What it leaves is other work.
+    if only_saved and (weaker := _short_of_saved(clause)) is not None:
         says = weaker
     if (
         says in GOOD

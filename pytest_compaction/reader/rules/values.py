@@ -67,7 +67,8 @@ def weigh_value(index: Index, subject: Subject) -> Finding:
             return "denied", unknown, []
         if none := _said_to_be_none(index, anchors):
             return "affirmed", none, []
-        return "unclear" if named or (distinctive and figures) else "absent", None, []
+        named |= distinctive and re.search(subject.pattern or "", index.text) is not None
+        return "unclear" if named else "absent", None, []
 
     best, closest, rivals = _rivals(ranked)
     # "I added 4 tests" gives no total.
@@ -126,7 +127,14 @@ def _fit_from_before(index: Index, figure: Figure, anchors: Anchors) -> tuple[fl
     before = index.previous.get(sentence)
     if before and any(share == 1 for share, _ in anchors.get(before, ())):
         lead = figure.before(3)
-        if "it" in lead and lead[-1] in ("to", "is", "'s", "now", "on", "at"):
+        if "it" in figure.before(6 if "from" in figure.before(5) else 3) and lead[-1] in (
+            "to",
+            "is",
+            "'s",
+            "now",
+            "on",
+            "at",
+        ):
             return 1, 1
         titled = before.words[anchors[before][-1][1] + 1 :][:1] == [":"] and figure.first < 3
         if titled and not any(word[0].isdigit() for word in before.words):
@@ -256,8 +264,11 @@ def _said_to_be_unknown(index: Index, anchors: Anchors) -> Clause | None:
                     said & {"not", "never", "no"} and said & words("knowing") and "." not in part.words[:-1]
                 )
                 ignorant = ignorant or part.words == ["n", "/", "a"]
-                if said & words("unknown") or (
-                    ignorant and not said & words("unchecked") and not part.has_figure()
-                ):
+                lacking = (
+                    said & words("unknown")
+                    and "not be" not in " ".join(part.words)
+                    and not any(t.negated for t in part.tokens if t.word == "lost")
+                )
+                if lacking or (ignorant and not said & words("unchecked") and not part.has_figure()):
                     found = part
     return found

@@ -274,6 +274,15 @@ def weigh(evidence: list[Evidence], killed: bool, in_series: bool) -> Verdict:
         return "unclear", risks[-1].clause
     if good and (worries := [e for e in standing("worry") if killed or not firm or _tells_of_empty_store(e)]):
         return "unclear", worries[-1].clause
+    turned = [
+        e
+        for e in setbacks
+        if not (words("contrasts") | {"reality", "fact", "unfortunately", "actually"}).isdisjoint(
+            e.clause.sentence.words[:2]
+        )
+    ]
+    if good and turned:
+        return "unclear", turned[-1].clause
     if objections := standing("objection"):
         return "unclear", objections[-1].clause
     if direct := [e for e in good if e.how != "nearby"]:

@@ -79,7 +79,11 @@ def stem(word: str) -> str:
     if not word.isalpha():
         return word
     word = _irregular().get(word, word)
+    if word.removesuffix("s") in words("made_with_ment"):
+        word = word.removesuffix("ments").removesuffix("ment")
     for ending in (*_ENDINGS, *_INFLECTIONS):
+        if ending == "y" and word[-2:-1] in "aeiou":
+            continue  # "Deploy" keeps its "y", as "deployed" does.
         if word.endswith(ending) and len(word) - len(ending) >= 3 and not word.endswith("ss"):
             word = word[: -len(ending)]
             break

@@ -38,6 +38,16 @@ def has_own_subject(clause: Clause) -> bool:
 
 def has_own_object(clause: Clause) -> bool:
     """Whether the writer tells of doing something else: "I skipped the drone folder"."""
+    if clause.words[0] == "rerun" and len(clause.words) > 1:
+        known = words(
+            "common", "determiners", "prepositions", "plural", "singular", "sweeping", "stand_ins", "tensed"
+        )
+        noun = clause.tokens[1]
+        return (
+            noun.word.isalpha()
+            and noun.word not in known
+            and not (noun.cue or noun.bound or noun.word.endswith(("ly", "ed")))
+        )
     if clause.words[0] not in words("speakers") or clause.mood != "fact":
         return False
     at = next((at for at, word in enumerate(clause.words[:6]) if word in words("articles")), 0)
@@ -72,7 +82,9 @@ def gives_a_result(clause: Clause, in_series: bool) -> bool:
     """Whether a clause without a word of status still reports something: a figure, or a deed."""
     if in_series and clause.mood == "fact" and clause.tokens[0].mentions and _has_an_outcome(clause):
         return True
-    in_row = clause.block.form == "row" and any(word[0].isdigit() for word in clause.sentence.words)
+    in_row = clause.block.form == "row" and any(
+        token.word[0].isdigit() and not (token.bound or token.cue) for token in clause.sentence.tokens
+    )
     return (
         in_row or (in_series and clause.has_figure()) or (clause.mood == "fact" and _tells_of_a_deed(clause))
     )
@@ -134,7 +146,7 @@ def is_sweeping(clause: Clause, says: str, has_antecedent: bool) -> bool:
     said = set(clause.words)
     introduces = clause.is_label and ("not" in said or not any(token.negated for token in clause.tokens))
     titles = clause.block.form in ("heading", "header") and not said & words("auxiliaries")
-    if introduces or titles:
+    if introduces or titles or is_off_topic(clause):
         return False
     if clause.frame.section == "background" and says != "risk":
         return False
@@ -153,6 +165,14 @@ def is_sweeping(clause: Clause, says: str, has_antecedent: bool) -> bool:
     treats = clause.words[0] in ("treat", "assume") or (opens and len(clause.sentence.tokens) < 4)
     saving = says != "seen" and is_about_saving(clause)
     return bool(said & words("sweeping")) or points or restarts or (treats and says == "doubt") or saving
+
+
+def is_off_topic(clause: Clause) -> bool:
+    """Whether a clause stands far from any work, in a sentence with no word for results or for checking."""
+    said = clause.sentence.words
+    if clause.near_work or len(said) < 9 or clause.cues & {"redo", "lost", "seen", "check"}:
+        return False
+    return words("keeping", "outcomes", "yields", "run_words").isdisjoint(said)
 
 
 def is_about_saving(clause: Clause) -> bool:
