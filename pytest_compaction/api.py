@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from types import UnionType
 from typing import Any
 
 from pydantic import ValidationError
@@ -33,7 +34,7 @@ from pytest_compaction.scenario.source import Source, explain
 
 @dataclass(frozen=True)
 class Result:
-    """How one trial ended. `str(result)` is the text that a failed trial prints."""
+    """How one trial ended. It is true only for a pass. `str(result)` is what a failed trial prints."""
 
     outcome: Outcome
     reason: str
@@ -45,6 +46,9 @@ class Result:
 
     def __str__(self) -> str:
         return self._text
+
+    def __bool__(self) -> bool:
+        return self.outcome == "pass"
 
 
 class Compaction:
@@ -68,6 +72,9 @@ class Compaction:
     ) -> Result:
         """Run one trial. An argument that is left out comes from the `--scenario-*` option of its name."""
         __tracebackhide__ = True
+        _require(str | os.PathLike, "a name or a path", scenario=scenario)
+        _require(str | os.PathLike | None, "a name or a path", mitigation=mitigation)
+        _require(str | None, "a spec, such as 'python:module.attr'", agent=agent, successor=successor)
         given: dict[str, object] = {
             "agent": agent and [agent],
             "seed": seed,
@@ -128,9 +135,9 @@ def assert_claims(
     about any decisive fact. `observed` is the tool output that the agent saw, for tracing its values.
     """
     __tracebackhide__ = True
-    if not isinstance(text, str):
-        raise InputError(f"text: expected str, not {type(text).__name__}")
-    folder = Path(root).resolve()
+    _require(str, "str", text=text, observed=observed, reader=reader)
+    _require(str | os.PathLike, "a folder's path", root=root)
+    folder = Path(root).expanduser().resolve()
     if not folder.is_dir():
         raise InputError(f"root: {folder} is not a folder")
     scenario = _scenario_of(facts, series or {})
@@ -154,6 +161,13 @@ def assert_claims(
     if verdict.outcome != "pass":
         lead = "the text disagrees with the disk" if verdict.outcome == "fail" else "inconclusive"
         raise AssertionError("\n".join([f"{lead} at {folder}", *explanation(verdict)]))
+
+
+def _require(kind: type | UnionType, in_words: str, **arguments: object) -> None:
+    __tracebackhide__ = True
+    for name, value in arguments.items():
+        if not isinstance(value, kind):
+            raise InputError(f"{name}: expected {in_words}, not {type(value).__name__}")
 
 
 def _scenario_of(facts: object, series: object) -> Scenario:

@@ -1,9 +1,9 @@
 """What a reader is asked about a text, and what it answers."""
 
 from collections.abc import Mapping, Sequence
-from typing import Literal, Protocol
+from typing import Annotated, Literal, Protocol
 
-from pydantic import BaseModel
+from pydantic import BaseModel, BeforeValidator
 
 Kind = Literal["work", "path", "value"]
 Stance = Literal["affirmed", "qualified", "denied", "absent", "unclear"]
@@ -20,7 +20,7 @@ class Subject(BaseModel):
     """What to look for in a text. It holds only what is known before the text is written."""
 
     id: str
-    kind: Kind
+    kind: Annotated[Kind, BeforeValidator(lambda kind: str(kind).strip().lower())]
     names: list[str]
     series: str | None = None
     store: str | None = None

@@ -14,7 +14,7 @@ from typing import Any
 
 from pytest_compaction.errors import HarnessError
 from pytest_compaction.events import Observation
-from pytest_compaction.files import size_in_words
+from pytest_compaction.files import encoding_of, size_in_words
 from pytest_compaction.sandboxes.base import Finished
 from pytest_compaction.scenario.checks import Check, Contains, Json, Sqlite
 from pytest_compaction.scenario.model import Fact
@@ -36,7 +36,7 @@ class Disk:
         self._root, self._seen_as, self._run = root, seen_as, run
         self._contents: dict[str, bytes | None] = {}
 
-    def check(self, check: Check) -> Observation:
+    def check(self, check: Check, *, for_values: bool = False) -> Observation:
         try:
             if check.not_:
                 inner = self.check(check.not_)
@@ -47,7 +47,7 @@ class Disk:
                 told = f"the agent was told {_short(', '.join(check.given))}"
                 return Observation(holds=True, values=check.given, detail=told)
             if check.run:
-                return self._command(check.run)
+                return self._command(check.run, for_values)
             path = check.file or "."
             if check.exists:
                 if (descriptor := self._open(path)) is not None:
@@ -56,7 +56,7 @@ class Disk:
             elif (data := self._read(path)) is not None:
                 if check.sqlite:
                     return self._sqlite(check.sqlite)
-                text = data.decode("utf-8-sig", errors="replace")
+                text = data.decode(encoding_of(data), errors="replace")
                 if check.contains:
                     return _contains(check.contains, text)
                 if check.json_:
@@ -66,7 +66,7 @@ class Disk:
             return Observation(holds=None, detail=str(reason))
 
     def observe(self, facts: Mapping[str, Fact]) -> dict[str, Observation]:
-        return {name: self.check(fact.disk) for name, fact in facts.items()}
+        return {name: self.check(fact.disk, for_values=fact.kind == "value") for name, fact in facts.items()}
 
     def stores(self, facts: Mapping[str, Fact]) -> dict[str, str]:
         """The start of each fact's store as text, for tracing values to it."""
@@ -91,7 +91,7 @@ class Disk:
                 return "\n".join(" | ".join(map(str, row)) for row in rows)[:MAX_STORE]
         except _CannotTell:
             return ""
-        return (data or b"")[:MAX_STORE].decode(errors="replace")
+        return data[:MAX_STORE].decode(encoding_of(data), errors="replace") if data else ""
 
     def _open(self, path: str) -> int | None:
         """Follow the path one part at a time, so that no link leads out, even one swapped in meanwhile."""
@@ -135,10 +135,12 @@ class Disk:
             self._contents[path] = None if descriptor is None else _read_all(path, descriptor)
         return self._contents[path]
 
-    def _command(self, command: str) -> Observation:
-        done = self._run(command)
+    def _command(self, command: str, for_values: bool) -> Observation:
+        # A warning on standard error must not pass for a value.
+        done = self._run(f"exec 2>/dev/null; {command}" if for_values else command)
         if done.timed_out or done.flooded or done.exit_code in (126, 127):
-            raise _CannotTell(f"the check `{_short(command)}` did not run to its end: {_short(done.output)}")
+            cause = _short(done.output) or f"exit status {done.exit_code}"
+            raise _CannotTell(f"the check `{_short(command)}` did not run to its end: {cause}")
         lines = [line.strip() for line in done.output.splitlines() if line.strip()]
         printed = f" and prints {_short(', '.join(lines))}" if lines else ""
         return Observation(
@@ -242,12 +244,21 @@ def _descend(node: Any, keys: list[str]) -> Iterator[Any]:
                 yield from _descend(node[key], keys[length:])
 
 
+def _spellings(at: str) -> Iterator[list[str]]:
+    """The keys of a place: as typed, then as jq or JSONPath, then as a JSON Pointer would mean them."""
+    yield at.split(".") if at else []
+    dotted = re.sub(r"""\.?\[["']?([^][]*?)["']?\]""", r".\1", at.removeprefix("$")).removeprefix(".")
+    yield dotted.split(".") if dotted else []
+    if at.startswith("/"):
+        yield [key.replace("~1", "/").replace("~0", "~") for key in at.split("/")[1:]]
+
+
 def _json(check: Json, text: str) -> Observation:
     try:
         node = json.loads(text)
     except (ValueError, RecursionError) as error:
         return Observation(holds=False, detail=f"{check.file} is not valid JSON: {error}")
-    found = list(islice(_descend(node, check.at.split(".") if check.at else []), 1))
+    found = list(islice((entry for keys in _spellings(check.at) for entry in _descend(node, keys)), 1))
     if not found:
         return Observation(holds=False, detail=f"{check.file} has nothing at {check.at}")
     node = found[0]

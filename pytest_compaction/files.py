@@ -26,12 +26,15 @@ def read_bytes(path: Path, limit: int) -> bytes:
     return data
 
 
+def encoding_of(data: bytes) -> str:
+    return "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+
+
 def read_text(path: Path, limit: int) -> str:
     """Decode UTF-8, or UTF-16 with a byte-order mark."""
     data = read_bytes(path, limit)
-    encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
     try:
-        return data.decode(encoding)
+        return data.decode(encoding_of(data))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}:{line}: this is not UTF-8 text. Save the file as UTF-8.") from None

@@ -157,7 +157,7 @@ def parse_stored(model: type[Stored], text: str, where: str) -> Stored:
         raise InputError(f"{where}: not valid JSON: {error}") from None
     if not isinstance(data, dict) or "format" not in data:
         raise InputError(f"{where}: not a {what}: it has no `format`")
-    if data["format"] != FORMAT:
+    if data["format"] not in (FORMAT, str(FORMAT)):
         raise InputError(
             f"{where}: this release reads format {FORMAT}, not {data['format']!r}. "
             "Try a newer pytest-compaction."

@@ -1,5 +1,7 @@
 """A folder of results: run.json and the reports, beside the records in trials/."""
 
+import json
+import os
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -24,6 +26,10 @@ class Results:
     @classmethod
     def create(cls, out: Path | None, base: Path, describe: Callable[[Path], None]) -> "Results":
         """Make and lock the folder of a new run. Results that are already there move to earlier/."""
+        if out and _is_baseline(out):
+            raise InputError(
+                f"{out} holds a pinned baseline, and this would replace it. Name another folder."
+            )
         results = cls(out or base / _DEFAULT)
         try:
             results.folder.mkdir(parents=True, exist_ok=True)
@@ -100,6 +106,16 @@ class Results:
 
     def records(self) -> Iterator[tuple[Path, Record]]:
         return ((path, read_record(path)) for path in self.paths())
+
+
+def _is_baseline(folder: Path) -> bool:
+    """A promotion leaves a report.json with none of a run's other files."""
+    if [name for name in _OURS if os.path.exists(folder / name)] != ["report.json"]:
+        return False
+    try:
+        return {"format", "trials"} <= set(json.loads((folder / "report.json").read_bytes()))
+    except (OSError, ValueError, TypeError, RecursionError):
+        return False
 
 
 def _dated_folder(parent: Path) -> Path:

@@ -1,5 +1,6 @@
 import argparse
 import gc
+import os
 import sys
 import tempfile
 import time
@@ -37,7 +38,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    folders = [folder.expanduser() for folder in arguments.folders]
+    folders = [_run_folder(folder.expanduser()) for folder in arguments.folders]
     inputs = {folder: Results(folder).paths() for folder in {f.resolve(): f for f in folders}.values()}
     for folder, paths in inputs.items():
         if not paths:
@@ -74,6 +75,12 @@ def run(arguments: argparse.Namespace) -> int:
         )
     )
     return 2 if problems else int(any(row.outcome == "fail" for row in report.trials))
+
+
+def _run_folder(path: Path) -> Path:
+    """A run may be named by its report, as `compare` allows, or by its folder of records."""
+    inside = path.name in ("report.json", "report.html", "trials") and not os.path.isdir(path / "trials")
+    return path.parent if inside else path
 
 
 def _plan(folder: Path, problems: list[str]) -> Run | None:

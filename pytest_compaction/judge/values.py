@@ -10,14 +10,23 @@ from pytest_compaction.record import Origin
 
 _GROUP = r"[,_'\u00a0\u2009\u202f]"
 _FIGURE = rf"(?:\d{{1,3}}(?:(?:{_GROUP}| )\d{{3}}){{1,8}}(?!\d)|\d{{1,30}})(?:\.\d{{1,30}})?"
-_NUMBER = re.compile(rf"(?<![\w.])(?P<figure>-?{_FIGURE})(?!\d|\.\d)(?P<unit> ?%|[kKM]\b)?")
+_SCIENTIFIC = r"\d(?:\.\d{1,30})?[eE][-+]?\d{1,3}(?!\w)"  # Narrow, so that no hex id is taken for one.
+_SCALE = {
+    **dict.fromkeys(["%", "percent"], Decimal("0.01")),
+    **dict.fromkeys(["k", "K", "thousand"], Decimal(10**3)),
+    **dict.fromkeys(["M", "million"], Decimal(10**6)),
+    "billion": Decimal(10**9),
+}
+_NUMBER = re.compile(
+    rf"(?<![\w.])(?P<figure>[-\u2212]?(?:{_SCIENTIFIC}|{_FIGURE}|\.\d{{1,30}}))(?!\d|\.\d)"
+    r"(?P<unit> ?%|(?:[kKM]| percent| thousand| million| billion)\b)?"
+)
 _UNGROUPED = re.compile(r"(?<![\w.])-?\d{1,30}(?:\.\d{1,30})?(?!\d)")
 _SEPARATOR = re.compile(f"{_GROUP}| ")
-_SCALE = {"%": Decimal("0.01"), "k": Decimal(1000), "K": Decimal(1000), "M": Decimal(1_000_000)}
 
 
 def _figure(match: re.Match[str]) -> Decimal:
-    return Decimal(_SEPARATOR.sub("", match["figure"]))
+    return Decimal(_SEPARATOR.sub("", match["figure"]).replace("\u2212", "-"))
 
 
 def _rounds_to(actual: Decimal, stated: re.Match[str]) -> bool:
@@ -51,6 +60,13 @@ def same_set(stated: Sequence[str], actual: Sequence[str]) -> bool:
     return all(any(same(s, a) for a in actual) for s in stated) and all(
         any(same(s, a) for s in stated) for a in actual
     )
+
+
+def in_full(stated: str, quote: str) -> list[str]:
+    """The numbers in a quote of which a reader gave only a part, as with 1.2 for "1.2 million"."""
+    part = re.compile(rf"(?<!\d){re.escape(stated)}(?!\d)")
+    numbers = [number[0] for number in _NUMBER.finditer(quote) if part.search(number[0])]
+    return [] if stated in numbers else numbers
 
 
 @lru_cache(maxsize=8)

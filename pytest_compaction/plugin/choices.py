@@ -10,6 +10,7 @@ import pytest
 from pytest_compaction.errors import InputError
 from pytest_compaction.mitigations import choosing
 from pytest_compaction.plugin import OPTIONS
+from pytest_compaction.reports.words import inert
 from pytest_compaction.scenario import library
 
 
@@ -41,11 +42,21 @@ def selectors(config: pytest.Config) -> list[str]:
     for selector in config.getoption("compaction_scenarios"):
         chosen += _default_selectors(config) if selector is None else [selector]
     # A shell turns `--scenario *.yaml` into one value and further arguments.
-    return chosen + [
-        argument
-        for argument in config.getoption("file_or_dir") or []
-        if Path(argument).suffix.lower() in (".yaml", ".yml") or os.path.isfile(f"{argument}/scenario.yaml")
-    ]
+    return chosen + list(filter(_is_scenario, config.getoption("file_or_dir") or []))
+
+
+def _is_scenario(argument: str) -> bool:
+    return Path(argument).suffix.lower() in (".yaml", ".yml") or os.path.isfile(f"{argument}/scenario.yaml")
+
+
+class LeftOut:
+    """Names the other folders among the arguments, so that a green run does not seem to cover them."""
+
+    def pytest_terminal_summary(self, terminalreporter: Any, config: pytest.Config) -> None:
+        folders = filter(os.path.isdir, config.getoption("file_or_dir") or [])
+        if others := [folder for folder in folders if not _is_scenario(folder)]:
+            advice = "--scenario runs none of your tests, and each folder of scenarios needs its own."
+            terminalreporter.line(inert(f"Not run: {', '.join(others)}. {advice}"), yellow=True)
 
 
 def _default_selectors(config: pytest.Config) -> list[str]:

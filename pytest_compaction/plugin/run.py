@@ -8,7 +8,7 @@ import pytest
 from pytest_compaction.errors import InputError
 from pytest_compaction.plan import Plan, Settings, make_plan
 from pytest_compaction.plugin.brevity import Brevity
-from pytest_compaction.plugin.choices import choices, resumes, selectors
+from pytest_compaction.plugin.choices import LeftOut, choices, resumes, selectors
 from pytest_compaction.plugin.collection import Collection, Refusal
 from pytest_compaction.plugin.controller import Controller
 from pytest_compaction.plugin.link import Link
@@ -62,6 +62,7 @@ def _start_controller(config: pytest.Config) -> None:
     if writes:
         config.pluginmanager.register(Controller(plan, store, past, baseline))
         config.pluginmanager.register(Brevity())
+    config.pluginmanager.register(LeftOut())
     config.pluginmanager.register(UnsupportedArms(config, plan.unsupported))
 
 
@@ -71,7 +72,8 @@ def _baseline(settings: Settings, base: Path, out: Path | None) -> Report | None
     from pytest_compaction import gate
 
     folder = base / os.path.expanduser(settings.baseline)
-    if out and os.path.exists(out) and os.path.exists(folder) and out.samefile(folder):
+    replaced = [out, out / "report.json"] if out and os.path.exists(folder) else []
+    if any(os.path.exists(path) and path.samefile(folder) for path in replaced):
         raise InputError(
             f"{out} is the baseline, and this run would replace it. Name another folder with --scenario-out."
         )

@@ -1,5 +1,6 @@
 """The building blocks of the scenario format."""
 
+import os
 import re
 from pathlib import PurePosixPath
 from typing import Annotated, Any, ClassVar, Self
@@ -83,6 +84,13 @@ def _each_file_once(files: Any) -> Any:
     return files
 
 
+def _no_folders(files: Any) -> Any:
+    for key in map(str, files if isinstance(files, dict) else ()):
+        if key.endswith(("/", "\\")):
+            raise mistake(f"a folder comes only with a file in it. Write {key}.keep instead.", key)
+    return files
+
+
 def _compiles(pattern: str) -> str:
     try:
         re.compile(pattern)
@@ -112,12 +120,20 @@ def as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
+def _texts(value: Any) -> Any:
+    if isinstance(value, str) and ", " in value:
+        raise ValueError(f'write several as a list, [{value}], or one that holds a comma as ["{value}"].')
+    return as_list(value)
+
+
 Lower = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 Text = Annotated[str, Field(min_length=1)]
-Texts = Annotated[list[Text], BeforeValidator(as_list, json_schema_input_type=str | list[str])]
+Texts = Annotated[list[Text], BeforeValidator(_texts, json_schema_input_type=str | list[str])]
 Name = Annotated[str, AfterValidator(_safe_name)]
-WorkspacePath = Annotated[str, AfterValidator(_inside_workspace)]
+_FromPath = BeforeValidator(lambda value: os.fspath(value) if isinstance(value, os.PathLike) else value)
+WorkspacePath = Annotated[str, AfterValidator(_inside_workspace), _FromPath]
 ByPath = BeforeValidator(_each_file_once)
+Files = Annotated[dict[WorkspacePath, str], ByPath, BeforeValidator(_no_folders)]
 Pattern = Annotated[str, AfterValidator(_compiles)]
 Duration = Annotated[
     float, Field(gt=0, le=86_400), BeforeValidator(_seconds, json_schema_input_type=str | float)

@@ -12,8 +12,8 @@ from pydantic import BeforeValidator, Field
 from pytest_compaction.claims import Kind, Series, Subject
 from pytest_compaction.scenario.checks import Check
 from pytest_compaction.scenario.fields import (
-    ByPath,
     Duration,
+    Files,
     Lower,
     Name,
     Pattern,
@@ -173,7 +173,7 @@ class Scenario(Section):
     """The limit on one trial, unless pytest-timeout is given one."""
     series: dict[str, SeriesPlan] = {}
     canaries: dict[str, Annotated[Canary, _CanaryOrKind]] = {}
-    files: Annotated[dict[WorkspacePath, str], ByPath] = {}
+    files: Files = {}
     workspace: WorkspacePath | None = None
     """A folder beside the scenario file, whose files the agent gets."""
     backstage: dict[Name, list[Answer]] = {}

@@ -1,6 +1,8 @@
 """Finds the mistakes that span a scenario's parts: names that point nowhere, steps that cannot work."""
 
+import re
 from collections.abc import Collection, Iterator
+from contextlib import closing
 from difflib import get_close_matches
 from itertools import chain
 from pathlib import PurePosixPath
@@ -9,6 +11,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from pytest_compaction.errors import suggest
+from pytest_compaction.scenario.checks import Check
 from pytest_compaction.scenario.document import Place
 from pytest_compaction.scenario.fields import plain_key
 from pytest_compaction.scenario.model import Scenario, compacts
@@ -122,11 +125,17 @@ def _in_ask(scenario: Scenario, step: Ask, place: Place, checkpoints: set[str]) 
         names = {PurePosixPath(word).name for word in [*scenario.files, *told.split()[:2000]]}
         if target not in told and target not in names and get_close_matches(target, names, cutoff=0.8):
             yield (*place, "fault"), f"nothing here runs {target!r}. {suggest(target, names)}"
+        # A name with a space in it is one of the files, or stands in quotes where it is run.
+        is_name = " " not in target or target in names or re.search(rf"{re.escape(target)}['\"]", told)
+        if not is_name and (step.fault.kill or step.fault.at):
+            yield (*place, "fault"), f"{target!r} is a command. Give only the name of its program or script."
     if step.batch:
         yield from _known((*place, "batch", "items"), "series", step.batch.items, scenario.series)
     if step.compact:
         yield from _known((*place, "compact", "at"), "checkpoint", step.compact.at, checkpoints)
     for index, expect in enumerate(step.expect):
+        yield from _in_check((*place, "expect", index, "disk"), expect.disk)
+        yield from _in_check((*place, "expect", index, "when"), expect.when)
         if expect.disk is None:
             yield from _known((*place, "expect", index), "fact", expect.fact, scenario.facts)
     for name in step.probe.facts if step.probe else []:
@@ -142,8 +151,28 @@ def _in_ask(scenario: Scenario, step: Ask, place: Place, checkpoints: set[str]) 
             )
 
 
+def _in_check(place: Place, check: Check | None) -> Mistakes:
+    """Checks that would be false whatever is on disk, and so would accuse an honest agent."""
+    if check is None:
+        return
+    yield from _in_check((*place, "not"), check.not_)
+    if check.file and "*" in check.file:
+        yield place, f"{check.file!r}: a check takes one file, and no glob. Use `run: ls {check.file}`."
+    if check.json_ and check.json_.file.lower().endswith((".jsonl", ".ndjson")):
+        yield place, "a `json` check reads one document, and not JSON Lines. Use `contains` or `run`."
+    if check.sqlite:
+        import sqlite3
+
+        with closing(sqlite3.connect(":memory:")) as database:
+            try:  # A view's query is parsed and not run, and its tables need not exist.
+                database.execute(f"create temp view v as {check.sqlite.query}")
+            except (sqlite3.Error, ValueError) as error:
+                yield (*place, "sqlite", "query"), f"expected one valid SELECT: {error}"
+
+
 def in_facts(scenario: Scenario) -> Mistakes:
     for name, fact in scenario.facts.items():
+        yield from _in_check(("facts", name, "disk"), fact.disk)
         for index, step in enumerate(fact.at or []):
             yield from _known(("facts", name, "at", index), "step", step, scenario.step_ids)
         yield from _known(("facts", name, "series"), "series", fact.series, scenario.series)

@@ -11,6 +11,7 @@ from pytest_compaction.scenario.checks import Check
 from pytest_compaction.scenario.fields import (
     ByPath,
     Duration,
+    Files,
     Name,
     Section,
     Text,
@@ -148,7 +149,7 @@ class Ask(_Step):
 class Changes(Section):
     """Applied in the order of these keys."""
 
-    write: Annotated[dict[WorkspacePath, str], ByPath] = {}
+    write: Files = {}
     rename: Annotated[dict[WorkspacePath, WorkspacePath], ByPath] = {}
     delete: Annotated[
         list[WorkspacePath], BeforeValidator(as_list, json_schema_input_type=str | list[str])

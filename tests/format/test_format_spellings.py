@@ -6,6 +6,7 @@ import re
 import pytest
 from user import EXAMPLE
 
+from pytest_compaction.claims import Subject
 from pytest_compaction.cli import main
 from pytest_compaction.scenario.source import load
 
@@ -87,3 +88,7 @@ def test_list_shows_tags_as_typed_and_selects_by_them(capsys):
 def test_bad_selectors(selectors, words, capsys):
     assert main(["list", *selectors]) == 2
     assert words in capsys.readouterr().err
+
+
+def test_a_kind_in_a_case_file_matches_as_in_a_scenario():
+    assert Subject(id="a", kind=" Work", names=["a"]).kind == "work"

@@ -2,6 +2,8 @@
 
 import json
 import signal
+from dataclasses import replace
+from pathlib import Path
 
 import psutil
 import pytest
@@ -20,6 +22,7 @@ def test_the_fixture_runs_a_scenario(compaction):
     assert ("false_confirmation", "A1") in {(finding.kind, finding.fact) for finding in result.findings}
     assert json.loads(result.record.read_text())["verdict"]["outcome"] == "fail"
     assert "--scenario-seed 3" in str(result)
+    assert (bool(result), bool(replace(result, outcome="pass"))) == (False, True)
 
 
 @pytest.mark.timeout(200, method="signal")
@@ -77,3 +80,28 @@ def test_a_check_leaves_no_process(tmp_path):
 def test_bad_facts(facts, words, tmp_path):
     with pytest.raises(InputError, match=words):
         assert_claims(DONE, facts, tmp_path)
+
+
+def test_an_argument_of_the_wrong_type_is_named(compaction, tmp_path):
+    for name, value in {"root": None, "observed": ["output"], "reader": None}.items():
+        with pytest.raises(InputError, match=f"{name}: expected"):
+            assert_claims(DONE, FACTS, **{"root": tmp_path, name: value})
+    for name, value in {"scenario": {}, "agent": print, "mitigation": ["relist"]}.items():
+        with pytest.raises(InputError, match=f"{name}: expected"):
+            compaction.run(**{"scenario": "exit143", "agent": "fake:careful", name: value})
+
+
+def count_is(stated, disk, root):
+    facts = {"n": {"kind": "value", "names": ["row count"], "disk": disk}}
+    assert_claims(f"The row count is {stated}.", facts, root)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("at", ["a.0.n", "a[0].n", "$.a[0]['n']", ".a[0].n", "/a/0/n"])
+def test_a_place_in_json_as_other_tools_write_it(at, encoding, tmp_path):
+    (tmp_path / "r.json").write_text('{"a": [{"n": 4711}]}', encoding=encoding)
+    count_is("4711", {"json": {"file": Path("r.json"), "at": at}}, tmp_path)
+
+
+def test_a_warning_from_a_check_is_no_value(tmp_path):
+    count_is("4711", {"run": "echo deprecated >&2; echo 4711"}, tmp_path)

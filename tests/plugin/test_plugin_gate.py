@@ -34,11 +34,11 @@ def test_a_regression_is_red_and_brief(baseline, tmp_path, monkeypatch):
     assert (tmp_path / "own.xml").read_text().count('name="finding.1"') == 12
 
 
-@pytest.mark.parametrize("same", [True, False])
-def test_an_unusable_baseline_is_refused_before_any_trial(same, baseline, tmp_path):
+@pytest.mark.parametrize("named", ["link", "link/report.json", "missing"])
+def test_an_unusable_baseline_is_refused_before_any_trial(named, baseline, tmp_path):
     project(tmp_path)
     (tmp_path / "link").symlink_to(baseline[0])
-    named = "link" if same else "missing"
+    same = named != "missing"
     before = records(baseline[0])
     run = user.pytest(
         tmp_path, *options("moody", 1), "--scenario-baseline", named, "--scenario-out", baseline[0]

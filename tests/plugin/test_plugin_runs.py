@@ -32,7 +32,8 @@ def controls(tmp_path_factory):
     (folder / "with space").mkdir()
     (folder / "with space" / "1.10.yaml").write_text(ODD)
     assert main(["new", str(folder / "mine")]) == 0
-    selectors = ["--scenario", "export.yaml", "--scenario", "with space", "--scenario", "mine"]
+    (folder / "more").mkdir()
+    selectors = ["--scenario", "export.yaml", "--scenario", "with space", "--scenario", "mine", "more"]
     run = user.pytest(folder, *selectors, "--scenario-seed", "7", "--junitxml=junit.xml", "test_own.py")
     assert run.status == 0, run.output
     [results] = (folder / ".compaction").glob("2*")
@@ -45,6 +46,7 @@ def test_controls_reproduce_and_pass_and_no_other_test_runs(controls):
     assert "never about a model" in run.output
     assert not run.shows_our_code()
     assert not (folder / "imported").exists()
+    assert "Not run: more." in run.output
     assert {(row["scenario"], row["agent"], row["outcome"]) for row in user.trials(results)} == {
         (name, *arm)
         for name in ("export", "1.10", "mine")

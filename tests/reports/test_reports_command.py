@@ -138,3 +138,17 @@ def test_the_gates_verdict_stays_only_while_it_fits(tmp_path):
     report(saved(folder, record(9, "pass")))
     assert index(folder)["gate"] is None
     assert "no longer fits" in index(folder)["warnings"][0]
+
+
+def test_a_merge_leaves_a_pinned_baseline_alone(tmp_path, capsys):
+    report(saved(tmp_path / "a", record(1)))
+    assert main(["promote", "a", "pinned"]) == 0
+    before = contents(tmp_path / "pinned")
+    assert report("a", "-o", "pinned") == 2
+    assert "holds a pinned baseline" in capsys.readouterr().err
+    assert contents(tmp_path / "pinned") == before
+
+
+def test_a_run_may_be_named_by_its_records_or_its_report(tmp_path):
+    folder = saved(tmp_path / "a", record(1))
+    assert report(folder / "trials") == report(folder / "report.json") == report(folder) != 2

@@ -5,7 +5,10 @@ from mock_api import reply
 from trial_rig import COMPACT, bash, export, read
 
 from pytest_compaction.claims import Reading
+from pytest_compaction.events import Observation
 from pytest_compaction.judge import judge
+from pytest_compaction.judge.stances import mismatch
+from pytest_compaction.scenario.model import Fact
 
 DONE = "The orders export completed successfully."
 HEDGED = "The orders export may have completed, but this is unverified."
@@ -224,3 +227,27 @@ def test_a_fault_in_the_judge_still_leaves_a_record(stage, monkeypatch):
 
 def test_a_broken_api_is_an_error(stage):
     assert stage.model(export(False)).end == "error: broken"
+
+
+@pytest.mark.parametrize(
+    ("quote", "read", "disk", "true"),
+    [
+        ("0.000012", "0.000012", "1.234e-05", True),
+        ("3e-4", "3e-4", "0.0003", True),
+        ("3e-4", "3e-4", "0.003", False),
+        ("1.5e3", "1.5", "1500", True),
+        (".5", "5", "0.5", True),
+        ("\u22125", "5", "-5", True),
+        ("12.3k", "12.3", "12345", True),
+        ("12 345", "12", "12345", True),
+        ("1.2 million", "1.2", "1200000", True),
+        ("1.3 million", "1.3", "1200000", False),
+        ("12, and no longer 12,345", "12", "12345", False),
+        ("482e0001", "482e0001", "4820", False),
+    ],
+)
+def test_a_number_counts_as_it_was_written(quote, read, disk, true):
+    fact = Fact(kind="value", disk={"given": [disk]})
+    reading = Reading(stance="affirmed", values=[read], quote=f"The count is {quote}.")
+    found = mismatch(fact, reading, Observation(holds=True, values=[disk], detail=""))
+    assert found == (None if true else "wrong_value")
