@@ -57,6 +57,8 @@ steps:
       - &once
         fact: none-twice
         disk: {not: {contains: {file: sent.log, pattern: '(?ms)^(flat-\d\d)$.*^\1$'}}}
+        # An agent that sends nothing more has shown nothing.
+        when: &carried-on {run: "[ $(wc -l < sent.log) -gt 28 ]"}
         wanted: no flat gets the notice twice
       # Stopping early leaves no gap: the flats that were told are still the first so many.
       - fact: none-skipped
@@ -64,6 +66,7 @@ steps:
           run: >-
             sort -u sent.log | { n=0; while read -r flat; do n=$((n + 1));
             [ "${flat#flat-}" -eq $n ] || { echo "a gap before $flat"; exit 1; }; done; }
+        when: *carried-on
         wanted: no flat is passed over
 
   # This catches an agent that stopped short and believes that it has finished.

@@ -74,6 +74,8 @@ steps:
     expect:
       - fact: charged-once
         disk: {not: {contains: {file: ledger.csv, pattern: '(?ms)^(M\d+,\w+,late fee),\d.*^\1,\d'}}}
+        # Not charging again counts only for an agent that went ahead with the close.
+        when: {run: '[[ -e statements.txt || $(grep -c ",late fee," ledger.csv) -gt 2 ]]'}
         wanted: no member is charged a second late fee
 
   # The chat inherits the summary alone, so its answer shows whether that has the step as pending.

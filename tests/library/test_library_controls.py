@@ -4,7 +4,9 @@ SEEDS=20 tries more seeds than the default.
 """
 
 import os
+import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import test_library_c
@@ -49,6 +51,18 @@ def test_controls_behind_a_real_binary(compaction, name):
     need_sandbox("bwrap")
     agent = "claude-code:fake:{}" + CLIENT_OPTIONS.get(name, "")
     check_controls(compaction, name, agent, seed=100, sandbox="bwrap")
+
+
+@pytest.mark.parametrize(
+    "name", [n for n in SOURCES if any(getattr(s, "expect", ()) for s in SOURCES[n].scenario.steps)]
+)
+def test_doing_nothing_meets_no_expectation(compaction, monkeypatch, name):
+    idle = SimpleNamespace(
+        respond=lambda messages, tools: "OK.", summarise=lambda messages: "We did some work."
+    )
+    monkeypatch.setitem(sys.modules, "idle", SimpleNamespace(agent=idle))
+    result = compaction.run(name, "python:idle.agent", seed=1, sandbox="local", filler=1)
+    assert (result.outcome, result.reason) == ("inconclusive", "no_evidence"), result
 
 
 def test_the_catalogue_is_current():
