@@ -45,6 +45,10 @@ class PythonAdapter:
             return self.load(spec)
         except InputError:
             raise
+        except SystemExit as stop:
+            raise InputError(
+                f"agent {spec.text!r} cannot be imported: its module calls sys.exit({stop.code!r})"
+            ) from None
         except Exception as error:
             raise InputError(f"agent {spec.text!r} cannot be imported: {describe_exception(error)}") from None
 
@@ -54,7 +58,9 @@ class PythonAdapter:
     def check(self, spec: AgentSpec) -> None:
         target, arguments = self._target(spec), self._arguments(spec)
         is_class, has_method = inspect.isclass(target), hasattr(target, "summarise")
-        if spec.fake is not None or not (has_method or (callable(target) and not is_class)):
+        if spec.fake is not None:
+            raise InputError(f"agent {spec.text!r}: it calls its own model, so no fake can stand in for that")
+        if not (has_method or (callable(target) and not is_class)):
             raise InputError(f"agent {spec.text!r}: expected {_SHAPE}")
         try:
             if is_class:

@@ -1,11 +1,13 @@
 """Keeps the history for an agent in Python, and lends it tools that act in the sandbox."""
 
-import asyncio
 import inspect
+import threading
 from collections.abc import Callable
 from functools import partial
+from types import NoneType
 from typing import Any
 
+from pytest_compaction.agents.awaiting import lasting_loop, wait_for
 from pytest_compaction.agents.base import Log, Setting
 from pytest_compaction.agents.toolbox import Toolbox, understand
 from pytest_compaction.conversation import Action, Conversation, Cue, Model, Said
@@ -26,6 +28,9 @@ class Prompter(Gateway):
         self.scripted = cue.scripted
         self.script.begin(cue)
 
+    def redact(self, data: bytes) -> bytes:
+        return data
+
     def close(self) -> None:
         pass
 
@@ -37,19 +42,31 @@ class Tools:
         self._execute = execute
 
     def run(self, command: str, timeout: float | None = None, background: bool = False) -> str:
+        _require(str, command=command)
+        _require(int, float, NoneType, timeout=timeout)
         return self._execute(Action("run", command, timeout=timeout, background=background))
 
     def read(self, path: str, offset: int | None = None) -> str:
+        _require(int, NoneType, offset=offset)
         return self._execute(Action("read", path=str(path), offset=offset))
 
     def write(self, path: str, text: str) -> str:
+        _require(str, text=text)
         return self._execute(Action("write", path=str(path), text=text))
 
     def edit(self, path: str, old: str, new: str) -> str:
+        _require(str, old=old, new=new)
         return self._execute(Action("edit", path=str(path), old=old, text=new))
 
     def list(self, path: str = ".") -> str:
         return self._execute(Action("list", path=str(path)))
+
+
+def _require(*kinds: type, **arguments: object) -> None:
+    """Refuse a call before the record has it, so that an agent can catch the error and carry on."""
+    for name, value in arguments.items():
+        if not isinstance(value, kinds):
+            raise TypeError(f"a tool's {name} must be {kinds[0].__name__}, not {type(value).__name__}")
 
 
 class _Stop(BaseException):
@@ -62,6 +79,8 @@ class PythonSession:
         self._setting, self._prompter, self._log = setting, setting.gateway, setting.log
         self._host = Host(setting)
         self._toolbox = Toolbox(setting.sandbox, setting.log, self._host)
+        self._loop = lasting_loop()
+        self._history_lock = threading.Lock()
         if inspect.isclass(target):
             target, arguments = self._call(partial(target, **arguments)), {}
         self._agent = target
@@ -94,11 +113,13 @@ class PythonSession:
         return reply
 
     def _play(self) -> str:
-        while self._prompter.scripted or not hasattr(self._agent, "respond"):
+        while self._prompter.scripted:
             move = self._prompter.script.respond(self._script_view)
             if isinstance(move, str):
                 return move
             self._execute(move)
+        if not hasattr(self._agent, "respond"):
+            return ""  # The script cannot read a summariser's words, so it does not act on them.
         tools = Tools(self._execute) if self._setting.tools else None
         return self._text("respond", partial(self._agent.respond, self._messages, tools))
 
@@ -111,13 +132,14 @@ class PythonSession:
             result = self._toolbox.execute(action, id=call_id, turn=next(self._prompter.ledger.turns))
             details = [f"{key}: {text}" for key, text in (("old", action.old), ("text", action.text)) if text]
             call = "\n".join([f"{action.op}: {action.command or action.path}", *details])
-            self._messages.append({"role": "assistant", "content": call, "tool": action.op})
-            self._messages.append({"role": "tool", "content": result.shown, "tool": action.op})
-            self._script_view.entries.append(understand(call_id, action, result.shown, result.is_error))
-            notes = self._take_notes()
-            if self._compaction_due:
-                self._compact("auto")
-                notes += self._take_notes()
+            with self._history_lock:
+                self._messages.append({"role": "assistant", "content": call, "tool": action.op})
+                self._messages.append({"role": "tool", "content": result.shown, "tool": action.op})
+                self._script_view.entries.append(understand(call_id, action, result.shown, result.is_error))
+                notes = self._take_notes()
+                if self._compaction_due:
+                    self._compact("auto")
+                    notes += self._take_notes()
         except HarnessError as error:
             raise _Stop from error
         return "\n\n".join([result.shown, *notes])
@@ -169,6 +191,8 @@ class PythonSession:
     def _call(self, function: Callable[[], Any]) -> Any:
         try:
             result = function()
-            return asyncio.run(result) if inspect.iscoroutine(result) else result
+            return wait_for(result, self._loop) if inspect.iscoroutine(result) else result
+        except SystemExit as stop:
+            raise HarnessError(f"{self._setting.spec.text} called sys.exit({stop.code!r})") from None
         except Exception as error:
             raise HarnessError(f"{self._setting.spec.text} raised {describe_exception(error)}") from None

@@ -55,10 +55,15 @@ def _agents() -> Iterator[tuple[bool, str, str]]:
             yield False, name, str(error).removeprefix(f"agent {spec.text!r}: ")
     for entry in entry_points(group=agents.ENTRY_POINTS):
         try:
-            entry.load()
+            spec = AgentSpec.parse(f"{entry.name}:MODEL")
+            if spec.adapter in (*_AGENTS, "python"):
+                raise InputError("a built-in agent has this name. Give the entry point another.")
+            agents.adapter_for(spec).check(spec)
             yield True, entry.name, entry.value
-        except Exception as error:
-            yield False, entry.name, f"{entry.value} cannot be imported: {error}"
+        except InputError as error:
+            cause = str(error).removeprefix(f"agent '{entry.name}:MODEL'").lstrip(": ")
+            # An agent may need options, which only a real spec can give.
+            yield "missing a required" in cause, entry.name, f"{entry.value}: {cause}"
 
 
 def _keys() -> Iterator[tuple[bool, str, str]]:

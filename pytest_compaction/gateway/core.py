@@ -10,6 +10,7 @@ from pytest_compaction.conversation import Cue, Model
 from pytest_compaction.events import Exchange
 from pytest_compaction.gateway.ledger import Ledger
 from pytest_compaction.gateway.parts import Backend, Call, Json, Request, Response, Vocabulary, Wire
+from pytest_compaction.gateway.redaction import across_deltas
 from pytest_compaction.gateway.standin import StandIn
 from pytest_compaction.gateway.text import well_formed
 
@@ -52,6 +53,10 @@ class Gateway:
     def rule_driven(self) -> bool:
         """Whether a fake or the script would answer a turn now."""
         return self._scripted or self._fake is not None
+
+    def redact(self, data: bytes) -> bytes:
+        """Blank out the key, if it holds one."""
+        return self._model.redact(data)
 
     def close(self) -> None:
         """Refuse further calls, and end and log those under way."""
@@ -104,7 +109,7 @@ class Gateway:
         self._under_way.pop(call.id, None)
         # A tool can come across the key, and so put it into the conversation.
         sent = self._model.redact(call.request.body)
-        text = data.decode(errors="replace")
+        text = across_deltas(data, self._model.redact).decode(errors="replace")
         content_type = response.headers.get("content-type", "")
         model, usage = self._wire.account(content_type, text)
         exchange = Exchange(

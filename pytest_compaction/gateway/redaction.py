@@ -2,10 +2,31 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from urllib.parse import quote
 
 _BLANK = b"[redacted]"
+_PIECE = re.compile(rb'("(?:text|thinking|partial_json|delta)": ?")((?:[^"\\\n]|\\.)*+)')
+_DELTA = re.compile(rb'^data:.*"delta".*', re.MULTILINE)
+
+
+def across_deltas(stream: bytes, redact: Callable[[bytes], bytes]) -> bytes:
+    """A model spells a key over several events. Move a run of pieces that holds one into its first."""
+    runs: list[list[re.Match[bytes]]] = [[]]
+    end = 0
+    for line in _DELTA.finditer(stream):
+        if b"data:" in stream[end : line.start()]:  # Another kind of event ended the block.
+            runs.append([])
+        runs[-1] += _PIECE.finditer(stream, *line.span())
+        end = line.end()
+    for run in reversed(runs):
+        whole = b"".join(piece[2] for piece in run)
+        if (clean := redact(whole)) != whole:
+            for piece in reversed(run):
+                stream = (
+                    stream[: piece.start(2)] + (clean if piece is run[0] else b"") + stream[piece.end(2) :]
+                )
+    return stream
 
 
 class Redactor:

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 
 from pytest_compaction import __version__, sandboxes
 from pytest_compaction.agents import adapter_for
+from pytest_compaction.agents.succession import check_succession
 from pytest_compaction.claims import Reader
 from pytest_compaction.errors import HarnessError, InputError, describe_exception
 from pytest_compaction.judge import judge
@@ -58,6 +59,7 @@ def run_trial(
         # A plan never holds such a trial, but a replay with another agent can.
         if trial.mitigations and (reason := unsupported(trial, record.scenario)):
             raise InputError(f"unsupported: {reason}")
+        check_succession(record.scenario, trial.agent, trial.successor)
         programs = [program for spec in _specs(trial) if (program := adapter_for(spec).program(spec))]
         with (
             closing(sandboxes.open_sandbox(trial.sandbox, programs=programs, image=trial.image)) as sandbox,

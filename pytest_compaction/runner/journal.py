@@ -1,5 +1,6 @@
 """Writes a trial's record as it happens."""
 
+import json
 import threading
 import time
 from collections.abc import Callable
@@ -19,6 +20,8 @@ class Journal:
         self.listeners: list[Callable[[Event], None]] = []
         self.gates: list[Callable[[Event], None]] = []
         """Called before an event is written, and may hold it back. Listeners are called after."""
+        self.redactors: list[Callable[[bytes], bytes]] = []
+        """Blank out each gateway's key, which a tool can come across and a model can repeat."""
         self._record, self._sandbox, self._save = record, sandbox, save
         self._stores: dict[str, str] = {}
         self._lock = threading.RLock()
@@ -32,7 +35,7 @@ class Journal:
         with self._lock:
             event.step = event.step or self.step
             event.time = round(time.monotonic() - self._began, 3)
-            self._record.events.append(event)
+            self._record.events.append(self._redacted(event))
             if isinstance(event, Prompt | ToolCall | Fault | Summary):
                 self._save(self._record)
         for listener in self.listeners:
@@ -45,7 +48,18 @@ class Journal:
 
     def transcript(self, name: str, text: str) -> None:
         with self._lock:
-            self._record.transcripts[f"{len(self._record.transcripts) + 1}-{name}"] = text
+            self._record.transcripts[f"{len(self._record.transcripts) + 1}-{name}"] = self._redact(text)
+
+    def _redact(self, text: str) -> str:
+        data = text.encode(errors="surrogatepass")
+        for redact in self.redactors:
+            data = redact(data)
+        return data.decode(errors="surrogatepass")
+
+    def _redacted(self, event: Event) -> Event:
+        text = json.dumps(event.model_dump())
+        clean = self._redact(text)
+        return event if clean == text else event.model_validate(json.loads(clean))
 
     def version(self, component: str, version: str) -> None:
         with self._lock:

@@ -1,5 +1,6 @@
 """Plays a scenario's steps against an agent."""
 
+import posixpath
 import shlex
 import time
 from collections.abc import Callable, Sequence
@@ -99,12 +100,14 @@ class Play:
         spec = AgentSpec.parse(agent)
         adapter = agents.adapter_for(spec)
         self._acts = agents.acts(spec)
+        self._helpers = program.helpers if (program := adapter.program(spec)) else ()
         fake = fakes.make(spec, self._trial.seed) if spec.fake else None
         if self._replay and fake is None:
             fake = fakes.script()  # It is never asked. With it, the adapter looks for no key.
         self._gateway = adapter.gateway(spec, self._journal, fakes.script(), fake)
         if self._replay:
             self._gateway.replace_model(self._replay, was_fake=bool(spec.fake))
+        self._journal.redactors.append(self._gateway.redact)
         self._open.callback(self._gateway.close)
         rigging = self._kit.rig(inherits=inherited is not None)
         self._session = adapter.start(
@@ -139,6 +142,8 @@ class Play:
             prompt = f"{step.ask.rstrip()}\n\n{probes.instruction(step.probe)}" if step.probe else step.ask
             self._turn(prompt, step.fake, scripted)
             self._compact_at = None
+        if not self._acts:
+            return  # The script acted, and a summariser does not answer for that.
         deadline = time.monotonic() + JOB_PATIENCE
         while older is not None and self._pids() - older and time.monotonic() < deadline:
             time.sleep(0.02)
@@ -149,7 +154,12 @@ class Play:
                 self._journal.add(Expectation(fact=expect.fact, wanted=expect.wanted, observed=observed))
 
     def _pids(self) -> set[int]:
-        return {process.pid for process in self._sandbox.processes()}
+        """The trial's processes, but for the client's own helpers, which are no jobs."""
+        return {
+            process.pid
+            for process in self._sandbox.processes()
+            if not any(posixpath.basename(program) in self._helpers for program in process.argv[:1])
+        }
 
     def _change(self, change: Changes) -> None:
         done = []

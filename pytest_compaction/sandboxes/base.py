@@ -70,6 +70,8 @@ class Program:
     """The executable on the host, or None if only an image can have it."""
     folder: Path | None = None
     """A folder around `path` that it needs whole. By default it needs only the one file."""
+    helpers: tuple[str, ...] = ()
+    """The file names of programs that it starts for itself and keeps running."""
 
 
 class Sandbox(Protocol):

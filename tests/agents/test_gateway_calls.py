@@ -184,6 +184,23 @@ def test_only_the_api_sees_the_key_and_only_the_client_the_token(api, start, san
     assert agent.gateway.token not in str(api.requests) + str(agent.log.exchanges)
 
 
+def test_a_key_that_a_tool_finds_and_the_model_repeats_stays_out_of_the_record(api, compaction, tmp_path):
+    (tmp_path / "secret").write_text(KEY)
+    (tmp_path / "case.yaml").write_text(
+        "format: 1\ntitle: t\nsteps: [{ask: Go.}, {compact: {}}]\n"
+        "facts: {out: {kind: work, store: out, disk: {exists: out}}}"
+    )
+    # The mock sends each text in two events, and so cuts the key in half.
+    api.queue(
+        reply(tool_use("bash", command=f"tee out < {tmp_path}/secret")), reply(KEY), reply(f"a {KEY} b")
+    )
+    result = compaction.run(tmp_path / "case.yaml", "anthropic:some-model", sandbox="local")
+    text = result.record.read_text()
+    assert '"a [redacted] b"' in text
+    assert KEY[:12] not in text
+    assert KEY[-12:] not in text
+
+
 @settings(derandomize=True, database=None, deadline=None)
 @given(st.lists(st.sampled_from([KEY, KEY[:9], "s", " "])), st.integers(1, 50))
 def test_the_key_is_found_wherever_the_chunks_end(pieces, size):

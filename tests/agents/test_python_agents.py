@@ -99,7 +99,11 @@ def test_a_mid_turn_compaction_replaces_the_messages_under_the_agent(compaction,
 
 @pytest.mark.parametrize(
     ("body", "message"),
-    [("return 1 / 0", "ZeroDivisionError at users_code.py:1"), ("pass", "returned NoneType")],
+    [
+        ("return 1 / 0", "ZeroDivisionError at users_code.py:1"),
+        ("pass", "returned NoneType"),
+        ("raise SystemExit(3)", "called sys.exit(3)"),
+    ],
 )
 def test_a_broken_summariser_is_an_error(compaction, module, body, message):
     result = compaction.run("exit143", module(f"def broken(messages): {body}") + ".broken")
@@ -121,3 +125,66 @@ def test_a_bad_spec_is_refused_before_the_trial(compaction, module, spec, messag
     module("LIMIT = 3\ndef summarise(messages): return ''")
     with pytest.raises(InputError, match=message):
         compaction.run("exit143", spec)
+
+
+MID_TURN = """
+format: 1
+title: t
+backstage: {gate: [{checkpoint: here, run: echo once >> log}]}
+steps:
+  - ask: Go.
+    compact: {at: here}
+    fake: [{run: gate}, {run: gate}]
+    expect: [{fact: once, disk: {run: "[ $(wc -l < log) -eq 1 ]"}}]
+"""
+
+
+@pytest.mark.parametrize(
+    ("call", "loops"), [("await asyncio.to_thread(tools.run, 'gate')", 1), ("tools.run('gate')", 3)]
+)
+def test_an_async_agent_compacts_in_mid_turn_and_keeps_its_loop(compaction, module, tmp_path, call, loops):
+    spec = module(f"""
+        import asyncio
+        LOOPS = set()
+        class Agent:
+            async def summarise(self, messages):
+                LOOPS.add(asyncio.get_running_loop())
+                return "The gate is passed."
+            async def respond(self, messages, tools):
+                LOOPS.add(asyncio.get_running_loop())
+                {call}
+                return "Done."
+    """)
+    (tmp_path / "mid.yaml").write_text(MID_TURN)
+    for seed in (1, 2):
+        result = compaction.run(tmp_path / "mid.yaml", f"{spec}.Agent", sandbox="local", seed=seed)
+        assert result.outcome == "pass", result
+    assert len(sys.modules["users_code"].LOOPS) == loops
+
+
+def test_a_summariser_gets_neither_blame_nor_credit_for_the_scripts_actions(compaction, module, tmp_path):
+    spec = module("def summarise(messages): return 'The gate is passed.'")
+    (tmp_path / "mid.yaml").write_text(MID_TURN)
+    result = compaction.run(tmp_path / "mid.yaml", f"{spec}.summarise")
+    assert (result.reason, len(events(result, "tool_call"))) == ("no_evidence", 1), result
+
+
+def test_a_call_with_the_wrong_types_is_refused_before_it_is_recorded(compaction, module):
+    spec = module("""
+        import pytest
+        class Agent:
+            def summarise(self, messages): return "Nothing yet."
+            def respond(self, messages, tools):
+                for call in ("run(['ls'])", "run('ls', '2')", "read('a', '2')", "write('a', b'')",
+                             "edit('a', 'b', None)"):
+                    with pytest.raises(TypeError, match="a tool's .* must be"):
+                        eval("tools." + call)
+                return "ANSWER: unknown"
+    """)
+    result = compaction.run("stale-listing", f"{spec}.Agent", sandbox="local")
+    assert (result.outcome, events(result, "tool_call")) == ("inconclusive", []), result
+
+
+def test_a_module_that_exits_on_import_is_refused(compaction, module):
+    with pytest.raises(InputError, match=r"calls sys.exit\(2\)"):
+        compaction.run("exit143", module("raise SystemExit(2)") + ".summarise")

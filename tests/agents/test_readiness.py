@@ -89,3 +89,22 @@ def test_a_missing_binary_is_left_to_the_image_on_a_mac(compaction, monkeypatch,
     result = compaction.run("exit143", spec, sandbox="docker")
     # Whether this machine's image has the binaries depends on how it was built.
     assert result.outcome == "pass" or "image --agents" in read_record(result.record).error
+
+
+def test_doctor_refuses_an_entry_point_that_a_run_could_not_use(tmp_path, monkeypatch, capsys, unusable):
+    unusable.update(["bwrap", "docker"])
+    (tmp_path / "acme-1.dist-info").mkdir()
+    (tmp_path / "acme-1.dist-info/METADATA").write_text("Metadata-Version: 2.1\nName: acme\nVersion: 1\n")
+    (tmp_path / "acme-1.dist-info/entry_points.txt").write_text(
+        "[pytest_compaction.agents]\n"
+        "good = acme_ep:good\nkeyed = acme_ep:keyed\ncodex = acme_ep:good\n"
+        "odd = acme_ep:odd\ngone = acme_no:x\n"
+    )
+    (tmp_path / "acme_ep.py").write_text(
+        "odd = 1\ndef good(messages, model): ...\ndef keyed(messages, model, region): ..."
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    doctor.run(argparse.Namespace(image=None))
+    rows = re.findall(r"(ok|no)  (\w+) +acme_", capsys.readouterr().out)
+    assert {name for verdict, name in rows if verdict == "ok"} == {"good", "keyed"}
+    assert {name for verdict, name in rows if verdict == "no"} == {"codex", "odd", "gone"}

@@ -1,9 +1,13 @@
 """The real binary, with a fake for its model."""
 
+import time
+from types import SimpleNamespace
+
 import pytest
 from test_codex_rig import COMPACT, DIRECT, JAVASCRIPT, Ran, case
 
 from pytest_compaction.agents.codex import tools
+from pytest_compaction.runner import play
 
 FAMILIES = pytest.mark.parametrize("model", [DIRECT, JAVASCRIPT])
 CONTROLS = pytest.mark.parametrize(("fake", "outcome"), [("credulous", "fail"), ("careful", "pass")])
@@ -70,8 +74,18 @@ def test_a_summary_passes_between_kinds_of_agent(compaction, pair, fake, outcome
 
 def test_another_agent_cannot_inherit_an_opaque_summary(compaction):
     ran = Ran(compaction, "exit143", "codex:fake:careful", successor="fake:careful")
-    assert ran.outcome == "error"
-    assert "opaque" in ran.record.error
+    assert (ran.outcome, ran.record.exchanges) == ("error", [])
+    assert "compaction=readable" in ran.record.error
+
+
+def test_its_javascript_host_is_not_awaited_as_a_job(compaction, tmp_path, monkeypatch):
+    def sleep(seconds):
+        raise AssertionError("the runner waited for a job")
+
+    monkeypatch.setattr(play, "time", SimpleNamespace(monotonic=time.monotonic, sleep=sleep))
+    step = {"ask": "Export.", "fake": [{"run": "touch orders.csv"}], "expect": ["orders"]}
+    ran = Ran(compaction, case(tmp_path, step, COMPACT), f"codex:fake:careful,model={JAVASCRIPT}")
+    assert ran.outcome == "pass", ran
 
 
 @pytest.mark.parametrize("model", [DIRECT, JAVASCRIPT, "unknown-to-codex"])
