@@ -29,26 +29,14 @@ _COMMANDS = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    words = [*(sys.argv[1:] if argv is None else argv)]  # Here `list` can be the module of that name.
-    parser = argparse.ArgumentParser(
-        prog="pytest-compaction", description="To run a scenario: pytest --scenario exit143"
-    )
-    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
-    commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    for name, job in _COMMANDS.items():
-        command = commands.add_parser(name, help=job, description=job)
-        if words[:1] == [name]:
-            module = import_module(f"{__name__}.{name}")
-            module.configure(command)
-            command.set_defaults(run=module.run)
-    arguments = parser.parse_args(words)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
     try:
+        arguments = _parse([*(sys.argv[1:] if argv is None else argv)])
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
         status: int = arguments.run(arguments)
         sys.stdout.flush()
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _discard_output()
         return 141
     except KeyboardInterrupt:
         return 130
@@ -56,5 +44,29 @@ def main(argv: Sequence[str] | None = None) -> int:
         from pytest_compaction.reports.words import inert
 
         print(f"pytest-compaction: {inert(str(error))}", file=sys.stderr)
+        try:
+            sys.stdout.flush()
+        except OSError:
+            _discard_output()
         return 2
     return status
+
+
+def _parse(words: Sequence[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="pytest-compaction", description="To run a scenario: pytest --scenario exit143"
+    )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name, job in _COMMANDS.items():
+        command = commands.add_parser(name, help=job, description=job)
+        if words and words[0] == name:
+            module = import_module(f"{__name__}.{name}")
+            module.configure(command)
+            command.set_defaults(run=module.run)
+    return parser.parse_args(words)
+
+
+def _discard_output() -> None:
+    """Python flushes once more as it exits, and would fail again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -140,6 +140,7 @@ def test_a_distinctive_name_goes_everywhere():
         ("https://u:{}@h.test/x", "pa/ss9Xy"),
         ("https://h.test/x?a=1&sig={}&b=2", noise(4, 30)),
         ("mysql --password {} db", noise(4, 10)),
+        ("mysql --password '{}' db", "two words"),
         ("curl -s -u ann:{} h.test", noise(4, 10)),
         ("machine h login ann password {}", noise(4, 10)),
         ("<password>{}</password>", noise(4, 10)),
