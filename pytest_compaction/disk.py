@@ -145,7 +145,8 @@ class Disk:
         printed = f" and prints {_short(', '.join(lines))}" if lines else ""
         return Observation(
             holds=done.exit_code == 0,
-            values=lines[:MAX_VALUES] if done.exit_code == 0 else [],
+            # `grep -c` prints a true count of 0, and exits 1.
+            values=lines[:MAX_VALUES] if done.exit_code == 0 or for_values else [],
             detail=f"`{_short(command)}` exits {done.exit_code}{printed}",
         )
 

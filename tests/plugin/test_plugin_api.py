@@ -105,3 +105,7 @@ def test_a_place_in_json_as_other_tools_write_it(at, encoding, tmp_path):
 
 def test_a_warning_from_a_check_is_no_value(tmp_path):
     count_is("4711", {"run": "echo deprecated >&2; echo 4711"}, tmp_path)
+
+
+def test_a_count_of_nothing_is_a_value(tmp_path):
+    count_is("0", {"run": "echo a | grep -c b"}, tmp_path)
