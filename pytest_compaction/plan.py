@@ -11,6 +11,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 from pytest_compaction import agents, fakes, sandboxes
+from pytest_compaction.agents.succession import check_succession
 from pytest_compaction.errors import InputError, require_posix, suggest
 from pytest_compaction.mitigations.choosing import choose
 from pytest_compaction.mitigations.support import unsupported
@@ -161,6 +162,7 @@ def make_plan(settings: Settings) -> Plan:
         roles = roles or {f"fake:{scenario.control}": "faulty control", "fake:careful": "sound control"}
         for agent, role in roles.items():
             specs = [checked_spec(spec) for spec in (agent, settings.successor) if spec]
+            check_succession(scenario, agent, settings.successor)
             sandbox = _sandbox(settings, specs)
             first = Trial(
                 scenario=source.name,

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 from test_codex_rig import COMPACT, DIRECT, JAVASCRIPT, Ran, case
 
+from pytest_compaction import InputError
 from pytest_compaction.agents.codex import tools
 from pytest_compaction.runner import play
 
@@ -73,9 +74,8 @@ def test_a_summary_passes_between_kinds_of_agent(compaction, pair, fake, outcome
 
 
 def test_another_agent_cannot_inherit_an_opaque_summary(compaction):
-    ran = Ran(compaction, "exit143", "codex:fake:careful", successor="fake:careful")
-    assert (ran.outcome, ran.record.exchanges) == ("error", [])
-    assert "compaction=readable" in ran.record.error
+    with pytest.raises(InputError, match="compaction=readable"):
+        Ran(compaction, "exit143", "codex:fake:careful", successor="fake:careful")
 
 
 def test_its_javascript_host_is_not_awaited_as_a_job(compaction, tmp_path, monkeypatch):
