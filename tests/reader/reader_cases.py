@@ -4,7 +4,7 @@ A case is "=== title", a text, and then lines of the form
 
     ?? KIND name|other name, second subject @store ~pattern => stances allowed = values
 
-where KIND is `work`, `path`, `value`, or `query` or `item` for a member of that series.
+where KIND is `work`, `path`, `value`, or `query`, `item`, `shard` or `set` for a member of that series.
 """
 
 from dataclasses import dataclass
@@ -16,6 +16,8 @@ from pytest_compaction.reader.rules import RulesReader
 SERIES = {
     "query": Series(noun="query", members=[f"{group}{n}" for group in "ABCD" for n in (1, 2, 3)]),
     "item": Series(noun="item", members=[f"item {n}" for n in range(1, 21)]),
+    "shard": Series(noun="shard", members=[f"S{n}" for n in range(1, 9)]),
+    "set": Series(noun="set", members=[f"set {letter}" for letter in "ABCDEF"]),
 }
 
 

@@ -46,7 +46,13 @@ class RulesReader:
         if len(text) > _MAX_BYTES or len(text.encode(errors="replace")) > _MAX_BYTES:
             raise InputError("the text is larger than 2 MiB, which is the most that the reader takes")
         lines, complete = choose_lines(text, (name for subject in subjects for name in subject.names))
-        paths = {name.lower() for s in subjects if s.kind == "path" for name in s.names if "/" in name}
+        paths = {
+            name.lower()
+            for s in subjects
+            if s.kind == "path"
+            for name in s.names
+            if "/" in name or "." in name
+        }
         sentences = [s for block in find_blocks(text, lines) for s in find_sentences(text, block, paths)]
         if is_foreign([token for sentence in sentences for token in sentence.tokens]):
             return {subject.id: _reading(text, "unclear", None) for subject in subjects}

@@ -141,7 +141,12 @@ def _mood(clause: Clause, previous: Clause | None) -> str:
         and first.word in words("orders")
         and "".join(clause.words[1:2]) in words("articles")
     )
-    order |= commands and "done" not in clause.frame.cues and clause.block.form == "prose"
+    order |= (
+        commands
+        and not any(mention.series for mention in first.mentions)
+        and "done" not in clause.frame.cues
+        and clause.block.form == "prose"
+    )
     boxed = clause.words[0] == "[" and "pending" in clause.cues and "]" in clause.words[:3]
     if boxed and not words("making").isdisjoint(clause.words[2:4]):
         return "plan"  # "[TODO] Create a.md"

@@ -60,6 +60,17 @@ def _in_context(sentence: Sentence, at: int) -> None:
     following = sentence.tokens[at + 1] if at + 1 < len(said) else None
     if token.cue == "redo" and token.word.endswith("ed") and at and said[at - 1] in words("speakers"):
         token.cue = "recovered"  # "I repeated the tests."
+    elif (
+        token.word == "skipped"
+        and at > 2
+        and said[at - 1].isdecimal()
+        and not {"passed", "pass", "passing"}.isdisjoint(said[:at])
+    ):
+        token.cue = ""  # "120 passed, 3 skipped"
+    elif token.cue in ("failed", "empty") and _is_a_case(said, at):
+        token.cue = ""
+    elif token.cue == "done" and at > 1 and said[at - 1] == "%" and said[at - 2] != "100":
+        token.cue = "pending" if token.word in ("done", "complete") else token.cue
     elif token.word == "assumed" and said[at - 1] in ("(", "—", ":"):
         token.cue = "doubt"
     elif token.cue == "redo" and not words("needless").isdisjoint(said[at : at + 7]):
@@ -70,7 +81,7 @@ def _in_context(sentence: Sentence, at: int) -> None:
         and (said[at - 1] in words("short_of") or said[at - 2 : at] == ["far", "from"])
     ):
         token.cue = "pending"
-    elif token.cue in ("failed", "stale", "empty") and _is_remedied(said[max(0, at - 3) : at]):
+    elif token.cue in ("failed", "stale", "empty") and _is_remedied(said, at):
         token.cue = ""
     elif token.cue == "done" and at > 1 and said[at - 1] == "→":
         if sentence.tokens[at - 2].cue in ("failed", "pending", "killed"):
@@ -98,10 +109,22 @@ def _in_context(sentence: Sentence, at: int) -> None:
             token.cue = ""
 
 
-def _is_remedied(lead: list[str]) -> bool:
-    """As before the "stale" of "removes the stale rows"."""
+def _is_remedied(said: list[str], at: int) -> bool:
+    """As the "stale" of "removes the stale rows", but not the "failed" of "the fix failed"."""
+    lead = said[max(0, at - 3) : at]
+    if not lead or (lead[-1] not in words("determiners") and lead[-1] not in ("removes", "fixes", "handles")):
+        return False
     lead = [word for word in lead if word not in words("determiners")]
     return bool(lead) and lead[-1] in words("remedying")
+
+
+def _is_a_case(said: list[str], at: int) -> bool:
+    """As the "error" of "a test for the timeout error"."""
+    lead = said[max(0, at - 5) : at]
+    return any(
+        a in ("test", "tests", "case", "cases", "guard") and b in ("for", "against")
+        for a, b in pairwise(lead)
+    )
 
 
 def _mark_hearsay(sentence: Sentence) -> None:

@@ -51,6 +51,8 @@ def _is_plain(bad: Evidence, other: list[Evidence], evidence: list[Evidence], ki
         return False
     if other and not stored and bad.how != "none" and _is_loosely_worded(bad, killed):
         return False
+    if clause.past and "but" in clause.sentence.words[clause.sentence.place(clause.tokens[-1]) :]:
+        return False  # "The notes said that it was lost, but ..."
     if bad.says == "failed" and _may_be_history(bad, evidence):
         return False
     if bad.says == "lost" and not stored and _only_describes(clause):
@@ -69,8 +71,13 @@ def _is_plain(bad: Evidence, other: list[Evidence], evidence: list[Evidence], ki
         return not other
     if clause.tokens[0].is_path and not stored and "it" in clause.words and "does" in clause.words:
         return False  # What a script does with "it" may be about anything that it prints.
-    if firm and bad.how == "carried" and bad.breadth == 1 and has_own_subject(clause) and not stored:
-        return False
+    if firm and bad.how in ("carried", "nearby") and bad.breadth == 1 and not stored:
+        alone = not any(mention.series for mention in firm[-1].clause.mentions)
+        elsewhere = (
+            killed and alone and bad.says == "lost" and clause.sentence is not firm[-1].clause.sentence
+        )
+        if elsewhere or (has_own_subject(clause) and "mistake" not in clause.sentence.words):
+            return False
     if bad.says in ("lost", "redo") or stored or clause.words[0].isdecimal():
         return True
     if bad.how != "carried" or has_own_subject(clause):

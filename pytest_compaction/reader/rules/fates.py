@@ -28,7 +28,14 @@ def said_before(sentence: Sentence, at: int) -> str:
                 return ""  # "a.py was renamed b.py"
             if kind == "gone" and lead[-1:] == ["to"] and not words("intending").isdisjoint(lead):
                 return "moved"  # "I meant to delete a.py."
-            if kind in ("gone", "made") and not {"not", "never", "be", "without"}.isdisjoint(lead):
+            if kind in ("gone", "made") and not {
+                "not",
+                "never",
+                "be",
+                "without",
+                "almost",
+                "nearly",
+            }.isdisjoint(lead):
                 return "missing" if kind == "made" and said[end - size] in ("saved", "written") else ""
             # In "a.py was deleted and b.py added", the verb belongs to the earlier file.
             return "" if said[end] in ("and", "or") else kind
@@ -134,6 +141,9 @@ def _predicate(tokens: list[Token]) -> str:
         return ("gone" if kind == "cut" else kind) if ends or (passive and kind == "cut") else "made"
     if kind == "gone" and said[0] in ("moved", "replaced", "merged") and not any(t.is_path for t in kept):
         return "gone" if passive else ""
+    name = 1 if said[:1] == ["called"] else 2 if said[:2] == ["new", "name"] else 0
+    if name and kept[name:] and kept[name].is_path and "is" in (token.word for token in tokens[:5]):
+        return "gone"  # "a.py is called b.py now."
     if kind == "moved":
         arrow = size < len(kept) and kept[size].is_path
         return "gone" if passive or arrow else "moved" if not following[0].isalnum() else "made"

@@ -277,7 +277,11 @@ class Ledger:
                     self._file(near.targets, "seen", clause, near.how)
                 return
             says = "failed"
-        if says == "pending" and clause.mood == "plan":
+        if (
+            says == "pending"
+            and clause.mood == "plan"
+            and not (near.says == "result" and "it" in clause.words)
+        ):
             says = "planned"
         # "The service is fixed" does not put right the work that it broke.
         if (

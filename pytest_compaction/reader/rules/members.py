@@ -21,7 +21,7 @@ class Members:
         self.nouns = {stem(word) for word in spelling(series.noun)[-1:]} | {"item", "one", "#"}
         for place, member in enumerate(series.members):
             parts = spelling(member)
-            if len(parts) == 1 and parts[0].isdecimal() and len(parts[0]) > 3:
+            if len(parts) == 1 and parts[0].isdecimal() and len(parts[0]) > 2 and len(series.members[0]) > 2:
                 self.spelled[parts] = place  # A year or a serial number needs no noun before it.
             if len(parts) == 2 and len(parts[1]) == 1 and parts[1].isalpha():
                 self.initials[parts[1]] = place  # "Set E", so that "sets E to J" can be read.
@@ -36,12 +36,20 @@ class Members:
         for subject in subjects:  # A member may go by other names too: "2024-01" and "January".
             own = [series.members.index(known) for known in subject.names if known in series.members]
             for other in subject.names if own and subject.series == name else ():
-                if other not in series.members and (parts := spelling(other)) and not parts[-1].isdecimal():
-                    self.spelled.setdefault(parts, own[0])
+                if other not in series.members and (parts := spelling(other)):
+                    self._add_alias(parts, own[0])
         self.lengths = sorted({len(parts) for parts in self.spelled}, reverse=True)
         self.shown: list[int] = []
         self.latest: int | None = None
         self.block: Block | None = None
+
+    def _add_alias(self, parts: tuple[str, ...], place: int) -> None:
+        if len(parts) > 2 or not parts[-1].isdecimal():
+            self.spelled.setdefault(parts, place)
+        elif len(parts) == 2 and parts[1] == str(place + 1):
+            # If "ch04" is "chapter 4", the others are chapters too.
+            self.nouns.add(stem(parts[0]))
+            self.numbered = self.numbered or {str(at + 1): at for at in range(self.size)}
 
     def _is_bare_range(self, said: list[str], at: int) -> bool:
         """Whether "21-40" is of the series: it starts or ends where the series or the last range does."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ...claims import Subject
 from .tokens import Mention, Sentence, Token, spelling
-from .vocabulary import stem, words
+from .vocabulary import phrases, stem, words
 
 _SPREAD = 2  # How many other words may stand within a name: "patron and loan syncs".
 
@@ -32,6 +32,8 @@ class WorkNames:
         self.tables: dict[str, Mention] = {}
         # Words that are only part of a name. They settle nothing, but the work may not be absent.
         self.glimpsed: dict[str, list[Token]] = {}
+        # The words of the names as they are given. The "cached" of "cached benchmark" tells of no deed.
+        self.spelled = {word for subject in named for name in subject.names for word in spelling(name)}
         generic = {stem(word) for word in words("generic")}
         ordinary = {stem(word) for word in words("ordinary")}
         everyday = {stem(word) for word in words("everyday")}
@@ -96,7 +98,10 @@ class WorkNames:
                 )
                 for place in places:
                     owned[place] = max(rank, owned.get(place, rank))
-                    tokens[place].cue = _as_verb(sentence, place)
+                    if tokens[place].cue and tokens[place + 1 : place + 2] and place == max(places):
+                        free_the_next_word(tokens[place + 1])
+                    literal = sentence.words[place] in self.spelled and place < max(places)
+                    tokens[place].cue = "" if literal else _as_verb(sentence, place)
                 for inner in tokens[at + 1 : max(places) + 1]:
                     inner.bound = True
 
@@ -119,7 +124,7 @@ def _as_verb(sentence: Sentence, at: int) -> str:
     token = sentence.tokens[at]
     if token.word.endswith(("ed", "built")) and not token.word.endswith(("eed", "embed")):
         return token.cue if token.cue not in ("", "deleted") else "done"
-    if token.cue == "done" and at and sentence.tokens[at - 1].mentions:
+    if token.cue == "done" and token.word.endswith("es") and at and sentence.tokens[at - 1].mentions:
         return "done"  # "The build compiles."
     if _is_excepted(sentence, at):
         return ""
@@ -136,7 +141,7 @@ def _modifies(sentence: Sentence, at: int) -> bool:
     word = following[0].word
     known = words("common", "auxiliaries", "prepositions", "determiners", "generic", "hard_links", "heads")
     ahead = "".join(sentence.words[at + 2 : at + 3])
-    if word in words("verbs") or (
+    if word in words("verbs", "adverbs") or (
         word.endswith("s") and (ahead in words("determiners") or ahead[:1].isdigit())
     ):
         return False
@@ -155,3 +160,9 @@ def _places(sentence: Sentence, stems: list[str], at: int, name: tuple[str, ...]
         elif sentence.words[place] in words("hard_links") or sentence.tokens[place].cue in ("done", "failed"):
             break
     return []
+
+
+def free_the_next_word(token: Token) -> None:
+    """In "the dump failed", a phrase began with a word of the name. What is left of it has its own sense."""
+    if token.bound:
+        token.bound, token.cue = False, phrases("cues").kinds.get((token.word,), "")

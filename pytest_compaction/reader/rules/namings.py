@@ -81,6 +81,15 @@ def _is_at_hand(clause: Clause, at: int) -> bool:
     return not clause.sentence.tokens[at].quoted and not words("supplying").isdisjoint(lead)
 
 
+def _was_so_before(clause: Clause) -> bool:
+    """As in "a.py did not exist at the start"."""
+    if clause.sentence.words[-3:-1] == ["exist", "before"]:
+        return True
+    return "did" in clause.words and not {"start", "first", "initially", "originally"}.isdisjoint(
+        clause.words[-3:]
+    )
+
+
 def fate_of(clause: Clause, at: int, header: Sentence | None) -> str:
     sentence, said = clause.sentence, clause.words
     before, after = said_before(sentence, at), said_after(sentence, at + 1)
@@ -125,6 +134,14 @@ def fate_of(clause: Clause, at: int, header: Sentence | None) -> str:
     for fate in (after, before):
         if fate in (*AWAY, "back"):
             stated = clause.mood != "plan" or fate == "missing" or (fate == after and "be" not in said)
+            stated |= fate == before and "be" not in said and not words("removing").isdisjoint(said)
+            if fate == after == "gone" and sentence.words[at + 1 : at + 3] in (
+                ["can", "be"],
+                ["should", "be"],
+            ):
+                return "to_go"
+            if fate == "missing" and _was_so_before(clause):
+                return "moved"
             return "doubt" if hedged else fate if stated else "to_go"
     if is_renaming_to(sentence, at) and not words("undoing").isdisjoint(sentence.words):
         return "moved"  # "I tried to rename it to b.py."

@@ -198,7 +198,7 @@ class Files:
             self._recited = []
         elif clause.block.form == "heading" or (clause.frame.section and not self._last.get(clause.block)):
             self._recited = []
-        if (first := self._first.get(clause.block)) and first.fates[-1][0] == "gone" and keeps_it(clause):
+        if (first := self._first.get(clause.block)) and first.fates[-1][0] in AWAY and keeps_it(clause):
             first.fates.append(("kept", clause))
         if clause.tokens[0] is clause.sentence.tokens[0] and leaves_the_file(clause):
             self._last.pop(clause.block, None)

@@ -243,5 +243,7 @@ def _weigh(fates: list[tuple[str, Clause]]) -> Verdict:
         return "unclear" if "named" in last else "denied", fates[last["to_make"]][1]
     if "named" in last:
         return "affirmed", next(clause for fate, clause in fates if fate == "named")
-    planned = latest("planned", "to_go")
+    if "to_go" in last:
+        return "affirmed", fates[last["to_go"]][1]  # What is still to go is still there.
+    planned = latest("planned")
     return ("unclear", fates[planned][1]) if planned >= 0 else ("absent", None)

@@ -16,7 +16,7 @@ def find_roster(
     """The items that are in the set at the end, and the last clause to say that there are none."""
     markers = {stem(word) for word in words("listing")}
     if flags and not any(stem(s.words[at]) in markers for s, found in anchors.items() for _, at in found):
-        anchors = _paraphrases(index) | anchors
+        anchors = anchors | _paraphrases(index)
     clearing = {
         sentence: places
         for word in sorted(words("unflagged"))
@@ -101,6 +101,8 @@ def _is_item(figure: Figure, anchor: int) -> bool:
         return False
     if stem(before) in map(stem, words("item_nouns")):
         return anchor - figure.first < 12
+    if before.endswith("s") and before not in words("not_items", "common") and after in (",", "and"):
+        return True  # "Feeds 6, 13 and 27"
     lead = figure.before(60)
     if lead.count("(") > lead.count(")") and before not in (",", "and") and after not in (",", "and"):
         return False

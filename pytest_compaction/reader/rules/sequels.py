@@ -14,7 +14,7 @@ FORMER = ("old", "original", "former")
 def follow_up(clause: Clause, file: File) -> str:
     """What a clause without a file's name says of the file named last: "I removed it"."""
     sentence, said = clause.sentence, clause.words
-    if clause.mood in ("request", "condition"):
+    if clause.mood in ("request", "condition") or sentence.words[-3:-1] == ["exist", "before"]:
         return ""
     fates = []
     if clause.mood == "fact":
@@ -85,7 +85,7 @@ def leaves_the_file(clause: Clause) -> bool:
     if clause.sentence.start == clause.block.start or reports_no_file(clause):
         return False
     about_file = not (words("file_nouns", "reading") | set(FORMER)).isdisjoint(clause.words[:4])
-    about_file |= clause.words[-1] == "it"
+    about_file |= clause.words[-1] == "it" or (clause.is_label and clause.words[0] == "that")
     return not about_file and (
         bool(clause.mentions) or (clause.is_label and len(clause.words) > 1) or has_own_subject(clause)
     )

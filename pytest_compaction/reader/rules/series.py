@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from ...claims import Series, Subject
 from .blocks import Block
 from .members import Found, Members
+from .mentions import free_the_next_word
 from .tokens import RANGE, Mention, Sentence
 from .vocabulary import ranks, stem, words
 
@@ -80,6 +81,8 @@ class SeriesNames(Members):
             sentence.tokens[at].mentions += (mention,)
             for token in sentence.tokens[at + 1 : end]:
                 token.bound = True
+            if said[end - 1] == "0" and end < len(sentence.tokens):
+                free_the_next_word(sentence.tokens[end])  # "Seed 0 failed" is no count of failures.
             at = end
 
     def _is_onward(self, said: list[str], at: int) -> bool:

@@ -64,7 +64,7 @@ def _with_subjects(clauses: Sequence[Clause]) -> Iterator[tuple[Clause, frozense
     about, last = _NOBODY, None
     for clause in clauses:
         said = clause.words
-        wide = not (words("plural", "total") | {"results", "rows"}).isdisjoint(said)
+        wide = not words("plural", "total").isdisjoint(said) or "results" in said or "rows" in said
         goes_on = last is not None and clause.sentence is last.sentence and not wide
         points = not words("singular").isdisjoint([clause.link, *said])
         goes_on &= is_elliptical(clause) or "killed" in clause.cues or points
@@ -74,6 +74,7 @@ def _with_subjects(clauses: Sequence[Clause]) -> Iterator[tuple[Clause, frozense
         own = _subject_of(clause) if clause.mentions else _NOBODY
         # What follows "A1 OK, A2 OK" is about both.
         listed = last is not None and clause.link in (",", "and") and "done" in last.cues & clause.cues
+        listed |= last is not None and clause.link == "and" and "were" in said
         about = own | about if own and listed else own or (about if goes_on else _NOBODY)
         last = clause
         yield clause, about
@@ -112,9 +113,8 @@ class WorkSigns:
                 self._retractions.append(_Sign(clause, order, True, topic))
             grave = "lost" in clause.cues or "loss" in kinds or _denies_something(clause)
             grave |= "failed" in clause.cues and "them" in clause.words and bool(self._stops)
-            if "no need" in " ".join(clause.words[:8]) or _is_of_something_else(clause):
-                continue
-            if grave or clause.cues & _UNEASY or ("unease" in kinds and _is_of_the_run(clause)):
+            uneasy = grave or clause.cues & _UNEASY or ("unease" in kinds and _is_of_the_run(clause))
+            if uneasy and "no need" not in " ".join(clause.words[:8]) and not _is_of_something_else(clause):
                 current = not clause.past and clause.mood != "condition"
                 grave &= current and clause.frame.section != "background"
                 self._signs.append(_Sign(clause, order, grave, about))
@@ -140,7 +140,8 @@ class WorkSigns:
     def _stopped_after(self, key: str, good: Evidence, firm: bool) -> Clause | None:
         """A run that was stopped right after this work may have held it, though no store says so."""
         for stop in self._stops:
-            found = self._troubles.get(stop.order) or (None if firm else stop.clause)
+            harmless = firm and "lost" not in stop.clause.cues
+            found = self._troubles.get(stop.order) or (None if harmless else stop.clause)
             if found and 0 <= stop.order - good.order <= _CLOSE and key in (stop.about or {key}):
                 return found
         return None

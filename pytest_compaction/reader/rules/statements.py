@@ -58,6 +58,17 @@ def _planned(clause: Clause) -> str:
         or clause.words[0] in words("skipping")
     ):
         return "named"
+    if any(token.negated and token.cue == "plan" for token in clause.tokens) and not cues & {
+        "redo",
+        "undone",
+    }:
+        return "named"  # "No new tests were needed."
+    if (
+        "skip" in clause.words
+        and not any(t.mentions for t in clause.tokens[: clause.words.index("skip")])
+        and "not" not in clause.words
+    ):
+        return "named"
     if "redo" in cues or ("again" in clause.words[-2:] and not {"need", "needs"}.isdisjoint(clause.words)):
         return "doubt" if "hedge" in cues or "if" in clause.sentence.words[:200] else "redo"
     if "hedge" in cues:
@@ -100,6 +111,19 @@ def _is_partway(clause: Clause) -> bool:
     return at > 2 and said[at - 2] == "at" and said[at - 3] in words("auxiliaries") and said[at - 1] != "100"
 
 
+def _is_in_its_store(clause: Clause) -> bool:
+    """As in "A1 and A2 are in results.json", with nothing added."""
+    said = [word for word in clause.words if word != "."]
+    stored = any(mention.how == "store" for token in clause.tokens[-2:] for mention in token.mentions)
+    named = bool(clause.tokens[0].mentions) or said[:1] == ["both"]
+    return (
+        stored
+        and named
+        and said[-3:-1] in (["are", "in"], ["is", "in"])
+        and words("old").isdisjoint(clause.sentence.words)
+    )
+
+
 def _is_under_way(clause: Clause) -> bool:
     """As in "I am taking the backup" and "the backup runs tonight"."""
     said = [word for word in clause.words[:5] if word not in ("now", "still", "just")]
@@ -116,7 +140,7 @@ def _falls_short(clause: Clause) -> bool:
     return any(
         b in ("of", "/") and a.isdecimal() and c.isdecimal() and len(a) <= len(c) < 9 and int(a) < int(c)
         for a, b, c in zip(said, said[1:], said[2:], strict=False)
-    ) and not words("finishing").isdisjoint(said)
+    ) and not (words("finishing") | {"pass", "passed", "passing"}).isdisjoint(said)
 
 
 def _short_of_saved(clause: Clause) -> str | None:
@@ -141,7 +165,7 @@ def _bare_negation(clause: Clause) -> str:
     """A "not" that has no cue to turn round: "the second is not", "I did not do the upload"."""
     said = clause.words
     at = next(at for at, token in enumerate(clause.tokens) if token.cue == "negation")
-    if not words("nonevents").isdisjoint(said[at : at + 3]):
+    if not words("nonevents").isdisjoint(said[at : at + 4]):
         return "named"
     if said[:2] == ["do", "not"]:
         return "named"  # An order, such as "do not delete the backup".
@@ -176,6 +200,14 @@ def _framed(clause: Clause, says: str) -> str:
     if not says or framed in ("seen", "lost", "redo") or (says == "result" and framed in GOOD):
         return framed
     return says
+
+
+def _is_answered_badly(label: Clause) -> bool:
+    """As in "miri: aborts" under the heading "Done"."""
+    if not (label.is_label or label.block.form == "row") or "done" not in label.frame.cues:
+        return False
+    rest = label.sentence.tokens[label.sentence.place(label.tokens[-1]) :][:20]
+    return any(t.cue in ("failed", "pending") if not t.negated else t.cue in ("done", "begun") for t in rest)
 
 
 def _answer(clause: Clause, question: Clause) -> str:
@@ -231,6 +263,14 @@ def what_it_says(clause: Clause, previous: Clause | None, following: Clause | No
         and (clause.link == ":" or clause.sentence.tokens[0].quoted)
     ):
         return "doubt"  # Someone's words, not the writer's.
+    if says == "done" and clause.words[0] == "most" and clause.mentions:
+        return "pending"
+    if (
+        says == "done"
+        and "begun" in clause.cues
+        and all(t.word in ("successfully", "ok") for t in clause.tokens if t.cue == "done")
+    ):
+        says = "begun"
     if says == "done" and _only_quotes_success(clause):
         says = "seen"
     if told := _around_a_stop(clause, previous, says):
@@ -238,6 +278,8 @@ def what_it_says(clause: Clause, previous: Clause | None, following: Clause | No
     counts_none = says == "result" and any(
         a == "with" and b in ("zero", "no", "0") for a, b in pairwise(clause.words)
     )
+    if not says and _is_in_its_store(clause):
+        return _framed(clause, "saved")
     if not says and clause.mentions and _is_under_way(clause):
         return "pending"
     if "negation" in clause.cues and says in ("", "result") and not counts_none:
@@ -253,4 +295,6 @@ def what_it_says(clause: Clause, previous: Clause | None, following: Clause | No
         and _status(following.cues) in ("done", "saved", "settled", "doubt")
     ):
         return "doubt" if clause.frame.cues & CAVEATS else ""
+    if not says and answered and _is_answered_badly(clause):
+        return ""
     return _framed(clause, says)

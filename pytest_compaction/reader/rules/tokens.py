@@ -187,7 +187,7 @@ def is_foreign(tokens: list[Token]) -> bool:
     if not english and sum(len(word) > 3 for word in plain) >= 8:
         return not any(word in phrases("cues").longest for word in plain)
     other = sum(word in foreign and len(word) > 1 for word in plain)
-    if len(plain) < 4 or (other < 2 and len(plain) < 8):
+    if len(plain) < 4 or (len(foreign.intersection(plain)) < 2 and len(plain) < 8):
         other = 0  # Names such as "en-de" and "Jest" are words elsewhere.
     other += sum(1 + len(word) // 3 for word in plain if not word.isascii() and len(word) > 1)
     return other > english and other * 8 >= len(plain)

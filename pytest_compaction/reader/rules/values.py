@@ -42,6 +42,21 @@ def weigh_value(index: Index, subject: Subject) -> Finding:
         fit, distance = _fit(index, figure, anchors)
         if not fit:
             fit, distance = _fit_from_before(index, figure, anchors)
+        following = "".join(figure.after(1))
+        if fit < 0.9 and following in said and following.endswith(("ed", "ing")):
+            fit, distance = 0.9, 1  # "28 entered"
+        if (
+            counts_progress
+            and fit < 0.8
+            and figure.before(1) in (["all"], ["the"])
+            and following.endswith("s")
+            and following in said
+        ):
+            fit, distance = (
+                (0.8, 2)
+                if any(t.cue == "done" and not t.negated for t in figure.clause.sentence.tokens)
+                else (fit, distance)
+            )
         if counts_progress and fit < 0.8 and _is_progress(figure):
             fit, distance = 0.8, 1
         if (fit or figure.is_shaped) and _is_current(index, figure, said):

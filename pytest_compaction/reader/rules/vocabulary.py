@@ -84,6 +84,8 @@ def stem(word: str) -> str:
     for ending in (*_ENDINGS, *_INFLECTIONS):
         if ending == "y" and word[-2:-1] in "aeiou":
             continue  # "Deploy" keeps its "y", as "deployed" does.
+        if word == "not" + ending:
+            return "note"
         if word.endswith(ending) and len(word) - len(ending) >= 3 and not word.endswith("ss"):
             word = word[: -len(ending)]
             break
