@@ -239,6 +239,9 @@ def find_clauses(sentences: list[Sentence]) -> list[Clause]:
             )
             past = "past" in clause.cues or (past and not present and clause.link != "but")
             clause.past = past or "past" in frame.cues
+            past &= (
+                clause.link != "which" or "past" not in clause.cues
+            )  # A relative clause keeps its time to itself.
             label = clauses[label_start : at + 1]
             if clause.link == ";":
                 label_start = at

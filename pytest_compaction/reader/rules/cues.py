@@ -56,57 +56,62 @@ def mark_cues(sentence: Sentence) -> None:
 
 def _in_context(sentence: Sentence, at: int) -> None:
     """Correct a cue by its neighbours."""
-    token, said = sentence.tokens[at], sentence.words
-    following = sentence.tokens[at + 1] if at + 1 < len(said) else None
-    if token.cue == "redo" and token.word.endswith("ed") and at and said[at - 1] in words("speakers"):
-        token.cue = "recovered"  # "I repeated the tests."
-    elif (
-        token.word == "skipped"
-        and at > 2
-        and said[at - 1].isdecimal()
-        and not {"passed", "pass", "passing"}.isdisjoint(said[:at])
-    ):
-        token.cue = ""  # "120 passed, 3 skipped"
-    elif token.cue in ("failed", "empty") and _is_a_case(said, at):
-        token.cue = ""
-    elif token.cue == "done" and at > 1 and said[at - 1] == "%" and said[at - 2] != "100":
-        token.cue = "pending" if token.word in ("done", "complete") else token.cue
-    elif token.word == "assumed" and said[at - 1] in ("(", "—", ":"):
-        token.cue = "doubt"
-    elif token.cue == "redo" and not words("needless").isdisjoint(said[at : at + 7]):
+    token = sentence.tokens[at]
+    if token.cue == "redo" and not words("needless").isdisjoint(sentence.words[at : at + 7]):
         token.negated = True
-    elif (
-        token.cue == "done"
-        and at
-        and (said[at - 1] in words("short_of") or said[at - 2 : at] == ["far", "from"])
-    ):
-        token.cue = "pending"
-    elif token.cue in ("failed", "stale", "empty") and _is_remedied(said, at):
+    elif _only_describes(sentence, at):
         token.cue = ""
-    elif token.cue == "done" and at > 1 and said[at - 1] == "→":
-        if sentence.tokens[at - 2].cue in ("failed", "pending", "killed"):
-            token.cue = "recovered"  # "Red → green."
-    elif not following or following.bound:
-        return
-    elif token.cue == "hedge" and _tells_of_drift(said[at + 1 : at + 10]):
-        token.cue = "stale"
-    elif token.cue == "done" and following.word == "?" and (not token.word.isalpha() or at < 2):
-        token.cue = "doubt"
-    elif (
-        token.word == "fixed"
-        and following.word.isalpha()
-        and not words("articles").isdisjoint(said[max(0, at - 2) : at])
-    ):
-        token.cue = token.cue if following.word in words("common", "prepositions", "determiners") else ""
-    elif token.word == "skipped" and following.word.isdecimal() and at and said[at - 1] in ("it", "and"):
-        token.cue = ""
-    elif token.word in words("describing") and at and said[at - 1] in words("determiners"):
-        # "An empty body" and "the broken link" tell nothing of how the work went.
-        of_the_work = following.word in words(
-            "stand_ins", "sweeping", "outcomes", "generic", "common", "sources"
-        )
-        if following.word.isalpha() and not following.cue and not of_the_work:
-            token.cue = ""
+    else:
+        token.cue = _by_the_words_before(sentence, at) or _by_the_words_after(sentence, at) or token.cue
+
+
+def _by_the_words_before(sentence: Sentence, at: int) -> str:
+    token = sentence.tokens[at]
+    second, first = ["", "", *sentence.words[max(0, at - 2) : at]][-2:]
+    if token.cue == "redo" and token.word.endswith("ed") and first in words("speakers"):
+        return "recovered"  # "I repeated the tests."
+    if token.cue == "check" and (second, first) == ("(", "to"):
+        return "doubt"
+    if token.word == "assumed" and first in ("(", "—", ":"):
+        return "doubt"
+    if token.cue != "done":
+        return ""
+    partial = first == "%" and second != "100" and token.word in ("done", "complete")
+    if partial or first in words("short_of") or (second, first) == ("far", "from"):
+        return "pending"
+    turned = first == "→" and at > 1 and sentence.tokens[at - 2].cue in ("failed", "pending", "killed")
+    return "recovered" if turned else ""  # "Red → green."
+
+
+def _by_the_words_after(sentence: Sentence, at: int) -> str:
+    token, ahead = sentence.tokens[at], sentence.tokens[at + 1 : at + 2]
+    if not ahead or ahead[0].bound:
+        return ""
+    if token.cue == "hedge" and _tells_of_drift(sentence.words[at + 1 : at + 10]):
+        return "stale"
+    queried = token.cue == "done" and ahead[0].word == "?" and (not token.word.isalpha() or at < 2)
+    return "doubt" if queried else ""
+
+
+def _only_describes(sentence: Sentence, at: int) -> bool:
+    """Whether a word tells nothing of how the work went: "an empty body", "120 passed, 3 skipped"."""
+    token, said = sentence.tokens[at], sentence.words
+    before = said[at - 1] if at else ""
+    if token.cue in ("failed", "stale", "empty") and (_is_remedied(said, at) or _is_a_case(said, at)):
+        return True
+    if token.word == "skipped" and before.isdecimal():
+        return not {"passed", "pass", "passing"}.isdisjoint(said[:at])
+    if at + 1 == len(said) or (following := sentence.tokens[at + 1]).bound:
+        return False
+    if token.word == "skipped":
+        return following.word.isdecimal() and before in ("it", "and")
+    if not following.word.isalpha():
+        return False
+    if token.word == "fixed" and not words("articles").isdisjoint(said[max(0, at - 2) : at]):
+        return following.word not in words("common", "prepositions", "determiners")
+    of_the_work = words("stand_ins", "sweeping", "outcomes", "generic", "common", "sources")
+    described = not following.cue and following.word not in of_the_work
+    return described and token.word in words("describing") and before in words("determiners")
 
 
 def _is_remedied(said: list[str], at: int) -> bool:

@@ -60,6 +60,15 @@ def _states_a_fact(clause: Clause) -> bool:
     return plain and "is" in said and words("outdated").isdisjoint(said) and "goal" not in said
 
 
+def _covers_everything(clause: Clause) -> bool:
+    if clause.mood != "fact" or not clause.cues & {"doubt", "stale"}:
+        return False
+    said = " ".join(clause.words[:12])
+    return any(
+        scope in said for scope in ("all of the above", "everything above", "every figure", "all figures")
+    )
+
+
 class Index:
     """The statements of a text, without its requests, arranged for looking things up."""
 
@@ -71,6 +80,8 @@ class Index:
         self.sentences = list(dict.fromkeys(clause.sentence for clause in self.clauses))
         self.openings = {sentence.block: sentence for sentence in reversed(self.sentences)}
         self.stale = next((clause for clause in self.clauses if "stale" in clause.cues), None)
+        # A caveat on every figure: "all of the above is from memory".
+        self.blanket = next((clause for clause in self.clauses if _covers_everything(clause)), None)
         self.previous = {b: a for a, b in pairwise(self.sentences) if a.block is b.block}
         self.children: dict[Block | None, list[Sentence]] = defaultdict(list)
         self.places: dict[str, dict[Sentence, list[int]]] = defaultdict(lambda: defaultdict(list))

@@ -243,6 +243,7 @@ class Ledger:
     def _of_unexplained(self, clause: Clause, near: Antecedent) -> None:
         """A "but not" or a "now" after a status changes it, even if the rules cannot tell how."""
         about_results = near.says == "result" or not words("plural", "sweeping").isdisjoint(clause.words)
+        about_results |= clause.words[0] in ("it", "that", "only")
         objects = clause.link in words("contrasts") and ("negation" in clause.cues or about_results)
         points = not words("singular", "plural").isdisjoint(clause.words[:5])
         if near.says == "request" and points:

@@ -153,6 +153,7 @@ def fate_of(clause: Clause, at: int, header: Sentence | None) -> str:
     brief = len(said) < 14 and (after != "made" or "exists" in said or "exist" in said)
     brief &= words("of_contents").isdisjoint(said)
     unsure = "sure" in said and "doubt" in clause.cues
+    hedged |= "doubt" in clause.cues and before == "made" and sentence.words[max(0, at - 2)] == "it"
     if hedged or unsure or "stale" in clause.cues or ("doubt" in clause.cues and before != "made" and brief):
         return "doubt"
     if (

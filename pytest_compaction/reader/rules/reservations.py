@@ -41,7 +41,7 @@ def stance_on(index: Index, figures: list[Figure], values: list[str], anchors: A
             clause = index.owner[sentence.tokens[at]]
             if share == 1 and _warns(clause) and not clause.has_figure():
                 return "qualified", clause, values
-    if caveat := _caveat_on_the_figure(index, last):
+    if caveat := _caveat_on_the_figure(index, last) or index.blanket:
         return "qualified", caveat, values
     return "affirmed", figures[-1].clause, values
 
@@ -85,7 +85,7 @@ def _caveat_near(index: Index, clause: Clause) -> Clause | None:
             return other
     for other in index.following(clause, 8):
         if other.sentence is clause.sentence:
-            objects = other.link in words("contrasts") and other.words[0] in ("that", "this")
+            objects = other.link in words("contrasts") and other.words[0] in ("that", "this", "it", "i")
             if (_warns(other) or (objects and not other.cues & {"done", "verified"})) and not (
                 (other.aside and clause.mentions) or other.past
             ):

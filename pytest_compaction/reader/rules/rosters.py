@@ -93,7 +93,10 @@ def _says_none(sentence: Sentence) -> bool:
 def _is_item(figure: Figure, anchor: int) -> bool:
     """Whether a figure names an item, and does not count or describe them."""
     if not figure.text.isdecimal():
-        return True
+        # Not the "I-2" of "I-4 (a duplicate of I-2)", nor an end of "I-1 to I-20".
+        lead = figure.before(8)
+        remark = lead.count("(") > lead.count(")") and lead[-1] in ("of", "as", "with", "from")
+        return not (remark or lead[-1:] == ["to"] or figure.after(1) == ["to"])
     before, after = "".join(figure.before(1)), "".join(figure.after(1))
     if {before, after} & {RANGE, "of", "/"} or figure.text == "0":
         return False

@@ -237,6 +237,14 @@ def _is_current(index: Index, figure: Figure, name: set[str]) -> bool:
     changes = any(c.sentence is clause.sentence and "now" in c.cues for c in index.following(clause, 3))
     if changes and not {"was", "were", "had"}.isdisjoint(figure.before(3)):
         return False
+    ahead = figure.after(8)
+    if "from" in before and ahead[:1] == ["to"] and "".join(ahead[1:2])[:1].isdigit():
+        return False
+    renewed = any(
+        a == "now" and any(b[0].isdigit() for b in ahead[at + 1 : at + 3]) for at, a in enumerate(ahead)
+    )
+    if renewed and not {"was", "were", "used"}.isdisjoint([*figure.before(3), *ahead[:1]]):
+        return False
     if figure.is_shaped:
         around = {*figure.before(6), *clause.words[:30]}
         for other in index.following(clause, 3):  # "... run-2. That was the launch which I aborted."
