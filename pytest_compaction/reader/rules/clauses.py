@@ -155,7 +155,7 @@ def _ends_in_member(clause: Clause) -> bool:
 def _belongs_with(left: Clause, right: Clause) -> bool:
     """Whether a comma or an "and" joins a list, and not two statements."""
     if right.link not in words("soft_links") or (
-        left.link in words("conditions") | {"before", "after"} and right.link == ","
+        right.link == "," and (left.link in words("conditions") or left.link in ("before", "after"))
     ):
         return False
     if right.link == "and" and _ends_in_member(left) and right.tokens[0].mentions:

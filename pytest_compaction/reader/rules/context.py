@@ -70,19 +70,18 @@ def _is_quoted_from_the_user(clause: Clause) -> bool:
     return bool(lead & {"user", "they", "she", "he"} and lead & {"said", "wrote", "request", "message"})
 
 
+def _is_discussed(clause: Clause) -> bool:
+    """A quotation that the sentence goes on about is no request: '"All green" is what the notes say'."""
+    tail = clause.sentence.tokens[-6:]
+    plain = len(tail) == 6 and not any(token.quoted for token in tail)
+    return plain and "user" not in clause.sentence.words and not clause.block.listed
+
+
 def _mood(clause: Clause, previous: Clause | None) -> str:
-    spoken = sum(token.quoted for token in clause.tokens) * 10 >= len(clause.tokens) * 8
+    spoken = [token.quoted for token in clause.tokens].count(True) * 10 >= len(clause.tokens) * 8
     whole_quote = spoken and all(token.quoted for token in clause.sentence.tokens[:3])
     asks = clause.sentence.words[-1] == "?" and clause.block.form == "prose" and not clause.cues & CAVEATS
-    # A quotation that the sentence goes on to discuss is no request: '"All green" is what the notes say'.
-    tail = clause.sentence.tokens[-6:]
-    discussed = (
-        len(tail) == 6
-        and not any(t.quoted for t in tail)
-        and "user" not in clause.sentence.words
-        and not clause.block.listed
-    )
-    if "request" in clause.cues or (whole_quote and not clause.frame.cues and not discussed):
+    if "request" in clause.cues or (whole_quote and not clause.frame.cues and not _is_discussed(clause)):
         return "request"
     carried = previous.mood if previous and (clause.aside or clause.link in ("and", ",", ":", "then")) else ""
     if spoken and _is_quoted_from_the_user(clause):
@@ -129,7 +128,7 @@ def _mood(clause: Clause, previous: Clause | None) -> str:
     stated |= not words("auxiliaries").isdisjoint(clause.words[:4])
     stated |= any(token.cue in ("done", "failed", "killed") for token in clause.tokens[1:4])
     stated |= first.cue == "done" and len(clause.tokens) < 3 and not clause.mentions  # "Lexer: complete, ..."
-    stated |= clause.sentence.words[clause.sentence.place(first) + 1 :][:1] == ["once"]  # "Export: run once."
+    stated |= clause.words == ["run"] and "once" in clause.sentence.words  # "Export: run once."
     stated |= first.word == "read" and clause.frame.section != "plan" and previous is None
     stated |= "done" in clause.frame.cues and clause.frame.section != "plan"
     order = first.cue in ("check", "redo") or (

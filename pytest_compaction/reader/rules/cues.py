@@ -1,5 +1,6 @@
 """Stage 3: mark the phrases that bear on a status, and apply negation to them."""
 
+from functools import cache
 from itertools import pairwise, takewhile
 
 from .tokens import Sentence, Token
@@ -162,8 +163,13 @@ def _is_since(sentence: Sentence, at: int) -> bool:
     return "since" in ahead and "," not in ahead[: ahead.index("since")]
 
 
+@cache
+def _ends_of_negation() -> frozenset[str]:
+    return words("hard_links", "soft_links") - {"yet"} | {"(", ")"}
+
+
 def apply_negation(sentence: Sentence) -> None:
-    tokens, links = sentence.tokens, words("hard_links", "soft_links") - {"yet"} | {"(", ")"}
+    tokens, links = sentence.tokens, _ends_of_negation()
     reach, negator, needless = 0, None, False
     for at, token in enumerate(tokens):
         if token.word in links and not token.bound and not token.mentions:

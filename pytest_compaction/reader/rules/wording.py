@@ -181,13 +181,11 @@ def is_about_saving(clause: Clause) -> bool:
 
 def is_of_a_document(clause: Clause) -> bool:
     """Whether what is not written is a report or the like, and no result."""
+    if words("documents").isdisjoint(clause.words):
+        return False
     said = set(clause.words)
     results = words("sweeping", "outcomes", "plural", "singular") | {"disk", "saved"}
-    return (
-        bool(said & words("documents") and said & {"written", "write", "wrote"})
-        and not said & results
-        and not clause.mentions
-    )
+    return bool(said & {"written", "write", "wrote"}) and not said & results and not clause.mentions
 
 
 def is_of_another_file(clause: Clause, named_last: tuple[Token, Clause] | None) -> bool:
