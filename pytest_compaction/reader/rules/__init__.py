@@ -5,7 +5,7 @@ excerpt -> blocks -> tokens -> cues -> mentions, members, series -> clauses -> c
     files:      fates, namings, sequels -> paths -> presence
     quantities: figures -> values, rosters -> reservations
 
-The words that the rules know are in `english.toml`.
+The words that the rules know are in `english/`.
 """
 
 from collections import defaultdict

@@ -1,4 +1,10 @@
-"""Loads `english.toml`: sets of words, and phrases that are matched longest first."""
+"""Loads what the rules know of English: the files in `english/`, whose tables of one name are merged.
+
+`[words]` holds lists of single words. Every other table holds phrases, which are separated by commas and
+matched on whole words, in any letter case; the longest wins. `a|b` is a choice of words, and `a?` is a word
+that may be left out. Contractions are spelled out ("is not"), and hyphens and underscores count as spaces.
+Negation is applied by the rules, so "not saved" needs no entry of its own.
+"""
 
 import tomllib
 from collections.abc import Mapping, Sequence
@@ -48,7 +54,11 @@ class Phrases:
 
 @cache
 def _data() -> dict[str, Any]:
-    return tomllib.loads(Path(__file__).with_name("english.toml").read_text(encoding="utf-8"))
+    tables: dict[str, Any] = {}
+    for path in sorted(Path(__file__).with_name("english").glob("*.toml")):
+        for name, table in tomllib.loads(path.read_text(encoding="utf-8")).items():
+            tables.setdefault(name, {}).update(table)
+    return tables
 
 
 @cache
