@@ -141,7 +141,7 @@ class Fact(Section):
             kind=self.kind,
             names=self.names or [fact_id],
             series=self.series,
-            store=self.store,
+            store=self.store_name,
             pattern=self.pattern,
         )
 
