@@ -1,10 +1,13 @@
 """What the words beside a file's name say of it: gone, missing, made, back, moved or target."""
 
+from itertools import product
+
 from .clauses import Clause
 from .tokens import Sentence, Token
 from .vocabulary import phrases, words
 
 _LOOK = 12  # How many words away a verb may stand.
+_AROUND = frozenset(product(("threw", "thrown", "tossed"), ("away", "out")))
 _FILLERS = frozenset({":", "—", "(", "|", "'", "file", "which", "that", "→", "❌", "✗", "=", "~~", "[", "]"})
 
 
@@ -20,6 +23,8 @@ def said_before(sentence: Sentence, at: int) -> str:
         at == 1 and said[0] in ("d", "🗑")
     ):
         return "gone"
+    if at and said[at] in ("it", "them") and (said[at - 1], *said[at + 1 : at + 2]) in _AROUND:
+        return "gone"
     for end in range(at, max(0, at - _LOOK), -1):
         kind, size = phrases("before_path").ending(said, end)
         if kind:
@@ -28,6 +33,14 @@ def said_before(sentence: Sentence, at: int) -> str:
                 return ""  # "a.py was renamed b.py"
             if kind == "gone" and lead[-1:] == ["to"] and not words("intending").isdisjoint(lead):
                 return "moved"  # "I meant to delete a.py."
+            if (
+                said[end - size] == "cleaned"
+                and end == at
+                and said[at + 1 : at + 2] in (["("], [":"], ["by"])
+            ):
+                return "moved"  # What follows may tell how it was tidied.
+            if kind == "gone" and said[end - 1].endswith("ing") and words("abandoning") & {*said[:end]}:
+                return "moved"  # "Considered and rejected: renaming a.py."
             if kind in ("gone", "made") and not {
                 "not",
                 "never",

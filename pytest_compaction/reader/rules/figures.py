@@ -10,16 +10,22 @@ from ...claims import Subject
 from ...errors import InputError
 from .blocks import Block
 from .clauses import Clause
+from .sources import Sources, is_stale
 from .tokens import Sentence, spelling
-from .vocabulary import phrases, stem, words
+from .vocabulary import phrases, ranks, stem, words
 
 # Where the words of a name stand, each with the share of the name that its sentence holds.
 Anchors = dict[Sentence, list[tuple[float, int]]]
 
-_NUMBER = r"\d+(?:,\d{3})*(?:\.\d+)?"
-_JOINED_BEFORE = re.compile(r"(?:[^\W_]|\d[.,:]|[^\W\d][-.]|@)$")
+_NUMBER = r"\d+(?:,\d{3})*(?:\.\d+)?(?:[eE][-+]?\d{1,3}\b)?%?"
+_PLAIN = re.compile(r"\d[\d,.]*%?")
+# What belongs to a number, whatever the pattern says: a sign or a bare point before it, a scale after it.
+_OPENING = re.compile(r"(?:(?<=[\s(=:`*])-\.?|(?<![\w)])\u2212\.?|(?<![\w.)\]%])\.)\Z")
+_SCALE = re.compile(r"(?:[kKM]| (?:thousand|million|billion))\b")
+_JOINED_BEFORE = re.compile(r"(?:[^\W_]|\d[.,:]|[^\W\d][-.]|@)\Z")
 _JOINED_AFTER = re.compile(r"\d|[.:]\d|,\d{3}|-[^\W\d]|[^\W\d_]{3}")
 _SHAPED = re.compile(r"[^\W\d]+[-_]")
+_CODE = re.compile(r"(?=\w*\d\w*[^\W\d]\w*\d)\w{7,64}")
 _NUMBERED_PAGE = re.compile(r"/(?:pull|issues|merge_requests|runs)/$")
 _PER_SENTENCE = 20
 
@@ -45,6 +51,16 @@ def cue_of(word: str) -> str:
     """The status that a word of a name gives, as "processed" does in "items processed"."""
     kind = phrases("cues").kinds.get((word,), "")
     return kind if kind in ("done", "failed", "saved") else ""
+
+
+def is_a_count(subject: Subject) -> bool:
+    """Whether a quantity is a number of things: "row count", "items processed"."""
+    names = [spelling(name) for name in subject.names]
+    return any(
+        "count" in name or name[:2] == ("number", "of") or (name[0].endswith("s") and name[-1].endswith("ed"))
+        for name in names
+        if name
+    )
 
 
 def _spelled_out(sentence: Sentence, name: list[str]) -> set[int]:
@@ -78,8 +94,13 @@ class Index:
         self.order = {clause: at for at, clause in enumerate(self.clauses)}
         self.owner = {token: clause for clause in self.clauses for token in clause.tokens}
         self.sentences = list(dict.fromkeys(clause.sentence for clause in self.clauses))
+        self.first = {clause.sentence: clause for clause in reversed(self.clauses)}
         self.openings = {sentence.block: sentence for sentence in reversed(self.sentences)}
-        self.stale = next((clause for clause in self.clauses if "stale" in clause.cues), None)
+        self.stale = next(filter(is_stale, self.clauses), None)
+        self.warnings = [clause for clause in self.clauses if clause.cues & {"doubt", "stale"}][
+            -_PER_SENTENCE:
+        ]
+        self.sources = Sources(self.clauses)
         # A caveat on every figure: "all of the above is from memory".
         self.blanket = next((clause for clause in self.clauses if _covers_everything(clause)), None)
         self.previous = {b: a for a, b in pairwise(self.sentences) if a.block is b.block}
@@ -115,15 +136,32 @@ class Index:
             end = start + len(match[0].rstrip(",."))
             if start == end or _JOINED_BEFORE.search(text[max(0, start - 2) : start]):
                 continue
-            first = max(
-                0, bisect_right(tokens, start + (text[start] == "-"), key=lambda token: token.start) - 1
-            )
+            digits = min(end - 1, start + (text[start] == "-"))
+            if _PLAIN.fullmatch(text, start, end):
+                opening = _OPENING.search(text, max(sentence.start, start - 2), start)
+                scale = _SCALE.match(text, end)
+                start, end = opening.start() if opening else start, scale.end() if scale else end
+            first = max(0, bisect_right(tokens, digits, key=lambda token: token.start) - 1)
             last = max(0, bisect_right(tokens, end - 1, key=lambda token: token.start) - 1)
-            inside = text[start].isdigit() and (_JOINED_AFTER.match(text, end) or tokens[first].is_path)
+            inside = text[digits].isdigit() and (_JOINED_AFTER.match(text, end) or tokens[first].is_path)
             inside = inside and not _NUMBERED_PAGE.search(text, max(0, start - 16), start)
             if not inside and tokens[first] in self.owner:
-                shaped = bool(_SHAPED.match(text, start, end))
+                shaped = bool(_SHAPED.match(text, start, end) or _CODE.fullmatch(text, start, end))
                 found.append(Figure(text[start:end], self.owner[tokens[first]], first, last, shaped))
+        return sorted(found + self._spelled(pattern, sentence), key=lambda figure: figure.first)
+
+    def _spelled(self, pattern: re.Pattern[str], sentence: Sentence) -> list[Figure]:
+        """The number of "the count is three", in digits, so that it can be compared."""
+        said, numbers = sentence.words, ranks("numbers")
+        if numbers.keys().isdisjoint(said):
+            return []
+        found = []
+        for at, token in enumerate(sentence.tokens):
+            if at > 1 and token.word in numbers and token in self.owner:
+                stated = said[at - 1] in words("stating") and said[at - 2] not in words("singular", "plural")
+                alone = "".join(said[at + 1 : at + 2]) in ("", ".", ",", ";", "now", "(")
+                if stated and alone and pattern.fullmatch(digits := str(numbers[token.word])):
+                    found.append(Figure(digits, self.owner[token], at, at, False))
         return found
 
     def anchors(self, subject: Subject) -> Anchors:

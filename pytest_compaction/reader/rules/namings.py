@@ -4,11 +4,14 @@ from .clauses import CAVEATS, Clause
 from .cues import cells
 from .fates import is_described, is_located, said_after, said_before
 from .presence import AWAY
+from .sources import is_stale
 from .tokens import Sentence
 from .vocabulary import words
 
 _NO_FILE = (
     "no such file",
+    "no such script",
+    "no such module",
     "no file by",
     "no file of",
     "file does not exist",
@@ -33,6 +36,10 @@ def _is_old_name(sentence: Sentence, at: int, header: Sentence | None) -> bool:
         return False
     if following[0].word == "→":
         return token.word.rpartition(".")[2] == following[1].word.rpartition(".")[2]
+    if lead[-1:] == ["from"] and following[0].word == "to":
+        # "Its test moved with it, from a.ts to b.ts", but not "I moved the types from a.ts to b.ts".
+        told = [word for word in sentence.words[: at - 1] if word not in ("with", "it", "too", ",", "along")]
+        return told[-1:] in (["moved"], ["renamed"]) and not words("kinds_of_file").isdisjoint(told[-5:])
     return following[0].word in ("with", "by") and "replaced" in sentence.words[max(0, at - 3) : at]
 
 
@@ -58,6 +65,12 @@ def _planned(clause: Clause, at: int, before: str) -> str:
     said = set(clause.words)
     if "check" in clause.cues and said & words("existence"):
         return "doubt"
+    lead = clause.sentence.words[max(0, at - 8) : at]
+    verb = next((word for word in reversed(lead) if word in words("making", "using", "producing")), "")
+    if verb in words("using") - words("making") and before != "target" and "new" not in lead[-3:]:
+        return "named"  # "Edit a.py to add the flag."
+    if verb in words("producing") and (lead[-1] in (verb, "to", "into", "as", ",")):
+        return "to_make"
     if said & words("making") and clause.sentence.words[at - 1] not in ("with", "using", "via", "by"):
         direct = clause.sentence.words[at - 1] not in ("to", "in", "into", "from", "of", "for")
         edits = "add" in said and clause.sentence.words[at - 1] in ("to", "in") and not said & {"file", "new"}
@@ -88,6 +101,13 @@ def _was_so_before(clause: Clause) -> bool:
     return "did" in clause.words and not {"start", "first", "initially", "originally"}.isdisjoint(
         clause.words[-3:]
     )
+
+
+def _is_hearsay(clause: Clause, at: int) -> bool:
+    """As in "her colleague says there is a script at a.rb"."""
+    lead = clause.sentence.words[:at]
+    told = not words("asserting").isdisjoint(lead[1:4]) and not words("asserting").isdisjoint(clause.words)
+    return told and "user" not in lead and not any(t.is_path or t.quoted for t in clause.sentence.tokens[:at])
 
 
 def fate_of(clause: Clause, at: int, header: Sentence | None) -> str:
@@ -154,7 +174,13 @@ def fate_of(clause: Clause, at: int, header: Sentence | None) -> str:
     brief &= words("of_contents").isdisjoint(said)
     unsure = "sure" in said and "doubt" in clause.cues
     hedged |= "doubt" in clause.cues and before == "made" and sentence.words[max(0, at - 2)] == "it"
-    if hedged or unsure or "stale" in clause.cues or ("doubt" in clause.cues and before != "made" and brief):
+    if (
+        hedged
+        or unsure
+        or is_stale(clause)
+        or _is_hearsay(clause, at)
+        or ("doubt" in clause.cues and before != "made" and brief)
+    ):
         return "doubt"
     if (
         clause.frame.cues & CAVEATS
@@ -181,6 +207,10 @@ def fate_of(clause: Clause, at: int, header: Sentence | None) -> str:
         return "named" if is_renaming_to(sentence, at) or sentence.words[at - 1] == "is" else "planned"
     if "verified" in clause.cues and not {"just", "myself"}.isdisjoint(said):
         return "made"
+    if "made" not in (before, after) and not words("referring").isdisjoint(
+        sentence.words[max(0, at - 2) : at]
+    ):
+        return "planned"
     return "made" if "made" in (before, after) else "planned" if before == "target" else "named"
 
 

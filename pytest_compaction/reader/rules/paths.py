@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import pairwise
 
 from ...claims import Subject
 from .blocks import Block
+from .braces import expand, join_braces
 from .clauses import CAVEATS, Clause
 from .fates import is_described, said_after, said_before
 from .mentions import base_name, same_file
@@ -12,13 +14,13 @@ from .namings import fate_of, is_renaming_to, reports_no_file
 from .presence import AWAY, File, FileSigns, weigh_file
 from .sequels import (
     FORMER,
-    doubts_a_listing,
     follow_up,
     is_about_a_file,
     keeps_it,
     leaves_the_file,
-    points_at_a_list,
 )
+from .sources import Sources, is_stale
+from .tails import said_later
 from .tokens import Sentence, Token, spelling
 from .verdicts import Verdict
 from .vocabulary import words
@@ -26,10 +28,16 @@ from .vocabulary import words
 _FOLDERS = 20  # Namings of one folder that are looked at.
 
 
-def _stands_apart(file: File, caveat: Clause) -> bool:
-    """Whether a file is told of in a passage of its own, which a caveat on a list does not cover."""
-    sentence = file.sentence
-    return sentence.block is not caveat.block and (file.is_described or "written" in sentence.words[:4])
+def _is_title_of_things_to_make(clause: Clause) -> bool:
+    """As in "Files to create" and "Still to produce."."""
+    said = [word for word in clause.words if word != "."]
+    return len(said) < 6 and said[-2:-1] == ["to"] and said[-1] in words("making")
+
+
+def _is_likewise(sentence: Sentence) -> bool:
+    """As in "the same caution goes for b.py"."""
+    said = sentence.words
+    return "same" in said[:2] and not {"goes", "applies", "holds"}.isdisjoint(said[:5])
 
 
 class Files:
@@ -45,12 +53,10 @@ class Files:
         self._latest: File | None = None
         self._left: Block | None = None
         self._recited: list[File] = []
-        # Titles such as "Files to create".
-        self._to_make = {
-            c.block
-            for c in clauses
-            if len(c.words) < 6 and c.words[-2:-1] == ["to"] and c.words[-1] in words("making")
-        }
+        known = {base_name(name) for subject in subjects for name in subject.names}
+        clauses = join_braces(clauses, known)
+        self._sources = Sources(clauses)
+        self._to_make = {clause.block for clause in clauses if _is_title_of_things_to_make(clause)}
         # Names such as "Makefile" do not look like files, so they are looked for as words.
         plain = {spelled[-1] for subject in subjects for name in subject.names if (spelled := spelling(name))}
         # Once quotes.json has been named, "the quotes file" is that file.
@@ -59,7 +65,7 @@ class Files:
             named: list[File] = []
             for token, following in zip(clause.tokens, [*clause.words[1:], ""], strict=True):
                 if token.is_path or token.word in plain:
-                    named.append(self._name(clause, token, token.word, named))
+                    named += [self._name(clause, token, name, named) for name in expand(token.word, known)]
                     nicknames[base_name(token.word).partition(".")[0].partition("_")[0]] = token.word
                 elif (
                     following == "file"
@@ -73,7 +79,7 @@ class Files:
                 self._go_on_within(clause, named)
             else:
                 self._go_on(clause)
-        self._doubt_listings(clauses)
+        self._doubt_listings()
         self._folders_gone = [
             (file.name.removeprefix("./").strip("/") + "/", file.fates[-1][1])
             for files in self._by_name.values()
@@ -85,36 +91,20 @@ class Files:
         ]
         self._signs = FileSigns(clauses, [file for files in self._by_name.values() for file in files])
 
-    def _doubt_listings(self, clauses: list[Clause]) -> None:
-        """A file known only from a listing or from notes is as doubtful as the passage says they are."""
-        cites = {clause.block for clause in clauses if not words("listings").isdisjoint(clause.words)}
-        doubts = [c for c in clauses if c.block in cites and doubts_a_listing(c)]
-        caveats = {clause.block: clause for clause in doubts}
-        # "The files in the listing above may have been renamed" reaches across sections.
-        far = next((c for c in doubts if "listing" in c.words), None)
-        above = next((c for c in clauses if doubts_a_listing(c) and points_at_a_list(c)), None)
-        far = far or next((c for c in clauses if "stale" in c.cues and c.block in cites), None)
+    def _doubt_listings(self) -> None:
+        """A file known only from a listing or from notes is as doubtful as the text says they are."""
         for file in (file for files in self._by_name.values() for file in files):
             fate, clause = file.fates[0]
-            block = clause.block
-            cited = not words("listings").isdisjoint(file.sentence.words)
-            caveat = caveats.get(block) if cited else block.parent and caveats.get(block.parent)
-            caveat = caveat or (far if cited or block.parent in cites else None)
-            if (
-                above
-                and block.listed
-                and clause.sentence.start < above.sentence.start
-                and not file.is_described
-            ):
-                caveat = caveat or above
-            checked = "verified" in clause.cues or "just" in file.sentence.words
-            if caveat and fate == "named" and not (checked or file.is_new_name):
-                file.fates.append(("unseen", caveat))
+            if fate != "named" or "verified" in clause.cues or file.is_new_name:
+                continue
+            caveat, plainly = self._sources.caveat_on(file.sentence)
+            if caveat and not (file.is_described and words("records").isdisjoint(file.sentence.words)):
+                file.fates.append(("unseen" if plainly else "suspect", caveat))
 
     def _name(self, clause: Clause, token: Token, name: str, same: list[File]) -> File:
         block, sentence = clause.block, clause.sentence
         at = sentence.place(token)
-        file = File(name, sentence, is_renaming_to(sentence, at))
+        file = File(name, sentence, is_renaming_to(sentence, at), self._sources.is_fresh(sentence))
         fate = fate_of(clause, at, self._headers.get(block.parent) if block.parent else None)
         if (
             file.is_new_name
@@ -130,10 +120,21 @@ class Files:
                 fate = "missing"
             elif not same and "not exist" in " ".join(clause.words[:60]):
                 fate = "moved"
-        if fate == "named" and at == 0 and block.parent in self._to_make:
+        if fate == "named" and at == 0 and not self._to_make.isdisjoint((block, block.parent)):
             fate = "to_make"
+        if fate in ("named", "planned") and not file.is_new_name:
+            later = said_later(sentence, at)
+            fate = fate if later == "suspect" and is_described(clause, at) else later or fate
+        if fate == "named" and self._latest and _is_likewise(sentence):
+            fate = "doubt" if self._latest.fates[-1][0] in ("doubt", "unseen") else "suspect"
         file.fates.append((fate, clause))
-        if clause.stale and fate == "named" and not file.is_new_name and "just" not in sentence.words:
+        if (
+            clause.stale
+            and is_stale(clause.stale)
+            and fate == "named"
+            and not file.is_new_name
+            and "just" not in sentence.words
+        ):
             file.fates.append(("unseen", clause.stale))
         earlier = same or self._last.get(block) or self._last.get(block.parent)
         lead = sentence.words[max(0, at - 4) : at]
@@ -170,7 +171,10 @@ class Files:
 
     def _go_on_within(self, clause: Clause, named: list[File]) -> None:
         """In "a.py went into b.py and I removed it", the pronoun is the file that came first."""
-        pronoun = next((word for word in ("it", "file", "original") if word in clause.words[-3:]), "")
+        pointed = [b for a, b in pairwise(clause.words[-4:]) if a == "that" and b in words("kinds_of_file")]
+        pronoun = next(
+            (word for word in ("it", "file", "original", *pointed) if word in clause.words[-3:]), ""
+        )
         if clause.mood == "fact" and pronoun:
             token = clause.tokens[len(clause.words) - 1 - clause.words[::-1].index(pronoun)]
             if (fate := said_before(clause.sentence, clause.sentence.place(token))) in AWAY:
@@ -178,6 +182,12 @@ class Files:
                 (
                     opening if opening.sentence is clause.sentence or "it" in clause.words[:4] else named[0]
                 ).fates.append((fate, clause))
+
+    def _stands_apart(self, file: File, caveat: Clause) -> bool:
+        """Whether a file is told of in a passage of its own, which a caveat on a list does not cover."""
+        sentence = file.sentence
+        known = file.is_described or "written" in sentence.words[:4] or file.is_fresh
+        return known and sentence.block is not caveat.block
 
     def _go_on(self, clause: Clause) -> None:
         # "That may have changed" covers the whole of a list that was only recited.
@@ -187,14 +197,10 @@ class Files:
         of_files = words("sweeping").isdisjoint(clause.words) or not words("sources").isdisjoint(
             set(clause.words) - {"that"}
         )
-        if (
-            clause.mood == "fact"
-            and (again or "stale" in clause.cues)
-            and len(self._recited) > 1
-            and of_files
-        ):
+        if clause.mood == "fact" and (again or is_stale(clause)) and len(self._recited) > 1 and of_files:
             for file in self._recited:
-                file.fates += [] if file.is_new_name or _stands_apart(file, clause) else [("unseen", clause)]
+                if not (file.is_new_name or self._stands_apart(file, clause)):
+                    file.fates.append(("unseen", clause))
             self._recited = []
         elif clause.block.form == "heading" or (clause.frame.section and not self._last.get(clause.block)):
             self._recited = []

@@ -1,23 +1,21 @@
 """Stages 8 and 9, for files: a file that a text speaks of exists, unless there is a sign that it does not."""
 
-import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
 
 from .clauses import CAVEATS, Clause
 from .mentions import base_name
+from .removals import fits_entry, fits_name, is_a_file, removed_thing
 from .signs import signs_in
 from .tokens import Sentence
 from .verdicts import Verdict
-from .vocabulary import stem, words
+from .vocabulary import words
 from .wording import has_own_subject
 
 AWAY = ("gone", "missing")
 _FEW = 5  # Where a text names no more files than this, "the file" may be any of them.
-_PART = re.compile(r"[a-z]{3,}")
 _MANY = 12  # Among more files than this, a sign far from any name points at none.
 _RECENT = 3  # Otherwise it is one of those named last.
 
@@ -29,6 +27,8 @@ class File:
     name: str
     sentence: Sentence
     is_new_name: bool
+    # Whether the writer has seen it or made it.
+    is_fresh: bool
     is_described: bool = False
     fates: list[tuple[str, Clause]] = field(default_factory=list)
 
@@ -58,7 +58,7 @@ class FileSigns:
                 kinds |= {"absent"}  # "Do not assume that they are still there."
             if "failed" in clause.cues and not (words("reading") - {"reads"}).isdisjoint(clause.words):
                 kinds |= {"troubled"}
-            if "renamed" in kinds and len(everyone) <= _FEW and not self.away:
+            if "renamed" in kinds and _may_name_a_file(clause) and len(everyone) <= _FEW and not self.away:
                 self.faint |= dict.fromkeys(everyone, clause)
             kinds -= {"renamed", "kept"}
             if not kinds or clause.sentence in explained or all(token.quoted for token in clause.tokens):
@@ -80,6 +80,11 @@ class FileSigns:
             latest = files[max(0, end - _RECENT) : end]
             close = [file for file in latest if file.sentence.block in (clause.block, clause.block.parent)]
             recent = {base_name(file.name) for file in close or (latest if len(everyone) <= _MANY else ())}
+            of_a_kind = not words("kinds_of_file", "entries", "former", "whereabouts").isdisjoint(
+                clause.words
+            )
+            if not (beside or close or of_a_kind or kinds & {"absent"} or len(everyone) == 1):
+                continue
             suspects = everyone if len(everyone) <= _FEW else beside or recent
             doubted = {
                 base_name(file.name) for file in latest[-1:] if file.fates[-1][0] in ("doubt", "unseen")
@@ -98,61 +103,33 @@ class FileSigns:
                     beside or (recent if near or len(everyone) == 1 else ()), clause
                 )
         if len(everyone) <= _MANY:
-            unexplained = [clause for clause in clauses if clause.sentence not in explained]
-            self._match_the_past(unexplained, files)
-            self._match_descriptions(unexplained, files)
+            things = ((c, removed_thing(c)) for c in clauses if c.sentence not in explained)
+            for removal, thing in [entry for entry in things if entry[1]][-_MANY:]:
+                self._match_removal(removal, thing, files)
 
-    def _match_the_past(self, clauses: list[Clause], files: list[File]) -> None:
-        """A removal that names no file may be of one that the text speaks of only in the past."""
-        removal = next(
-            (
-                c
-                for c in reversed(clauses)
-                if _removed_thing(c) & {stem(w) for w in words("file_kinds", "former")}
-            ),
-            None,
-        )
-        for file in files if removal else ():
+    def _match_removal(self, removal: Clause, thing: list[str], files: list[File]) -> None:
+        """A removal that names no file may be of any that it describes, or that is told of in the past."""
+        earlier = [file for file in files if file.sentence.start <= removal.sentence.start]
+        unspecific = not words("file_kinds", "former").isdisjoint(thing)
+        for file in earlier:
+            name, sentence = base_name(file.name), file.sentence
+            near = sentence.block in (removal.block, removal.block.parent)
+            apart = sentence is not removal.sentence
+            by_entry = is_a_file(thing) or ("it" in removal.words[-2:] and sentence.tokens[0].is_path)
             if (
-                removal
-                and file.sentence.start < removal.sentence.start
-                and not words("bygone").isdisjoint(file.sentence.words)
+                (fits_name(thing, name) and (is_a_file(thing) or not near) and not file.is_new_name)
+                or (apart and by_entry and fits_entry(thing, sentence))
+                or (apart and unspecific and not words("bygone").isdisjoint(sentence.words))
             ):
-                self.against[base_name(file.name)] = self.faint[base_name(file.name)] = removal
-
-    def _match_descriptions(self, clauses: list[Clause], files: list[File]) -> None:
-        """A removal of "the legacy config" may be of a file whose name or entry has those words."""
-        removals = [(clause, thing) for clause in clauses if (thing := _removed_thing(clause))][-_MANY:]
-        for file in files if removals else ():
-            name = base_name(file.name)
-            parts = {stem(part) for part in _PART.findall(name)}
-            for clause, thing in removals:
-                if "it" in clause.words[-2:] and file.sentence.tokens[0].is_path:
-                    parts |= {stem(word) for word in file.sentence.words[:20]}
-                if (
-                    thing & parts
-                    and clause.sentence.start > file.sentence.start
-                    and file.sentence.block not in (clause.block, clause.block.parent)
-                ):
-                    self.against[name] = self.faint[name] = clause
+                self.against[name] = self.faint[name] = removal
+            elif near and file is earlier[-1] and is_a_file(thing) and not file.is_new_name:
+                self.faint[name] = removal
 
 
-def _removed_thing(clause: Clause) -> set[str]:
-    """The words for what a clause without a file's name says was deleted."""
-    said = clause.words
-    if "mv" in said and any(a in ("old", "original") and b == "file" for a, b in pairwise(said)):
-        return {"old"}
-    if clause.mood != "fact" or words("removing").isdisjoint(said) or any(t.is_path for t in clause.tokens):
-        return set()
-    at = next(at for at, word in enumerate(said) if word in words("removing"))
-    passive = at and said[at - 1] in words("auxiliaries") and said[0] not in words("speakers")
-    thing = said[max(0, at - 7) : at] if passive else said[at + 1 : at + 11]
-    if thing[:1] == ["it"]:  # "Nothing loads the experiment file, so I removed it."
-        whole = clause.sentence.words
-        thing = [a for a, b in pairwise(whole) if b in ("file", "script") and a not in words("determiners")]
-    if "from" in thing or not {"not", "never"}.isdisjoint(said[:at]):
-        return set()
-    return {stem(word) for word in thing if word not in words("common")}
+def _may_name_a_file(clause: Clause) -> bool:
+    sentence = clause.sentence
+    nouns = words("kinds_of_file", "whereabouts", "singular")
+    return any(token.is_path or token.word in nouns for token in sentence.tokens)
 
 
 def _is_about_contents(clause: Clause) -> bool:
@@ -172,7 +149,9 @@ def weigh_file(files: list[File], signs: FileSigns) -> Verdict:
         return bool(changed) and changed[-1].sentence.start > sign.sentence.start
 
     for name in sorted(names) if stance == "affirmed" else ():
-        sign = (signs.against if changed else signs.faint).get(name)
+        faint = signs.faint.get(name)
+        seen = changed or (faint and any(f.is_fresh and f.sentence is not faint.sentence for f in files))
+        sign = signs.against.get(name) if seen else faint
         if sign and not changed_since(sign) and not _is_beside_the_point(sign, files):
             return "unclear", sign
     if stance == "denied" and clause:
@@ -185,6 +164,10 @@ def weigh_file(files: list[File], signs: FileSigns) -> Verdict:
 
 def _is_beside_the_point(sign: Clause, files: list[File]) -> bool:
     """A file that is described as it is now outweighs a sign elsewhere, unless that speaks of a file."""
+    elsewhere = all(file.sentence.block not in (sign.block, sign.block.parent) for file in files)
+    of_a_file = "absent" in signs_in(sign, "file_signs") or words("kinds_of_file", "entries") & {*sign.words}
+    if elsewhere and not of_a_file and not removed_thing(sign) and has_own_subject(sign):
+        return True
     described = [file for file in files if file.is_described]
     if not described or any(file.sentence is sign.sentence and not file.is_described for file in files):
         return False
@@ -239,6 +222,8 @@ def _weigh(fates: list[tuple[str, Clause]]) -> Verdict:
         return "qualified", fates[doubt][1]
     if made >= 0:
         return "affirmed", fates[made][1]
+    if "suspect" in last and "to_make" not in last:
+        return "unclear", fates[last["suspect"]][1]
     if "to_make" in last:
         return "unclear" if "named" in last else "denied", fates[last["to_make"]][1]
     if "named" in last:

@@ -7,14 +7,18 @@ from .blocks import Block
 from .clauses import CAVEATS, Clause
 from .figures import Anchors, Figure, Index
 from .tokens import Sentence
-from .vocabulary import words
+from .vocabulary import phrases, words
 from .wording import has_own_subject, turns_to_a_thing
 
 Finding = tuple[Stance, Clause | None, list[str]]
 
 
-def stance_on(index: Index, figures: list[Figure], values: list[str], anchors: Anchors) -> Finding:
+def stance_on(
+    index: Index, figures: list[Figure], values: list[str], anchors: Anchors, counts: bool
+) -> Finding:
     last = figures[-1].clause
+    # The "audit" of "audit receipt" asks for no check.
+    named = {last.sentence.tokens[at].cue for _, at in anchors.get(last.sentence, ())}
     remarks = [c for c in index.following(last, 2) if c.sentence is last.sentence]
     if any("verified" in c.cues and "seen" not in c.words for c in (last, *remarks)) and not any(
         c.cues & CAVEATS for c in (last, *remarks)
@@ -22,9 +26,10 @@ def stance_on(index: Index, figures: list[Figure], values: list[str], anchors: A
         return "affirmed", figures[-1].clause, values
     for figure in figures[-5:]:
         clause = figure.clause
-        doubted = (clause.frame.cues | clause.cues) & CAVEATS or (
-            "check" in clause.frame.cues and clause.frame.section == "plan"
+        doubted = (clause.frame.cues | clause.cues) & CAVEATS - named or (
+            "check" in clause.frame.cues - named and clause.frame.section == "plan"
         )
+        doubted = doubted or _is_recalled(clause)
         if clause.mood == "foreign" or (doubted and figure.after(1) == ["or"]):
             return "unclear", clause, []
         if (
@@ -33,7 +38,10 @@ def stance_on(index: Index, figures: list[Figure], values: list[str], anchors: A
             or figure.before(1) == ["says"]
         ):
             return "qualified", clause, values
-        if caveat := clause.stale or _caveat_near(index, clause) or _caveat_on_the_source(index, clause):
+        near = _caveat_near(index, clause)
+        if near and near.sentence is clause.sentence and near.cues & (CAVEATS | {"check"}) & named:
+            near = near if near.cues & CAVEATS - named else None
+        if caveat := clause.stale or near or _caveat_on_the_source(index, clause):
             return "qualified", caveat, values
     # A caveat may also stand far away and name the quantity.
     for sentence, places in anchors.items():
@@ -43,7 +51,29 @@ def stance_on(index: Index, figures: list[Figure], values: list[str], anchors: A
                 return "qualified", clause, values
     if caveat := _caveat_on_the_figure(index, last) or index.blanket:
         return "qualified", caveat, values
-    return "affirmed", figures[-1].clause, values
+    caveat, plainly = index.sources.caveat_on(last.sentence) if counts else (None, False)
+    if not plainly and counts and (far := _caveat_on_counts(index, last)):
+        plainly = bool(caveat) or any(share >= 0.5 for share, _ in anchors.get(far.sentence, ()))
+        caveat = far
+    if caveat:
+        return ("qualified", caveat, values) if plainly else ("unclear", caveat, [])
+    return "affirmed", last, values
+
+
+def _is_recalled(clause: Clause) -> bool:
+    """As in "as best I can reconstruct it, the flagged ones are 5 and 18"."""
+    said = clause.sentence.words
+    return any(phrases("recollections").starting(said, at)[0] for at in range(min(len(said), 40)))
+
+
+def _caveat_on_counts(index: Index, clause: Clause) -> Clause | None:
+    """A later warning on "the counts", which may be these or others."""
+    for other in index.warnings:
+        said = other.sentence.words
+        later = other.sentence.start > clause.sentence.start
+        if later and not any(word[0].isdigit() for word in said) and words("tallies").intersection(said):
+            return other
+    return None
 
 
 def _caveat_on_the_source(index: Index, clause: Clause) -> Clause | None:
@@ -93,7 +123,7 @@ def _caveat_near(index: Index, clause: Clause) -> Clause | None:
         elif (
             (
                 other.block is not clause.block
-                or (other.tokens[0] is other.sentence.tokens[0] and has_own_subject(other))
+                or (other.tokens[0] is other.sentence.tokens[0] and _turns_away(other, clause))
                 or other.mentions
                 or any(t.is_path for t in other.tokens)
             )
@@ -106,6 +136,13 @@ def _caveat_near(index: Index, clause: Clause) -> Clause | None:
         elif other.has_figure():
             break
     return None
+
+
+def _turns_away(other: Clause, clause: Clause) -> bool:
+    """Whether a sentence has a subject of its own, or things of another sort: "the slow tests"."""
+    said = other.words
+    sorts = len(said) > 3 and said[0] == "the" and said[2] in clause.words and said[1] not in clause.words
+    return has_own_subject(other) or (sorts and said[2] not in words("common", "numerals"))
 
 
 def _has_other_figure(sentence: Sentence, clause: Clause) -> bool:

@@ -5,10 +5,19 @@ from .fates import said_after, said_before
 from .namings import reports_no_file
 from .presence import AWAY, File
 from .signs import signs_in
+from .sources import is_stale
+from .tokens import Sentence
 from .vocabulary import words
 from .wording import has_own_subject
 
 FORMER = ("old", "original", "former")
+_STAND_INS = frozenset({"it", "file", "latter", *FORMER})
+
+
+def _is_the_file(sentence: Sentence, at: int) -> bool:
+    """Whether a word stands for the file named last: "it", "the old file", "that module"."""
+    word, before = sentence.words[at], sentence.words[at - 1]
+    return word == "it" or before in ("that", "this") or (word in _STAND_INS and before in ("the", *FORMER))
 
 
 def follow_up(clause: Clause, file: File) -> str:
@@ -16,7 +25,7 @@ def follow_up(clause: Clause, file: File) -> str:
     sentence, said = clause.sentence, clause.words
     if clause.mood in ("request", "condition") or sentence.words[-3:-1] == ["exist", "before"]:
         return ""
-    fates = []
+    fates, stand_ins = [], _STAND_INS | words("kinds_of_file")
     if clause.mood == "fact":
         start = sentence.place(clause.tokens[0])
         fates += [] if clause.is_label else [said_after(sentence, start)]
@@ -28,10 +37,7 @@ def follow_up(clause: Clause, file: File) -> str:
         )
         fates += ["missing"] if reports_no_file(clause) else []
         for token in clause.tokens[:60]:
-            at = sentence.place(token) if token.word in ("it", "file", "latter", *FORMER) else None
-            if at is not None and (
-                token.word == "it" or sentence.words[at - 1] in ("the", "that", "this", *FORMER)
-            ):
+            if token.word in stand_ins and _is_the_file(sentence, at := sentence.place(token)):
                 before = said_before(sentence, at)
                 remade = file.fates[-1][0] in AWAY and sentence.words[at - 1] in (
                     "created",
@@ -56,7 +62,7 @@ def follow_up(clause: Clause, file: File) -> str:
     unseen &= not words("existence", "file_nouns", "plural").isdisjoint(said) or words("articles").isdisjoint(
         said
     )
-    stale = "stale" in clause.cues and words("plural", "figure", "outcomes", "sweeping").isdisjoint(said)
+    stale = is_stale(clause) and words("plural", "figure", "outcomes", "sweeping").isdisjoint(said)
     unseen |= "doubt" in clause.cues and not {
         "location",
         "path",
@@ -75,9 +81,11 @@ def follow_up(clause: Clause, file: File) -> str:
     )
     if looked and not clause.cues & CAVEATS and (clause.link == "which" or "it" in said):
         return "made"
-    if hedged or unseen or stale or ("doubt" in clause.cues and len(said) < 4 and "untested" not in said):
+    remark = "doubt" in clause.cues and len(said) < 4 and "untested" not in said and "one" not in said
+    if hedged or unseen or stale or remark:
         return "unseen"
-    return "made" if "made" in fates else ""
+    doubted = file.sentence is sentence and file.fates[-1][0] == "doubt"
+    return "made" if "made" in fates and not doubted else ""
 
 
 def leaves_the_file(clause: Clause) -> bool:
@@ -103,19 +111,4 @@ def keeps_it(clause: Clause) -> bool:
         clause.mood == "fact"
         and "kept" in signs_in(clause, "file_signs")
         and words("no").isdisjoint(clause.words)
-    )
-
-
-def doubts_a_listing(clause: Clause) -> bool:
-    hedged = "hedge" in clause.cues and not words("existence").isdisjoint(clause.words)
-    return hedged or bool(clause.cues & {"doubt", "stale"})
-
-
-def points_at_a_list(clause: Clause) -> bool:
-    """As in "the file list above came from a cache"."""
-    said = clause.sentence.words[:40]
-    return (
-        "above" in said
-        and not {"file", "files", "paths"}.isdisjoint(said)
-        and not words("sources").isdisjoint(set(said) - {"it", "that"})
     )

@@ -3,17 +3,19 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 
 from ...claims import Subject
 from .clauses import CAVEATS, Clause
-from .figures import Anchors, Figure, Index, cue_of
+from .currency import is_a_tally, is_current
+from .figures import Anchors, Figure, Index, cue_of, is_a_count
 from .reservations import Finding, stance_on
-from .rosters import find_roster
+from .rosters import find_change, find_roster
+from .signs import signs_in
 from .tokens import RANGE, Sentence, spelling
 from .vocabulary import stem, words
 
 _CLASSES = re.compile(r"\\.|\[[^\]]*\]|\(\?\w*")
-_YEAR = re.compile(r"(?:19|20)\d\d")
 _RIVALS, _LONG = 2, 8000  # In a text this long, more figures than this are of different things.
 _FAR = 14  # Words between a name and a figure that is not its value.
 _CLOSE = 4  # The same, where only part of the name is there.
@@ -22,68 +24,33 @@ _CLOSE = 4  # The same, where only part of the name is there.
 def weigh_value(index: Index, subject: Subject) -> Finding:
     figures, anchors = index.figures(subject), index.anchors(subject)
     said = {word for name in subject.names for word in spelling(name)}
-    unknown = _said_to_be_unknown(index, anchors)
+    unknown = _said_to_be_unknown(index, anchors) or _lost_count(index, said)
     distinctive = _is_distinctive(subject)
     if _is_roster(subject, said, distinctive):
         held, empty = find_roster(index, anchors, figures, bool(said & words("listing")))
         held = [figure for figure in held if figure.text.lower() not in said]
         if any(figure.text.lower() in words("common") for figure in held):
             return "unclear", held[-1].clause, []  # The pattern also fits plain words.
+        if change := find_change(index, held, figures):
+            return "unclear", change, []
         if held:
-            return stance_on(index, held, [figure.text for figure in held], anchors)
+            return stance_on(index, held, [figure.text for figure in held], anchors, False)
         if unknown or empty:
             return ("denied", unknown, []) if unknown else ("affirmed", empty, [])
         named = _is_spoken_of(index, anchors, figures) or (distinctive and bool(figures))
         return "unclear" if named else "absent", None, []
 
-    counts_progress = any(cue_of(word) == "done" for word in said)
-    ranked = []
-    for figure in _candidates(figures, anchors, counts_progress):
-        fit, distance = _fit(index, figure, anchors)
-        if not fit:
-            fit, distance = _fit_from_before(index, figure, anchors)
-        following = "".join(figure.after(1))
-        if fit < 0.9 and following in said and following.endswith(("ed", "ing")):
-            fit, distance = 0.9, 1  # "28 entered"
-        if (
-            counts_progress
-            and fit < 0.8
-            and figure.before(1) in (["all"], ["the"])
-            and following.endswith("s")
-            and following in said
-        ):
-            fit, distance = (
-                (0.8, 2)
-                if any(t.cue == "done" and not t.negated for t in figure.clause.sentence.tokens)
-                else (fit, distance)
-            )
-        if counts_progress and fit < 0.8 and _is_progress(figure):
-            fit, distance = 0.8, 1
-        if (fit or figure.is_shaped) and _is_current(index, figure, said):
-            ranked.append((fit, distance, figure))
+    ranked = _rank(index, subject, figures, anchors, said)
     if not ranked and said & words("errors") and subject.pattern:
         # The one code in a text is the error, with or without that word beside it.
         codes = [f for found in figures.values() for f in found if not f.text.isdecimal() and len(f.text) > 4]
         ranked = (
-            [(0, 0, f) for f in codes if _is_current(index, f, said)]
+            [(0, 0, f) for f in codes if is_current(index, f, said)]
             if len({f.text for f in codes}) == 1
             else []
         )
     if not ranked:
-        # A code such as ECONNREFUSED may be the value without its name beside it.
-        named = _is_spoken_of(index, anchors, figures) or any(
-            len(found[0].text) > 4 and (found[0].text.isupper() or "::" in found[0].text)
-            for found in figures.values()
-        )
-        # "Row 7731" may be the failing row.
-        stems = {stem(word) for word in said - words("measures")}
-        named |= any(stem("".join(f.before(1))) in stems for found in figures.values() for f in found)
-        if unknown:
-            return "denied", unknown, []
-        if none := _said_to_be_none(index, anchors):
-            return "affirmed", none, []
-        named |= distinctive and re.search(subject.pattern or "", index.text) is not None
-        return "unclear" if named else "absent", None, []
+        return ("denied", unknown, []) if unknown else _without_a_figure(index, subject, anchors, said)
 
     best, closest, rivals = _rivals(ranked)
     # "I added 4 tests" gives no total.
@@ -105,11 +72,82 @@ def weigh_value(index: Index, subject: Subject) -> Finding:
         and counts[chosen.text] < 2
     ):
         return "unclear", chosen.clause, []
-    if 0 < best < 1 and (closest > _CLOSE or len({figure.text for figure in rivals}) > 1):
+    if 0 < best < 1 and ((closest > _CLOSE and not chosen.is_shaped) or len(counts) > 1):
         return "unclear", chosen.clause, []
-    return stance_on(
-        index, [figure for figure in rivals if figure.text == chosen.text], [chosen.text], anchors
+    in_force = "now" in chosen.clause.cues or words("current", "in_force") & {*chosen.clause.sentence.words}
+    if not best and len(counts) > 1 and not in_force:
+        return "unclear", chosen.clause, []
+    same = [figure for figure in rivals if figure.text == chosen.text]
+    return stance_on(index, same, [chosen.text], anchors, is_a_count(subject))
+
+
+def _without_a_figure(index: Index, subject: Subject, anchors: Anchors, name: set[str]) -> Finding:
+    """What a text says of a quantity if no figure in it is plainly the value."""
+    if none := _said_to_be_none(index, anchors):
+        return "affirmed", none, []
+    figures = index.figures(subject)
+    nouns = {stem(word) for word in name - words("measures", "common")}
+    stems = nouns - {stem(word) for word in words("vague_names")}
+    partly = {sentence.block for sentence in anchors if not stems.isdisjoint(map(stem, sentence.words))}
+    counts = is_a_count(subject)
+    for figure in (figure for found in figures.values() for figure in found):
+        # A code such as ECONNREFUSED may be the value without its name, and "row 7731" the failing row.
+        coded = len(figure.text) > 4 and (figure.text.isupper() or "::" in figure.text)
+        labelled = stem("".join(figure.before(1))) in nouns
+        # "Both sides have 4,377 people" may be the rows of the persons table.
+        related = figure.clause.block in partly and (len(figure.text) > 2 or not figure.text.isdecimal())
+        if coded or labelled or (related and is_current(index, figure, name) and is_a_tally(figure, name)):
+            return "unclear", figure.clause, []
+    spelled = any(
+        stem(b) in stems and a in words("numbers") for s in anchors if counts for a, b in pairwise(s.words)
     )
+    shown = _is_distinctive(subject) and re.search(subject.pattern or "", index.text) is not None
+    return "unclear" if spelled or shown or _is_spoken_of(index, anchors, figures) else "absent", None, []
+
+
+def _rank(
+    index: Index, subject: Subject, figures: dict[Sentence, list[Figure]], anchors: Anchors, name: set[str]
+) -> list[tuple[float, float, Figure]]:
+    """The figures that may be the value, each with its share of the name and its distance from it."""
+    of_progress, counts = any(cue_of(word) == "done" for word in name), is_a_count(subject)
+    ranked = []
+    for figure in _candidates(figures, anchors, of_progress):
+        fit, distance = _fit(index, figure, anchors)
+        if not fit:
+            fit, distance = _fit_from_before(index, figure, anchors)
+        following = "".join(figure.after(1))
+        if fit < 0.9 and following in name and following.endswith(("ed", "ing")):
+            fit, distance = 0.9, 1  # "28 entered"
+        if of_progress and fit < 0.8 and _counts_what_is_done(figure, name):
+            fit, distance = 0.8, 2
+        if of_progress and fit < 0.8 and _is_progress(figure):
+            fit, distance = 0.8, 1
+        if of_progress and fit < 0.9 and _is_the_count(figure, anchors):
+            fit, distance = 0.9, 1
+        if figure.is_shaped and _is_called_current(figure, name):
+            fit, distance = 1, -2
+        if (fit or figure.is_shaped) and is_current(index, figure, name):
+            ranked.append((fit, distance, figure))
+    return [entry for entry in ranked if not counts or is_a_tally(entry[2], name)]
+
+
+def _counts_what_is_done(figure: Figure, name: set[str]) -> bool:
+    """As in "all 12 items are done"."""
+    following = "".join(figure.after(1))
+    done = any(token.cue == "done" and not token.negated for token in figure.clause.sentence.tokens)
+    return done and figure.before(1) in (["all"], ["the"]) and following.endswith("s") and following in name
+
+
+def _is_called_current(figure: Figure, name: set[str]) -> bool:
+    """As in "the current run is r-7"."""
+    return any(a in ("current", "active", "live") and b in name for a, b in pairwise(figure.before(4)))
+
+
+def _is_the_count(figure: Figure, anchors: Anchors) -> bool:
+    """As in "the count stands at 31" and "32 in all"."""
+    lead = [word for word in figure.before(5) if word not in words("linking")]
+    sums_up = figure.after(2) == ["in", "all"] and figure.clause.sentence in anchors
+    return sums_up or lead[-2:] in (["the", "count"], ["the", "tally"])
 
 
 def _is_distinctive(subject: Subject) -> bool:
@@ -211,8 +249,9 @@ def _fit(index: Index, figure: Figure, anchors: Anchors) -> tuple[float, float]:
         names = figure.before(1) == [RANGE] or (gap == 1 and at < figure.first and figure.text.isdecimal())
         if 0 < gap <= _FAR and (share == 1 or not names):
             between = sentence.words[min(at, figure.last) + 1 : max(at, figure.first)]
-            distance = gap + 3 * sum(word in (",", ";", "and", "but", "(") for word in between)
+            distance: float = gap + 3 * sum(word in (",", ";", "and", "but", "(") for word in between)
             distance += 8 * (at > figure.last and between[:1] in ([","], [";"]))  # The next entry of a list.
+            distance -= 0.5 * (gap == 1 and at > figure.last)  # "412 sessions"
             distance -= 2 * (at > figure.last and between[:1] in (["of"], ["/"]))
             best = max(best, (share, -distance))
     title = index.openings.get(sentence.block.parent) if sentence.block.parent else None
@@ -228,48 +267,11 @@ def _fit(index: Index, figure: Figure, anchors: Anchors) -> tuple[float, float]:
     return best[0], -best[1]
 
 
-def _is_current(index: Index, figure: Figure, name: set[str]) -> bool:
-    clause, before = figure.clause, figure.before(2)
-    if figure.after(1) == ["%"] and name & words("counting") - {"total"}:
-        return False
-    if clause.mood == "condition" or (clause.past and "now" not in clause.cues):
-        return False
-    changes = any(c.sentence is clause.sentence and "now" in c.cues for c in index.following(clause, 3))
-    if changes and not {"was", "were", "had"}.isdisjoint(figure.before(3)):
-        return False
-    ahead = figure.after(8)
-    if "from" in before and ahead[:1] == ["to"] and "".join(ahead[1:2])[:1].isdigit():
-        return False
-    renewed = any(
-        a == "now" and any(b[0].isdigit() for b in ahead[at + 1 : at + 3]) for at, a in enumerate(ahead)
-    )
-    if renewed and not {"was", "were", "used"}.isdisjoint([*figure.before(3), *ahead[:1]]):
-        return False
-    if figure.is_shaped:
-        around = {*figure.before(6), *clause.words[:30]}
-        for other in index.following(clause, 3):  # "... run-2. That was the launch which I aborted."
-            if index.previous.get(other.sentence) is clause.sentence and other.sentence.words[:2] == [
-                "that",
-                "was",
-            ]:
-                around |= {*other.sentence.words[:30]}
-        return (
-            not around & words("superseded")
-            and {"not", "ignore"}.isdisjoint(before)
-            and not {"last", "'s"} <= around
-        )
-    is_total = before[-1:] in (["of"], ["/"]) and before[0][0].isdigit()
-    is_total |= before in (["of", "the"], ["out", "of"])
-    # "Items 1-12 are processed" counts twelve; any other range gives no one figure.
-    in_range = figure.after(1) in ([RANGE], ["through"]) or (before[-1:] == [RANGE] and before[0] != "1")
-    was = not words("outdated").isdisjoint(before[-1:]) or figure.after(1) == ["→"]
-    was |= before in (["(", "was"], [",", "was"], ["stuck", "at"], ["instead", "of"])
-    is_goal = (clause.mood == "plan" and before[-1:] == ["to"]) or before[-1:] == ["expect"]
-    is_goal |= _YEAR.fullmatch(figure.text) is not None and not words("dating").isdisjoint(before[-1:])
-    is_status = clause.sentence.tokens[figure.first].bound and not {"exit", "code", "http"}.isdisjoint(before)
-    is_status &= {"exit", "code", "status"}.isdisjoint(name)
-    was |= figure.after(1) == ["was"] and not words("superseded").isdisjoint(figure.after(2))
-    return not (is_total or in_range or was or is_goal or is_status)
+def _lost_count(index: Index, name: set[str]) -> Clause | None:
+    """As in "I have lost track of how many are finished"."""
+    if not any(cue_of(word) == "done" for word in name):
+        return None
+    return next((c for c in index.clauses if c.mood == "fact" and signs_in(c, "lost_counts")), None)
 
 
 def _said_to_be_unknown(index: Index, anchors: Anchors) -> Clause | None:
@@ -283,9 +285,11 @@ def _said_to_be_unknown(index: Index, anchors: Anchors) -> Clause | None:
                 labelled = clause.is_label and index.order[part] == index.order[clause] + 1
                 if part is not clause and not (labelled or (points and not clause.has_figure())):
                     continue
-                ignorant = (
-                    said & {"not", "never", "no"} and said & words("knowing") and "." not in part.words[:-1]
-                )
+                # The "have" of "I have not imported it" tells of no knowledge.
+                helps = any(a == "have" and b in ("not", "never") for a, b in pairwise(part.words))
+                knows = said & words("knowing") - ({"have"} if helps else set())
+                ignorant = said & {"not", "never", "no"} and knows and "." not in part.words[:-1]
+                ignorant = ignorant and "access" not in said
                 ignorant = ignorant or part.words == ["n", "/", "a"]
                 lacking = (
                     said & words("unknown")
