@@ -73,6 +73,7 @@ def pytest_cmdline_main(config: pytest.Config) -> int | None:
     paths = map(config.getoption, ("compaction_scenarios", "scenario_out", "scenario_baseline"))
     if not any(paths) or hasattr(config, "workerinput"):
         return None
+    _prepare_imports()
     from pytest_compaction.plugin.rooting import start_again
 
     return start_again(config)
@@ -86,6 +87,7 @@ def pytest_configure(config: pytest.Config) -> None:
         # A scenario run loads thousands of classes that live to its end. Spare the collector their scan.
         gc.set_threshold(100_000)
         config.add_cleanup(gc.freeze)
+        _prepare_imports()
         from pytest_compaction.plugin.run import start
 
         start(config)
@@ -94,7 +96,14 @@ def pytest_configure(config: pytest.Config) -> None:
 @pytest.fixture
 def compaction(request: pytest.FixtureRequest, tmp_path: Path) -> Compaction:
     """Runs a scenario and returns its result: `compaction.run("exit143", agent="fake:careful")`."""
+    _prepare_imports()
     from pytest_compaction.api import Compaction
     from pytest_compaction.plugin.choices import choices
 
     return Compaction(choices(request.config), tmp_path / "compaction")
+
+
+def _prepare_imports() -> None:
+    from pytest_compaction.plugin.importing import import_plainly
+
+    import_plainly()
