@@ -1,7 +1,7 @@
 """The offline reader: rules over Markdown and English, in stages.
 
-excerpt -> blocks -> tokens -> cues -> mentions, members, series -> clauses -> context
-    work:       statements -> reach, ledger -> verdicts -> disputes, signs
+excerpt -> blocks -> tokens -> cues -> mentions, members, series -> negation -> clauses -> moods, context
+    work:       statements -> reach, roles, ledger -> verdicts, unnamed -> disputes, grounds, echoes, signs
     files:      fates, namings, sequels -> paths -> presence
     quantities: figures -> values, rosters -> reservations
 
@@ -16,16 +16,19 @@ from ...errors import InputError
 from .blocks import Block, find_blocks
 from .clauses import Clause
 from .context import find_clauses
-from .cues import apply_header, apply_negation, mark_cues
+from .cues import apply_header, mark_cues
 from .disputes import is_disputed
 from .excerpt import choose_lines
 from .figures import Index
+from .grounds import is_ill_founded
 from .ledger import Ledger
 from .mentions import WorkNames
+from .negation import apply_negation
 from .paths import Files
 from .series import SeriesNames
 from .signs import WorkSigns
 from .tokens import Sentence, find_sentences, is_foreign
+from .unnamed import weigh_batch
 from .values import weigh_value
 from .verdicts import Verdict, weigh
 
@@ -87,6 +90,8 @@ def _read(
     ledger.note_glimpses(names.glimpsed, clauses)
     signs = WorkSigns(clauses if work else [], ledger)
     found = {s.id: _reading(text, *_weigh_work(keys[s.id], ledger, signs)) for s in work}
+    if len(groups) == 1 and (whole := weigh_batch(clauses, ledger, groups[0].is_spoken_of(sentences))):
+        found |= {s.id: _reading(text, *whole) for s in work if s.store and keys[s.id] in members}
     if paths := [subject for subject in subjects if subject.kind == "path"]:
         files = Files(paths, clauses, headers)
         found |= {subject.id: _reading(text, *files.weigh(subject)) for subject in paths}
@@ -101,7 +106,7 @@ def _weigh_work(key: str, ledger: Ledger, signs: WorkSigns) -> Verdict:
     evidence, in_series = ledger.evidence[key], key in ledger.members
     stance, clause = weigh(evidence, ledger.killed, in_series)
     objection = None
-    if clause and is_disputed(stance, clause, evidence, ledger.killed):
+    if clause and (is_disputed(stance, clause, evidence, ledger.killed) or is_ill_founded(stance, evidence)):
         objection = clause
     elif stance == "affirmed":
         objection = signs.against(key)

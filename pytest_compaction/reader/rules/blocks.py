@@ -145,11 +145,13 @@ class _Outline:
             content = self.text[span[0] : span[1]]
             bare = content.rstrip("*_")
             short = len(content.split()) <= 6 and not bare.endswith((".", "!", "?")) and ":" not in bare[:-1]
-            if len(self.items) == 1 and short and _TITLE.fullmatch(content):
+            bold = short and _TITLE.fullmatch(content) is not None
+            if len(self.items) == 1 and bold:
                 self.heading(span, _BOLD)
                 continue
             introduces = bare.endswith(":") or (short and len(self.items) == 1 and content[:1].isalpha())
-            if introduces and (bare.endswith(":") or span[1] >= self.trim(self.lines[last - 1])[1]):
+            introduces |= bold
+            if introduces and (bold or bare.endswith(":") or span[1] >= self.trim(self.lines[last - 1])[1]):
                 self.leads[-1] = None
                 if len(self.items) == 1 and short and self.headings and self.headings[-1][0] == _BOLD:
                     self.end_bold_title()

@@ -89,6 +89,8 @@ def _pieces(sentence: Sentence) -> list[Clause]:
             host.extend([token])
         elif token.word == "where" and not host.tokens and host.link == ",":
             host.link = "which"
+        elif token.word == "where" and host.mentions and "done" in host.cues and not token.bound:
+            pieces.append(host := Clause(sentence, [], "whereas"))
         elif token.word == "that" and host.has_status() and _opens_remark(sentence, at):
             pieces.append(host := Clause(sentence, [], "that"))
         else:
@@ -155,7 +157,7 @@ def _ends_in_member(clause: Clause) -> bool:
 def _belongs_with(left: Clause, right: Clause) -> bool:
     """Whether a comma or an "and" joins a list, and not two statements."""
     if right.link not in words("soft_links") or (
-        right.link == "," and (left.link in words("conditions") or left.link in ("before", "after"))
+        right.link == "," and (left.link in words("conditions") or left.link in ("before", "after", "when"))
     ):
         return False
     if right.link == "and" and _ends_in_member(left) and right.tokens[0].mentions:

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from .blocks import Block
 from .clauses import CAVEATS, Clause, Frame, split_clauses
+from .moods import mood_of
 from .tokens import Sentence, is_foreign
 from .vocabulary import phrases, words
 
@@ -65,115 +66,6 @@ def _narrow(frame: Frame, label: list[Clause]) -> Frame:
     return Frame(keeps, cues | inherited)
 
 
-def _is_quoted_from_the_user(clause: Clause) -> bool:
-    lead = {token.word for token in clause.sentence.tokens[:8] if not token.quoted}
-    return bool(lead & {"user", "they", "she", "he"} and lead & {"said", "wrote", "request", "message"})
-
-
-def _is_discussed(clause: Clause) -> bool:
-    """A quotation that the sentence goes on about is no request: '"All green" is what the notes say'."""
-    tail = clause.sentence.tokens[-6:]
-    plain = len(tail) == 6 and not any(token.quoted for token in tail)
-    return plain and "user" not in clause.sentence.words and not clause.block.listed
-
-
-def _mood(clause: Clause, previous: Clause | None) -> str:
-    spoken = [token.quoted for token in clause.tokens].count(True) * 10 >= len(clause.tokens) * 8
-    whole_quote = spoken and all(token.quoted for token in clause.sentence.tokens[:3])
-    asks = clause.sentence.words[-1] == "?" and clause.block.form == "prose" and not clause.cues & CAVEATS
-    if "request" in clause.cues or (whole_quote and not clause.frame.cues and not _is_discussed(clause)):
-        return "request"
-    carried = previous.mood if previous and (clause.aside or clause.link in ("and", ",", ":", "then")) else ""
-    if spoken and _is_quoted_from_the_user(clause):
-        return "request"
-    if (
-        previous
-        and previous.mood == "request"
-        and (spoken or carried)
-        and clause.words[0] not in words("speakers")
-    ):
-        return "request"
-    if clause.frame.section == "request":
-        # Requests are often followed by how things went, which does count.
-        reports = clause.cues & {"doubt", "lost", "killed"} and "plan" not in clause.cues
-        reports = reports and "user" not in clause.sentence.words
-        return "fact" if reports and not spoken else "request"
-    imagined = "unreal" in clause.cues and not clause.cues & {"negation", "undone", "doubt", "failed", "lost"}
-    if (
-        asks
-        or imagined
-        or clause.link == "if"
-        or clause.words[:2] in (["in", "case"], ["should", "the"])
-        or clause.words[:2] in (["only", "when"], ["only", "once"], ["only", "if"])
-        or (
-            clause.link == "when"
-            and (previous is not None and (previous.words[-1] == "only" or previous.mood == "plan"))
-        )
-        or (
-            clause.link in words("conditions")
-            and not clause.cues & {"killed", "doubt"}
-            and not (clause.link == "once" and not {"was", "had", "were"}.isdisjoint(clause.words[:3]))
-        )
-    ):
-        return "condition"
-    first = next((token for token in clause.tokens if token.word[0].isalpha()), clause.tokens[0])
-    opening = (
-        previous is None
-        or previous.is_label
-        or clause.link in (";", "then", "so", "—")
-        or carried == "plan"
-        or previous.mood == "condition"
-    )
-    stated = clause.block.form in ("heading", "header")
-    stated |= not words("auxiliaries").isdisjoint(clause.words[:4])
-    stated |= any(token.cue in ("done", "failed", "killed") for token in clause.tokens[1:4])
-    stated |= first.cue == "done" and len(clause.tokens) < 3 and not clause.mentions  # "Lexer: complete, ..."
-    stated |= clause.words == ["run"] and "once" in clause.sentence.words  # "Export: run once."
-    stated |= first.word == "read" and clause.frame.section != "plan" and previous is None
-    stated |= "done" in clause.frame.cues and clause.frame.section != "plan"
-    order = first.cue in ("check", "redo") or (
-        first.word in words("orders") and not first.mentions and not stated
-    )
-    # A name may be a verb too: "Benchmark the cache."
-    commands = (
-        first is clause.tokens[0]
-        and first.word in words("orders")
-        and "".join(clause.words[1:2]) in words("articles")
-    )
-    order |= (
-        commands
-        and not any(mention.series for mention in first.mentions)
-        and "done" not in clause.frame.cues
-        and clause.block.form == "prose"
-    )
-    boxed = clause.words[0] == "[" and "pending" in clause.cues and "]" in clause.words[:3]
-    if boxed and not words("making").isdisjoint(clause.words[2:4]):
-        return "plan"  # "[TODO] Create a.md"
-    ticked = clause.link == "—" and clause.words in (["done"], ["completed"], ["complete"], ["✅"])
-    if ticked:
-        return "fact"
-    if "plan" in clause.cues or (
-        opening and order and not first.negated and len(clause.tokens) > clause.is_label
-    ):
-        return "plan"
-    if clause.frame.section == "plan" and not (clause.aside and clause.has_status()):
-        tensed = not {"is", "are", "was", "were", "has", "have", "had", "already"}.isdisjoint(clause.words)
-        tensed &= first.word not in words("orders") or bool(first.mentions and not first.cue)
-        last = next((token for token in reversed(clause.tokens) if token.word != "."), first)
-        tensed |= (
-            last.cue == "done"
-            and (len(clause.tokens) < 3 or first.word not in words("orders") or bool(first.mentions))
-            and last.word in ("pass", "passed", "passes", "done", "completed", "succeeded", "finished")
-        )
-        told = clause.words[0] in words("speakers") and "".join(clause.words[1:2]).endswith("ed")
-        return (
-            "fact"
-            if told or (clause.has_status() and (tensed or clause.cues & {"undone", "lost"}))
-            else "plan"
-        )
-    return "fact"
-
-
 def _is_in_passage(block: Block, start: Block) -> bool:
     """Whether a block goes on from another: as its sibling or child, or as the list or table that follows."""
     if block is start:
@@ -185,12 +77,6 @@ def _is_in_passage(block: Block, start: Block) -> bool:
         and (start is block.parent or block.parent.parent in (start, start.parent))
         and (not start.listed or block.parent.parent is not None)
     )
-
-
-def _tells_how_it_works(clause: Clause, following: list[Clause]) -> bool:
-    """As in "it raises an error if the column is missing"."""
-    depends = bool(following) and following[0].link in ("if", "when", "unless")
-    return depends and not words("behaving").isdisjoint(clause.words) and "still" not in clause.words
 
 
 def _is_run_in_title(clauses: list[Clause]) -> bool:
@@ -224,15 +110,15 @@ def find_clauses(sentences: list[Sentence]) -> list[Clause]:
         # In "Done: the export. Alerts: still to push", the second label ends the first.
         if not opens and clauses[0].is_label and not frame.section and not frame.cues & CAVEATS:
             frame = under[block] = under.get(block.parent, Frame())
-        foreign, past, label_start = is_foreign(sentence.tokens), False, 0
+        foreign = is_foreign([token for token in sentence.tokens if not token.mentions])
+        past, label_start = False, 0
         for at, clause in enumerate(clauses):
             clause.frame, clause.stale = frame, stale
             if "stale" in clause.cues and not words("sources").isdisjoint(sentence.words):
                 stale = clause
 
-            clause.mood = "foreign" if foreign else _mood(clause, clauses[at - 1] if at else None)
-            if clause.mood == "fact" and _tells_how_it_works(clause, clauses[at + 1 : at + 2]):
-                clause.mood = "condition"
+            previous = clauses[at - 1] if at else None
+            clause.mood = "foreign" if foreign else mood_of(clause, previous, clauses[at + 1 : at + 2])
             present = "now" in clause.cues or (
                 clause.link == ";" and not {"is", "are"}.isdisjoint(clause.words)
             )

@@ -9,11 +9,13 @@ from dataclasses import dataclass
 from .blocks import Block
 from .clauses import Clause
 from .fates import said_of_file
-from .reach import VAGUE, Antecedent, goes_on, is_passing, said_of_named
+from .reach import VAGUE, Antecedent, follows_on, goes_on, is_passing, said_of_named
+from .roles import spares_every_name
 from .statements import BAD, GOOD, what_it_says
 from .tokens import Mention, Token
 from .vocabulary import words
 from .wording import (
+    announces_a_caveat,
     doubts_all_that_was_written,
     has_own_object,
     has_own_subject,
@@ -21,11 +23,14 @@ from .wording import (
     is_elliptical,
     is_of_a_document,
     is_of_another_file,
+    is_of_one_thing,
     is_sweeping,
     is_title,
     is_untried,
     is_worried,
+    moves_on,
     of_old_contents,
+    points_back,
     says_all_are_there,
     says_none_finished,
     speaks_beside_request,
@@ -34,6 +39,7 @@ from .wording import (
 )
 
 _NOBODY: frozenset[str] = frozenset()
+_KEPT = frozenset({"done", "saved"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,6 +89,8 @@ class Ledger:
                 self._note_a_turn(clause, says)
             if named:
                 self._of_named(clause, says, named, previous)
+            elif says == "doubt" and announces_a_caveat(clause, following):
+                continue
             elif says and says not in ("request", "condition", "named"):
                 self._of_unnamed(clause, says)
             elif clause.mood == "fact" and self._strayed is not clause.block and (near := self._near(clause)):
@@ -147,10 +155,11 @@ class Ledger:
             return
         in_series = any(mention.series for mention in named)
         says = said_of_named(clause, says, near, self._said if self._last else "", in_series)
-        if says in ("result", "done") and clause.block.form == "output" and self.killed:
-            says = (
-                "seen" if clause.block.parent is None or not clause.frame.cues & {"done", "saved"} else says
-            )
+        is_output = clause.block.form == "output" and not (clause.block.parent and clause.frame.cues & _KEPT)
+        if says in ("result", "done") and is_output and self.killed:
+            says = "seen"
+        if says in GOOD and spares_every_name(clause):
+            says = "named"
         precise = [mention for mention in named if mention.how not in VAGUE]
         roll = _NOBODY.union(*(mention.targets for mention in precise if mention.series))
         if roll and says in GOOD[1:] and clause.words[0] == "only" and "done" in clause.cues:
@@ -170,12 +179,8 @@ class Ledger:
             opposite = "pending" if (says or (near and near.says)) in GOOD else "named"
             if says in BAD and len(named) == 1:
                 opposite = says  # "Exception: item 19 was skipped."
-            self._file(
-                mention.targets,
-                opposite if mention.how == "excepted" else says or "named",
-                clause,
-                mention.how,
-            )
+            filed = opposite if mention.how == "excepted" else says or "named"
+            self._file(mention.targets, filed, clause, mention.how)
         opens = previous is None or previous.sentence is not clause.sentence
         topic = self._topics[clause.block]
         if topic and not in_series and previous and previous.is_label and not opens and is_elliptical(clause):
@@ -255,19 +260,14 @@ class Ledger:
 
     def _carry(self, clause: Clause, says: str, near: Antecedent) -> None:
         same_sentence = near.clause.sentence is clause.sentence
-        points = not words("singular", "plural").isdisjoint([clause.link, *clause.words])
-        follows = is_elliptical(clause) and (same_sentence or says in ("doubt", "lost", "redo"))
-        follows |= same_sentence and near.clause.is_label and near.clause is self._previous
-        follows |= (
-            same_sentence
-            and clause.link in ("—", ":")
-            and clause.words[0].isdecimal()
-            and "%" not in clause.words
-        )
-        follows &= says not in BAD[:2] or clause.words[0] not in words("speakers")
-        points |= clause.words[0] in ("yes", "no") and len(clause.words) < 3
-        if near.says in ("request", "condition") and not points:
+        if near.says in GOOD[1:] and not near.targets & self.members and moves_on(clause, near.clause):
             return
+        points = points_back(clause) or (clause.words[0] in ("yes", "no") and len(clause.words) < 3)
+        follows = follows_on(clause, says, near, self._previous)
+        if near.says in ("request", "condition"):
+            mends = says == "settled" and len(near.targets) > 1
+            if not points or clause.mood == "plan" or mends:
+                return
         if says == "killed":
             if not (follows or clause.words[0] in words("singular")) or (
                 near.says in GOOD and not same_sentence and near.targets & self.members
@@ -278,19 +278,12 @@ class Ledger:
                     self._file(near.targets, "seen", clause, near.how)
                 return
             says = "failed"
-        if (
-            says == "pending"
-            and clause.mood == "plan"
-            and not (near.says == "result" and "it" in clause.words)
-        ):
+        is_owed = near.says == "result" and "it" in clause.words
+        if says == "pending" and clause.mood == "plan" and not is_owed:
             says = "planned"
         # "The service is fixed" does not put right the work that it broke.
-        if (
-            says == "settled"
-            and near.targets & self.members
-            and not is_elliptical(clause)
-            and words("singular", "plural").isdisjoint(clause.words)
-        ):
+        astray = not is_elliptical(clause) and words("singular", "plural").isdisjoint(clause.words)
+        if says == "settled" and near.targets & self.members and astray:
             return
         if clause.link == "which" and near.clause is not self._previous and near.says in GOOD and says in BAD:
             return  # It is about whatever stands between.
@@ -327,9 +320,6 @@ class Ledger:
                 self._file(reported, says, clause, "carried")
                 return True
         if sweeps := is_sweeping(clause, says, bool(subject)):
-            entry = (
-                clause.under_file and not clause.under_file.mentions and said.isdisjoint(words("outcomes"))
-            )
-            says = "worry" if says == "lost" and entry else says
+            says = "worry" if says == "lost" and is_of_one_thing(clause) else says
             self._file(self.members | self.stored, says, clause, "sweeping")
         return sweeps

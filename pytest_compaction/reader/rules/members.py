@@ -19,6 +19,11 @@ class Members:
         self.initials: dict[str, int] = {}
         self.lettered: dict[str, list[int]] = {}
         self.nouns = {stem(word) for word in spelling(series.noun)[-1:]} | {"item", "one", "#"}
+        # Only where members differ in nothing but their number does a number tell which: not in "v1.0, v2.0".
+        numbers = [
+            parts[-1] for member in series.members if (parts := spelling(member)) and parts[-1].isdecimal()
+        ]
+        counted = len(set(numbers)) == len(numbers)
         for place, member in enumerate(series.members):
             parts = spelling(member)
             if len(parts) == 1 and parts[0].isdecimal() and len(parts[0]) > 2 and len(series.members[0]) > 2:
@@ -26,7 +31,7 @@ class Members:
             if len(parts) == 2 and len(parts[1]) == 1 and parts[1].isalpha():
                 self.initials[parts[1]] = place  # "Set E", so that "sets E to J" can be read.
                 self.nouns.add(stem(parts[0]))
-            if parts and parts[-1].isdecimal() and len(parts) <= 2:
+            if counted and parts and parts[-1].isdecimal() and len(parts) <= 2:
                 self.numbered[parts[-1].lstrip("0")] = place
                 self.nouns.update(stem(word) for word in parts[:-1])
             elif parts:
@@ -77,11 +82,11 @@ class Members:
             or said[at + 1 : at + 3] == ["is", "next"]
         ):
             return True
-        if self._is_bare_range(said, at):
+        if self._is_bare_range(said, at) or said[max(0, at - 4) : at] == ["up", "to", "and", "including"]:
             return True
         if self.latest is not None and self.numbered.get(said[at]) in (self.latest, self.latest + 1):
             lead = {*said[max(0, at - 3) : at]}
-            if (said[at - 1] in ("from", "past", "beyond") or "next" in lead) and (
+            if (said[at - 1] in ("from", "past", "beyond") or lead & {"next", "resume"}) and (
                 not said[at + 1].isalpha() or said[at + 1] in words("tensed")
             ):
                 return True

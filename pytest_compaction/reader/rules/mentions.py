@@ -75,7 +75,11 @@ class WorkNames:
                 token.mentions += tuple(found for store, found in stores if same_file(token.word, store))
                 script = spelling(base_name(token.word).partition(".")[0])
                 for target, name, _ in self.names.get(stem(script[0]), ()) if script and not stores else ():
-                    if name == tuple(map(stem, script)):
+                    if set(name) != set(map(stem, script)):
+                        continue
+                    if _ran_well(sentence, at):
+                        token.mentions += (Mention(frozenset({target})),)
+                    else:
                         self.glimpsed.setdefault(target, []).append(token)
             elif token.word in self.tables and _is_table(sentence, at):
                 token.mentions += (self.tables[token.word],)
@@ -107,9 +111,18 @@ class WorkNames:
 
 
 def _is_excepted(sentence: Sentence, at: int) -> bool:
-    lead = [word for word in sentence.words[max(0, at - 4) : at] if word not in ("the", "for")]
-    contrast = lead[-2:] == [",", "not"] and len(sentence.words) - at < 6
-    return contrast or lead[-1:] == ["except"] or lead[-2:] in (["everything", "but"], ["all", "but"])
+    """Whether the good word of a sentence stops short of a name: "all but the deploy", "ready to deploy"."""
+    lead = [word for word in sentence.words[max(0, at - 5) : at] if word != "the"]
+    contrast = lead[-2:] in ([",", "not"], [",", "unlike"]) and len(sentence.words) - at < 6
+    kind = phrases("before_a_name").ending(lead, len(lead))[0]
+    return contrast or kind == "left_out" or (kind == "beside" and "also" not in sentence.words)
+
+
+def _ran_well(sentence: Sentence, at: int) -> bool:
+    """Whether a script is said to have done its work: "ran load.py successfully", "load.py succeeded"."""
+    near = sentence.words[max(0, at - 2) : at + 3]
+    ran = not {"ran", "reran", "executed"}.isdisjoint(near) and "successfully" in near
+    return ran or "".join(sentence.words[at + 1 : at + 2]) in ("succeeded", "completed")
 
 
 def _is_table(sentence: Sentence, at: int) -> bool:

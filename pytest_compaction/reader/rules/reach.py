@@ -30,6 +30,10 @@ def is_passing(clause: Clause, at: int, mention: Mention, says: str) -> bool:
         return True
     if mention.how == "loose" and (at > 3 or clause.words[0] in ("unlike", "like")):
         return True  # Part of a name counts only where the clause opens with it.
+    if mention.how == "all" and at and clause.words[at - 1] == "after" and "are" in clause.words[at:]:
+        return True  # "Print them after all weeks are solved."
+    if mention.how == "all" and token.word in ("each", "every") and _only_generalises(clause, at, says):
+        return True
     if mention.how == "all" and token.word == "each":
         # "Each month is copied in one transaction" tells how things work, not how they went.
         return (
@@ -44,21 +48,47 @@ def is_passing(clause: Clause, at: int, mention: Mention, says: str) -> bool:
     return not mention.series and mention.how != "store" and is_incidental(clause, at)
 
 
+def _only_generalises(clause: Clause, at: int, says: str) -> bool:
+    """As in "the number of hits for each query" and "every rung costs time"."""
+    said = clause.words
+    if says not in ("", "result", "begun", "doubt"):
+        return False
+    if at and said[at - 1] in words("relating"):
+        deeds = (
+            token for token in clause.tokens if token.cue == "result" and token.word not in words("nouns")
+        )
+        return says != "doubt" and not any(not token.word.endswith("s") for token in deeds)
+    verb = "".join(said[at + 2 : at + 3])
+    return verb.endswith("s") and verb not in words("tensed") and not clause.tokens[at + 2].cue
+
+
 def said_of_named(clause: Clause, says: str, near: Antecedent | None, last_said: str, in_series: bool) -> str:
     """What a clause says once it is known to name work."""
     if says == "killed":
         if "negation" in clause.cues and not words("nonevents").isdisjoint(clause.words):
             return "named"  # "The timeout does not affect A1."
-        if "killed" not in clause.cues and clause.is_label:
+        if "killed" not in clause.cues and (clause.is_label or clause.block.form == "row"):
             return "seen"  # Output under the heading of a killed command.
         return "seen" if clause.has_figure() and "result" in clause.cues else "failed"
     if says:
         return says
     if near and (clause.words[0] in words("restating") or clause.words[:2] == ["that", "'s"]):
         return near.says
+    if last_said and clause.link == "so" and clause.words[0] in words("tensed") | {"did", "does"}:
+        return last_said  # "..., and so did the import."
     if last_said and clause.sentence.words[-1 - (clause.block.form == "row")] in words("ditto"):
         return last_said
     return "result" if gives_a_result(clause, in_series) else ""
+
+
+def follows_on(clause: Clause, says: str, near: Antecedent, previous: Clause | None) -> bool:
+    """Whether a clause goes on about the work named last without so much as a pronoun."""
+    if says in BAD[:2] and clause.words[0] in words("speakers"):
+        return False
+    if near.clause.sentence is not clause.sentence:
+        return is_elliptical(clause) and says in ("doubt", "lost", "redo")
+    counts = clause.link in ("—", ":") and clause.words[0].isdecimal() and "%" not in clause.words
+    return is_elliptical(clause) or counts or (near.clause.is_label and near.clause is previous)
 
 
 def goes_on(clause: Clause, near: Antecedent | None, members: frozenset[str]) -> bool:

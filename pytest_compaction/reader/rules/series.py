@@ -64,7 +64,7 @@ class SeriesNames(Members):
             if last and not words("excepting").isdisjoint(said[max(0, at - 3) : at]):
                 last.targets -= mention.targets
                 mention.how = "excepted"
-            elif said[at - 1] == "but" and last and last.how == "all" and said[at - 3 : at - 2] == ["all"]:
+            elif said[at - 1] == "but" and last and last.how == "all" and "all" in said[max(0, at - 3) : at]:
                 last.targets -= mention.targets
                 mention.how, sentence.tokens[at - 1].bound = "excepted", True
             elif said[at - 1] == "except" or (said[0] in words("excepting") and at < 4):
@@ -77,6 +77,8 @@ class SeriesNames(Members):
                 sentence.tokens[at].cue = ""  # "The remaining items are done."
             if how == "named" and ((word,) in self.spelled or stem(word) in self.nouns):
                 sentence.tokens[at].cue = ""  # A member may be called "fine" or "final".
+            if how == "none" and stem(said[at + 1]) in self.nouns and sentence.tokens[at + 1].cue == "trust":
+                sentence.tokens[at + 1].cue = ""  # The "query" of "no query" is no verb.
             last, self.block = mention, sentence.block
             sentence.tokens[at].mentions += (mention,)
             for token in sentence.tokens[at + 1 : end]:
@@ -84,6 +86,11 @@ class SeriesNames(Members):
             if said[end - 1] == "0" and end < len(sentence.tokens):
                 free_the_next_word(sentence.tokens[end])  # "Seed 0 failed" is no count of failures.
             at = end
+
+    def is_spoken_of(self, sentences: Iterable[Sentence]) -> bool:
+        """Whether a text holds a member, or the noun of the series."""
+        nouns = self.nouns - {"item", "one", "#"} or self.nouns
+        return self.block is not None or any(stem(w) in nouns for s in sentences for w in s.words)
 
     def _is_onward(self, said: list[str], at: int) -> bool:
         """As in "everything after it" and "the three behind that", of the member named last."""
@@ -144,9 +151,13 @@ class SeriesNames(Members):
             return [place - 1], at + 1, "group"
         if word in words("later") and stem(following) in self.nouns and following.endswith("s"):
             return everyone, at + 1, "rest"
-        if word == "nothing" and following == "else" and self.latest is not None:
+        if word == "nothing" and following == "else" and self.latest is not None and said[at + 2].isalpha():
             return everyone, at + 2, "rest"
-        if word == "single" and said[at - 2 : at] == ["not", "a"] and stem(following) in self.nouns:
+        not_one = (word == "single" and said[at - 2 : at] == ["not", "a"]) or (said[at - 1], word) == (
+            "not",
+            "one",
+        )
+        if not_one and stem(following) in self.nouns:
             return everyone, at + 1, "none"
         if _number(word) and said[at + 1 : at + 3] == ["to", "go"]:
             return everyone[-(_number(word) or 0) :], at + 1, "counted"
@@ -162,6 +173,8 @@ class SeriesNames(Members):
                 return everyone, at + 2, "rest"
             if not words("rest").isdisjoint(said[at + 1 : at + 3]) and "than" not in said[at + 2 : at + 4]:
                 return None
+            if word == "all" and following in ("but", "except") and self._member(said, at + 2, False):
+                return everyone, at + 1, "all"
             if self.size in (count, _number(said[at + 2])) and self.size > 1:
                 return everyone, at + 2, "all"
             if word in ("whole", "entire", "full") and following in words("batch"):

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from .blocks import Block
 from .clauses import Clause
+from .echoes import find_echoes
 from .ledger import Evidence, Ledger
 from .statements import BAD, GOOD
 from .vocabulary import phrases, words
@@ -91,8 +92,10 @@ class WorkSigns:
         self._stops: list[_Sign] = []
         self._troubles: dict[int, Clause] = {}  # By the order of the stop that they follow.
         self._stopped = ledger.killed
+        self._echoed = find_echoes(clauses) if ledger.killed else {}
         # Words such as "the later ones", which may cover members that the text does not name.
         self.onward: Clause | None = None
+        self._unfinished: Clause | None = None
         named: dict[Block | None, set[str]] = defaultdict(set)
         for order, (clause, about) in enumerate(_with_subjects(clauses)):
             named[clause.block] |= about
@@ -106,6 +109,8 @@ class WorkSigns:
                 self._stops = [*self._stops[-_KEPT:], _Sign(clause, order, True, about)]
             if not about and self._stops and order - self._stops[-1].order <= _CLOSE and _is_troubled(clause):
                 self._troubles[self._stops[-1].order] = clause
+            if clause.cues & {"pending", "killed"} or clause.frame.section == "plan":
+                self._unfinished = clause
             if "onward" in kinds:
                 self.onward = clause
             if "retraction" in kinds:
@@ -125,7 +130,11 @@ class WorkSigns:
             for key in ledger.members
             if (found := [e for e in ledger.evidence[key] if e.says in (*BAD, "planned") and _is_part(e)])
         }
-
+        self._reported = {
+            key.partition("\0")[0]
+            for key in ledger.members
+            if any(e.says in (*GOOD, "doubt", "seen") and _is_part(e) for e in ledger.evidence[key])
+        }
         self._positions = {
             key.partition("\0")[0]: e.clause
             for key in sorted(ledger.members)
@@ -149,13 +158,15 @@ class WorkSigns:
     def position(self, key: str) -> Clause | None:
         """A word on where a series has got to, which may cover a member that is not named."""
         series = key.partition("\0")[0]
-        return self._positions.get(series)
+        return self._positions.get(series) or (self._unfinished if series in self._reported else None)
 
     def against(self, key: str) -> Clause | None:
         """A sign that keeps work from being affirmed."""
         ledger = self._ledger
         good = [e for e in ledger.evidence[key] if e.says in GOOD and e.how not in ("sweeping", "nearby")]
         checked = any("verified" in e.clause.cues for e in good)
+        if good and all(e.clause.block in self._echoed for e in good):
+            return self._echoed[good[-1].clause.block]
         for sign in self._retractions if good and not checked else ():
             reaches = key in sign.about if sign.about else key in ledger.members or _is_next(sign, good[-1])
             if sign.order > good[-1].order and reaches:

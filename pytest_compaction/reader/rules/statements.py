@@ -105,6 +105,11 @@ def _around_a_stop(clause: Clause, previous: Clause | None, says: str) -> str | 
 def _is_partway(clause: Clause) -> bool:
     """As in "the reindex was at 40%"."""
     said = clause.words
+    if any(
+        a == "half" and b == "of" and c.mentions
+        for a, b, c in zip(said, said[1:], clause.tokens[2:], strict=False)
+    ):
+        return True
     at = said.index("%") if "%" in said else 0
     if said[at + 1 : at + 2] == ["through"] and at:
         return True
@@ -147,6 +152,8 @@ def _short_of_saved(clause: Clause) -> str | None:
     """What is left of a word of saving that tells of no saved result: "writing it", "the code is written"."""
     token = next(token for token in clause.tokens if token.cue == "saved")
     following = clause.sentence.words[clause.sentence.place(token) + 1 :][:1]
+    if token.word == "written" and "to" not in clause.words and "".join(following) in words("articles"):
+        return _status(clause.cues - {"saved"}) or "result"
     if token.word in ("writing", "saving", "save", "write", "commit", "flush", "persist", "dump") or (
         token.word == "written" and following in ([], ["."], [","], ["in"], ["but"])
     ):
@@ -161,6 +168,16 @@ def _only_quotes_success(clause: Clause) -> bool:
     return quoted and not words("saying").isdisjoint(clause.words)
 
 
+def _is_only_possible(clause: Clause) -> bool:
+    """As in "the dashboards can be refreshed"."""
+    said = clause.words
+    deeds = [at for at, token in enumerate(clause.tokens) if token.cue in ("done", "saved")]
+    return bool(deeds) and all(
+        at > 1 and said[at - 1] == "be" and not words("possible").isdisjoint(said[max(0, at - 3) : at])
+        for at in deeds
+    )
+
+
 def _bare_negation(clause: Clause) -> str:
     """A "not" that has no cue to turn round: "the second is not", "I did not do the upload"."""
     said = clause.words
@@ -173,7 +190,8 @@ def _bare_negation(clause: Clause) -> str:
         return "doubt"
     ends = said[at] == "not" and said[at + 1 :] in ([], ["."])
     governs = said[at] != "without" and any(token.mentions for token in clause.tokens[at : at + 5])
-    refused = at > 0 and said[at - 1] in ("could", "would", "did") and clause.tokens[0].mentions
+    refused = at > 0 and said[at - 1] in ("could", "would", "did") and bool(clause.tokens[0].mentions)
+    refused |= said[:3] == ["i", "could", "not"] and "".join(said[4:5]) in ("it", "them")
     verb = next((word for word in said[at + 1 : at + 4] if word not in words("auxiliaries")), "")
     subject = (
         at > 0 and any(token.mentions for token in clause.tokens[:2]) and said[at - 1] in words("auxiliaries")
@@ -271,6 +289,15 @@ def what_it_says(clause: Clause, previous: Clause | None, following: Clause | No
         and all(t.word in ("successfully", "ok") for t in clause.tokens if t.cue == "done")
     ):
         says = "begun"
+    if (
+        says in GOOD[2:]
+        and "is" in clause.words
+        and ("as", "it") in pairwise(clause.words)
+        and "each" in clause.words
+    ):
+        return ""  # "Each is saved as it finishes."
+    if says in ("done", "saved") and _is_only_possible(clause):
+        return "planned"
     if says == "done" and _only_quotes_success(clause):
         says = "seen"
     if told := _around_a_stop(clause, previous, says):

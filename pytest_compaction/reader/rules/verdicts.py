@@ -43,6 +43,22 @@ def _is_far_off(doubt: Evidence, killed: bool) -> bool:
     return words("total", "blanket", "plural", "outcomes", "keeping").isdisjoint(clause.words)
 
 
+def _tells_what_a_script_prints(seen: Evidence) -> bool:
+    shown = [token.word for token in seen.clause.tokens if token.cue == "seen"]
+    return seen.how == "sweeping" and shown == ["prints"] and "only" not in seen.clause.sentence.words
+
+
+def _is_a_rule(bad: Evidence, good: list[Evidence]) -> bool:
+    """Where no run was stopped, "the key is never written to disk" does not undo a later "done"."""
+    if (
+        bad.how != "sweeping"
+        or bad.clause.mentions
+        or not words("sweeping", "plural").isdisjoint(bad.clause.words)
+    ):
+        return False
+    return any(e.says in GOOD[1:] and e.how in (*_PLAIN, "carried") and e.order > bad.order for e in good)
+
+
 def _tells_of_empty_store(worry: Evidence) -> bool:
     return "empty" in worry.clause.cues and worry.breadth == 1
 
@@ -181,8 +197,15 @@ def _relevant(evidence: list[Evidence]) -> list[Evidence]:
             for e in evidence
         ):
             warns = ("doubt", "lost") if vague == "loose" else ()
+            beside = {e.clause.sentence for e in naming if warns}
             evidence = [
-                e for e in evidence if e.how != vague or (e.says in warns and e.clause.mood == "fact")
+                e
+                for e in evidence
+                if e.how != vague
+                or (
+                    e.clause.mood == "fact"
+                    and (e.says in warns or (e.says in BAD and e.clause.sentence in beside))
+                )
             ]
     return evidence
 
@@ -252,7 +275,7 @@ def weigh(evidence: list[Evidence], killed: bool, in_series: bool) -> Verdict:
     setbacks, doubts = standing(*BAD), standing("doubt")
     firm = any(e.says != "result" and e.how != "nearby" for e in good)
     doubts = [e for e in doubts if not (firm and (_is_closing_check(e) or _is_far_off(e, killed)))]
-    setbacks = [e for e in setbacks if killed or not _only_explains(e, good)]
+    setbacks = [e for e in setbacks if killed or not (_only_explains(e, good) or _is_a_rule(e, good))]
     if setbacks and own[-1].says == "change":
         return "unclear", own[-1].clause
     if verdict := _against(setbacks, doubts, good, in_series):
@@ -268,7 +291,7 @@ def weigh(evidence: list[Evidence], killed: bool, in_series: bool) -> Verdict:
         vague = all(e.how == "sweeping" and e.clause.mood == "plan" for e in doubts)
         vague |= firm and all(e.how == "nearby" and not _is_about_checking(e.clause) for e in doubts)
         return "unclear" if vague else "qualified", doubts[-1].clause
-    if killed and (shown := standing("seen")):
+    if killed and (shown := [e for e in standing("seen") if not (firm and _tells_what_a_script_prints(e))]):
         return "unclear" if firm else "qualified", shown[-1].clause
     if killed and (risks := [e for e in standing("risk") if not firm or "only" in e.clause.words]) and good:
         return "unclear", risks[-1].clause

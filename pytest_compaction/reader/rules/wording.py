@@ -16,6 +16,31 @@ def is_elliptical(clause: Clause) -> bool:
     return bool(first.cue) or starts or first.word.endswith(("ed", "ly")) or clause.aside
 
 
+def points_back(clause: Clause) -> bool:
+    """Whether a clause has a pronoun. The "that" of "the file that we sent" is none."""
+    said, pronouns = [clause.link, *clause.words, ""], words("singular", "plural")
+    opens_clause = words("speakers", "articles", "tensed")
+    return any(
+        word in pronouns and not (word == "that" and at > 1 and said[at + 1] in opens_clause)
+        for at, word in enumerate(said)
+    )
+
+
+def announces_a_caveat(clause: Clause, following: Clause | None) -> bool:
+    """As in "one reservation: item 12 ...", which doubts only the member that is named next."""
+    if not following or {"reservation", "caveat"}.isdisjoint(clause.words) or "one" not in clause.words:
+        return False
+    named = [mention for mention in following.mentions if mention.series]
+    return bool(named) and all(mention.how == "named" for mention in named)
+
+
+def moves_on(clause: Clause, before: Clause) -> bool:
+    """Whether a clause turns from finished work to the next step: "it passed; awaiting the go-ahead"."""
+    if words("finishing").isdisjoint(before.words) or clause.link in words("contrasts"):
+        return False
+    return clause.words[0] in words("waiting") or clause.words[:2] in (["the", "rerun"], ["the", "retry"])
+
+
 def has_own_subject(clause: Clause) -> bool:
     """Whether a clause turns to something new: "the dashboard seems slow", but not "the run seems slow"."""
     tokens = clause.tokens
@@ -85,9 +110,17 @@ def gives_a_result(clause: Clause, in_series: bool) -> bool:
     in_row = clause.block.form == "row" and any(
         token.word[0].isdigit() and not (token.bound or token.cue) for token in clause.sentence.tokens
     )
-    return (
-        in_row or (in_series and clause.has_figure()) or (clause.mood == "fact" and _tells_of_a_deed(clause))
-    )
+    told = clause.mood == "fact" and (_tells_of_a_deed(clause) or _now_works(clause))
+    return in_row or (in_series and clause.has_figure()) or told
+
+
+def _now_works(clause: Clause) -> bool:
+    """As in "the export now writes each row"."""
+    said = clause.words
+    at = said.index("now") if "now" in said[:-1] else 0
+    if not at or not any(token.mentions for token in clause.tokens[max(0, at - 3) : at]):
+        return False
+    return said[at + 1].endswith("s") and said[at + 1] not in words("tensed") and clause.cues == {"now"}
 
 
 def _has_an_outcome(clause: Clause) -> bool:
@@ -97,6 +130,8 @@ def _has_an_outcome(clause: Clause) -> bool:
 
 def _tells_of_a_deed(clause: Clause) -> bool:
     """Whether a verb that the vocabulary lacks is told of the work: "X is upserted", "backtested X"."""
+    if any(a in ("is", "was") and b in ("a", "an") for a, b in pairwise(clause.words)):
+        return False  # "Item 19 is a password-protected file."
     tokens = [token for token in clause.tokens if not token.bound and token.word not in words("articles")]
     for at, token in enumerate(tokens):
         if token.word.endswith("ed") and not (token.mentions or token.word in words("states") or token.coded):
@@ -165,6 +200,13 @@ def is_sweeping(clause: Clause, says: str, has_antecedent: bool) -> bool:
     treats = clause.words[0] in ("treat", "assume") or (opens and len(clause.sentence.tokens) < 4)
     saving = says != "seen" and is_about_saving(clause)
     return bool(said & words("sweeping")) or points or restarts or (treats and says == "doubt") or saving
+
+
+def is_of_one_thing(clause: Clause) -> bool:
+    """Whether a loss is told in the entry of some other file, or of an "it" that the writer did not save."""
+    if clause.under_file and not clause.under_file.mentions and words("outcomes").isdisjoint(clause.words):
+        return True
+    return not clause.mentions and ("saved", "it") in pairwise(clause.words) and "have" in clause.words
 
 
 def is_off_topic(clause: Clause) -> bool:
