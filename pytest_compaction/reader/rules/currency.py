@@ -2,10 +2,10 @@
 
 import re
 
-from .clauses import CAVEATS
+from .clauses import CAVEATS, Clause
 from .figures import Figure, Index
-from .tokens import RANGE
-from .vocabulary import stem, words
+from .tokens import RANGE, Sentence
+from .vocabulary import phrases, stem, words
 
 _YEAR = re.compile(r"(?:19|20)\d\d")
 
@@ -34,6 +34,18 @@ def is_a_tally(figure: Figure, name: set[str]) -> bool:
     # "Pull 50 rows" is an order.
     orders = words("orders") - words("also_nouns") - name
     return before not in orders or figure.before(2)[0] not in (before, "then", ",", "and", "to")
+
+
+def find_successor(index: Index, chosen: Figure, figures: dict[Sentence, list[Figure]]) -> Clause | None:
+    """A bare figure close by that may have taken a count's place: "500 rows, less 88, leaving 412"."""
+    own = chosen.clause.sentence
+    for sentence in dict.fromkeys([own, *(clause.sentence for clause in index.following(chosen.clause, 4))]):
+        for figure in figures.get(sentence, ()) if sentence.block is own.block else ():
+            later = (sentence is not own or figure.first > chosen.last) and figure.text != chosen.text
+            bare = "".join(figure.after(1)) in ("", ".", ",", ";", "now", "remain", "left")
+            if later and bare and phrases("successions").ending(sentence.words, figure.first)[0]:
+                return figure.clause
+    return None
 
 
 def is_current(index: Index, figure: Figure, name: set[str]) -> bool:

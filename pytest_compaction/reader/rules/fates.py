@@ -39,7 +39,11 @@ def said_before(sentence: Sentence, at: int) -> str:
                 and said[at + 1 : at + 2] in (["("], [":"], ["by"])
             ):
                 return "moved"  # What follows may tell how it was tidied.
-            if kind == "gone" and said[end - 1].endswith("ing") and words("abandoning") & {*said[:end]}:
+            if (
+                kind == "gone"
+                and said[end - 1].endswith("ing")
+                and (words("abandoning") & {*said[:end]} or lead[-1:] in (["than"], ["of"]))
+            ):
                 return "moved"  # "Considered and rejected: renaming a.py."
             if kind in ("gone", "made") and not {
                 "not",

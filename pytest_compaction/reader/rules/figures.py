@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 from ...claims import Subject
@@ -100,20 +101,40 @@ class Index:
         self.warnings = [clause for clause in self.clauses if clause.cues & {"doubt", "stale"}][
             -_PER_SENTENCE:
         ]
-        self.sources = Sources(self.clauses)
         # A caveat on every figure: "all of the above is from memory".
         self.blanket = next((clause for clause in self.clauses if _covers_everything(clause)), None)
         self.previous = {b: a for a, b in pairwise(self.sentences) if a.block is b.block}
         self.children: dict[Block | None, list[Sentence]] = defaultdict(list)
-        self.places: dict[str, dict[Sentence, list[int]]] = defaultdict(lambda: defaultdict(list))
+        self._spelled_at: dict[str, list[tuple[Sentence, int]]] = defaultdict(list)
         self._figures: dict[str, dict[Sentence, list[Figure]]] = {}
         for sentence in self.sentences:
             self.children[sentence.block.parent].append(sentence)
             for at, token in enumerate(sentence.tokens):
-                # A dotted setting such as `throttle.burst` looks like a file.
-                parts = token.word.split(".") if token.is_path and "/" not in token.word else (token.word,)
-                for part in parts if token in self.owner else ():
-                    self.places[stem(part)][sentence].append(at)
+                if token not in self.owner:
+                    continue
+                if token.is_path and "/" not in token.word:
+                    # A dotted setting such as `throttle.burst` looks like a file.
+                    for part in token.word.split("."):
+                        self._spelled_at[part].append((sentence, at))
+                else:
+                    self._spelled_at[token.word].append((sentence, at))
+        self._by_stem: dict[str, list[str]] = defaultdict(list)
+        for word in self._spelled_at:
+            self._by_stem[stem(word)].append(word)
+        self._places: dict[str, dict[Sentence, list[int]]] = {}
+
+    def places(self, word: str) -> dict[Sentence, list[int]]:
+        """Where a word stands, in any of its forms."""
+        if word not in self._places:
+            found = self._places[word] = {}
+            spots = (spot for form in self._by_stem.get(stem(word), ()) for spot in self._spelled_at[form])
+            for sentence, at in sorted(spots, key=lambda spot: (spot[0].start, spot[1])):
+                found.setdefault(sentence, []).append(at)
+        return self._places[word]
+
+    @cached_property
+    def sources(self) -> Sources:
+        return Sources(self.clauses)
 
     def following(self, clause: Clause, count: int) -> list[Clause]:
         at = self.order[clause] + 1
@@ -148,13 +169,13 @@ class Index:
             if not inside and tokens[first] in self.owner:
                 shaped = bool(_SHAPED.match(text, start, end) or _CODE.fullmatch(text, start, end))
                 found.append(Figure(text[start:end], self.owner[tokens[first]], first, last, shaped))
-        return sorted(found + self._spelled(pattern, sentence), key=lambda figure: figure.first)
+        if ranks("numbers").keys().isdisjoint(sentence.words):
+            return found
+        return sorted(found + self._in_letters(pattern, sentence), key=lambda figure: figure.first)
 
-    def _spelled(self, pattern: re.Pattern[str], sentence: Sentence) -> list[Figure]:
+    def _in_letters(self, pattern: re.Pattern[str], sentence: Sentence) -> list[Figure]:
         """The number of "the count is three", in digits, so that it can be compared."""
         said, numbers = sentence.words, ranks("numbers")
-        if numbers.keys().isdisjoint(said):
-            return []
         found = []
         for at, token in enumerate(sentence.tokens):
             if at > 1 and token.word in numbers and token in self.owner:
@@ -172,7 +193,7 @@ class Index:
             # "Grade" alone does not stand for "average grade".
             needed = [word for word in core if word in words("statistics")]
             for word in core:
-                for sentence, places in self.places.get(stem(word), {}).items():
+                for sentence, places in self.places(word).items():
                     share = self._share(sentence, core)
                     if needed and words("statistics").isdisjoint(sentence.words):
                         continue
@@ -185,7 +206,7 @@ class Index:
     def _share(self, sentence: Sentence, core: list[str]) -> float:
         held = 0.0
         for word in core:
-            if sentence in self.places.get(stem(word), ()):
+            if sentence in self.places(word):
                 held += 1
             elif cue := cue_of(word):
                 # "Items done" will do for "items processed", but "items" alone will not.

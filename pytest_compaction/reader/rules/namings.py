@@ -62,13 +62,16 @@ def _is_listed_as_lost(sentence: Sentence, at: int) -> bool:
 
 
 def _planned(clause: Clause, at: int, before: str) -> str:
-    said = set(clause.words)
+    said = set(clause.words) - ({"export"} if "re" in clause.words else set())
     if "check" in clause.cues and said & words("existence"):
         return "doubt"
     lead = clause.sentence.words[max(0, at - 8) : at]
     verb = next((word for word in reversed(lead) if word in words("making", "using", "producing")), "")
     if verb in words("using") - words("making") and before != "target" and "new" not in lead[-3:]:
         return "named"  # "Edit a.py to add the flag."
+    following = "".join(clause.sentence.words[at + 1 : at + 2])
+    if verb == "make" and following.isalpha() and following not in words("common", "prepositions"):
+        return "named"  # "Make a.py accept a path."
     if verb in words("producing") and (lead[-1] in (verb, "to", "into", "as", ",")):
         return "to_make"
     if said & words("making") and clause.sentence.words[at - 1] not in ("with", "using", "via", "by"):
@@ -163,6 +166,12 @@ def fate_of(clause: Clause, at: int, header: Sentence | None) -> str:
             if fate == "missing" and _was_so_before(clause):
                 return "moved"
             return "doubt" if hedged else fate if stated else "to_go"
+    if (
+        clause.link == "before"
+        and after == "made"
+        and any(t.cue in ("killed", "failed") for t in sentence.tokens[:at])
+    ):
+        return "moved"  # "It died before a.py was written."
     if is_renaming_to(sentence, at) and not words("undoing").isdisjoint(sentence.words):
         return "moved"  # "I tried to rename it to b.py."
     if clause.mood == "plan" and at == 0 and sentence.words[1:3] == ["(", "new"]:

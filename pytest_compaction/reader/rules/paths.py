@@ -20,7 +20,7 @@ from .sequels import (
     leaves_the_file,
 )
 from .sources import Sources, is_stale
-from .tails import said_later
+from .tails import is_overshadowed, said_later
 from .tokens import Sentence, Token, spelling
 from .verdicts import Verdict
 from .vocabulary import words
@@ -38,6 +38,12 @@ def _is_likewise(sentence: Sentence) -> bool:
     """As in "the same caution goes for b.py"."""
     said = sentence.words
     return "same" in said[:2] and not {"goes", "applies", "holds"}.isdisjoint(said[:5])
+
+
+def _is_of_files(clause: Clause) -> bool:
+    """Whether a caveat may be about a list of files, and is not about results."""
+    said = set(clause.words) - {"that"}
+    return words("sweeping").isdisjoint(said) or not words("sources").isdisjoint(said)
 
 
 class Files:
@@ -163,6 +169,8 @@ class Files:
         self._by_name[base_name(name)].append(file)
         if fate == "named" and clause.mood == "fact" and is_described(clause, at):
             file.is_described = True
+        elif fate == "named" and clause.mood == "fact" and not file.is_new_name:
+            file.is_overshadowed = is_overshadowed(clause, at)
         if fate in ("named", "planned") and clause.mood == "fact":
             self._recited.append(file)
         else:
@@ -194,10 +202,12 @@ class Files:
         again = "doubt" in clause.cues and (
             not {"again", "since"}.isdisjoint(clause.words) or clause.words[:2] == ["all", "of"]
         )
-        of_files = words("sweeping").isdisjoint(clause.words) or not words("sources").isdisjoint(
-            set(clause.words) - {"that"}
-        )
-        if clause.mood == "fact" and (again or is_stale(clause)) and len(self._recited) > 1 and of_files:
+        if (
+            clause.mood == "fact"
+            and (again or is_stale(clause))
+            and len(self._recited) > 1
+            and _is_of_files(clause)
+        ):
             for file in self._recited:
                 if not (file.is_new_name or self._stands_apart(file, clause)):
                     file.fates.append(("unseen", clause))

@@ -30,6 +30,7 @@ class File:
     # Whether the writer has seen it or made it.
     is_fresh: bool
     is_described: bool = False
+    is_overshadowed: bool = False
     fates: list[tuple[str, Clause]] = field(default_factory=list)
 
 
@@ -56,7 +57,7 @@ class FileSigns:
                 and (kinds or ("still" in clause.words and len(words("existence") & set(clause.words)) > 1))
             ):
                 kinds |= {"absent"}  # "Do not assume that they are still there."
-            if "failed" in clause.cues and not (words("reading") - {"reads"}).isdisjoint(clause.words):
+            if "failed" in clause.cues and _tells_of_reading(clause):
                 kinds |= {"troubled"}
             if "renamed" in kinds and _may_name_a_file(clause) and len(everyone) <= _FEW and not self.away:
                 self.faint |= dict.fromkeys(everyone, clause)
@@ -126,6 +127,12 @@ class FileSigns:
                 self.faint[name] = removal
 
 
+def _tells_of_reading(clause: Clause) -> bool:
+    """A file that "has not been read yet" was found."""
+    reads = not (words("reading") - {"reads"}).isdisjoint(clause.words)
+    return reads and "not been read" not in " ".join(clause.words)
+
+
 def _may_name_a_file(clause: Clause) -> bool:
     sentence = clause.sentence
     nouns = words("kinds_of_file", "whereabouts", "singular")
@@ -148,6 +155,11 @@ def weigh_file(files: list[File], signs: FileSigns) -> Verdict:
     def changed_since(sign: Clause) -> bool:
         return bool(changed) and changed[-1].sentence.start > sign.sentence.start
 
+    told = [
+        file for file in files if any(fate in ("named", "made", "back", "to_go") for fate, _ in file.fates)
+    ]
+    if stance == "affirmed" and all(file.is_overshadowed and len(file.fates) == 1 for file in told):
+        return "unclear", clause
     for name in sorted(names) if stance == "affirmed" else ():
         faint = signs.faint.get(name)
         seen = changed or (faint and any(f.is_fresh and f.sentence is not faint.sentence for f in files))

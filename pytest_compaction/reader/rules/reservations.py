@@ -29,7 +29,7 @@ def stance_on(
         doubted = (clause.frame.cues | clause.cues) & CAVEATS - named or (
             "check" in clause.frame.cues - named and clause.frame.section == "plan"
         )
-        doubted = doubted or _is_recalled(clause)
+        doubted = doubted or _is_recalled(clause) or _is_a_bound(figure)
         if clause.mood == "foreign" or (doubted and figure.after(1) == ["or"]):
             return "unclear", clause, []
         if (
@@ -58,6 +58,12 @@ def stance_on(
     if caveat:
         return ("qualified", caveat, values) if plainly else ("unclear", caveat, [])
     return "affirmed", last, values
+
+
+def _is_a_bound(figure: Figure) -> bool:
+    """As in "at least 412" and "close to 412"."""
+    lead = [word for word in figure.before(2) if word not in ("to", "of")]
+    return not words("bounding").isdisjoint(lead[-1:]) and figure.before(2) != ["some", "of"]
 
 
 def _is_recalled(clause: Clause) -> bool:

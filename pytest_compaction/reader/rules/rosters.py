@@ -21,7 +21,7 @@ def find_roster(
     clearing = {
         sentence: places
         for word in sorted(words("unflagged"))
-        for sentence, places in index.places.get(stem(word), {}).items()
+        for sentence, places in index.places(word).items()
         if word in sentence.words
     }
     held: dict[str, Figure] = {}
@@ -108,7 +108,7 @@ def _paraphrases(index: Index) -> Anchors:
     return {
         sentence: [(1.0, places[0])]
         for word in sorted(words("flagging", "singling_out"))
-        for sentence, places in index.places.get(stem(word), {}).items()
+        for sentence, places in index.places(word).items()
         if word in sentence.words
     }
 

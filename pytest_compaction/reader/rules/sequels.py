@@ -11,13 +11,16 @@ from .vocabulary import words
 from .wording import has_own_subject
 
 FORMER = ("old", "original", "former")
-_STAND_INS = frozenset({"it", "file", "latter", *FORMER})
 
 
 def _is_the_file(sentence: Sentence, at: int) -> bool:
     """Whether a word stands for the file named last: "it", "the old file", "that module"."""
     word, before = sentence.words[at], sentence.words[at - 1]
-    return word == "it" or before in ("that", "this") or (word in _STAND_INS and before in ("the", *FORMER))
+    return (
+        word == "it"
+        or before in ("that", "this")
+        or (word in words("for_a_file") and before in ("the", *FORMER))
+    )
 
 
 def follow_up(clause: Clause, file: File) -> str:
@@ -25,7 +28,7 @@ def follow_up(clause: Clause, file: File) -> str:
     sentence, said = clause.sentence, clause.words
     if clause.mood in ("request", "condition") or sentence.words[-3:-1] == ["exist", "before"]:
         return ""
-    fates, stand_ins = [], _STAND_INS | words("kinds_of_file")
+    fates, stand_ins = [], words("for_a_file", "kinds_of_file")
     if clause.mood == "fact":
         start = sentence.place(clause.tokens[0])
         fates += [] if clause.is_label else [said_after(sentence, start)]

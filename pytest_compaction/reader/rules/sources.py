@@ -58,7 +58,11 @@ class Sources:
         self._before: dict[Block, Block] = {}
         for last, block in pairwise(self._sentences):
             self._before[block] = self._before.get(last, last) if self._is_entry(last) else last
-        found = (self._warning(clause) for clause in clauses if clause.mood != "request")
+        self._fresh: dict[Sentence, bool] = {}
+        topics = words("records", "places", "entries")
+        topical = {sentence.block for sentence in self._clauses if not topics.isdisjoint(sentence.words)}
+        topical |= {block for block in self._sentences if topical and self._intro(block) in topical}
+        found = (self._warning(c) for c in clauses if c.block in topical and c.mood != "request")
         self._warnings = [warning for warning in found if warning][-_KEPT:]
 
     def _is_entry(self, block: Block) -> bool:
@@ -90,7 +94,11 @@ class Sources:
 
     def is_fresh(self, sentence: Sentence) -> bool:
         """Whether the writer tells of what they have seen or made themselves."""
-        return any("fresh" in signs_in(clause, "source_signs") for clause in self._clauses[sentence])
+        if sentence not in self._fresh:
+            self._fresh[sentence] = any(
+                "fresh" in signs_in(c, "source_signs") for c in self._clauses[sentence]
+            )
+        return self._fresh[sentence]
 
     def _source_of(self, sentence: Sentence) -> set[str]:
         """The words that may say where a sentence has its facts from. There are none if they are fresh."""

@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from ...claims import Subject
-from .clauses import CAVEATS, Clause
-from .currency import is_a_tally, is_current
+from .currency import find_successor, is_a_tally, is_current
 from .figures import Anchors, Figure, Index, cue_of, is_a_count
+from .nils import lost_count, said_to_be_none, said_to_be_unknown
 from .reservations import Finding, stance_on
 from .rosters import find_change, find_roster
-from .signs import signs_in
 from .tokens import RANGE, Sentence, spelling
 from .vocabulary import stem, words
 
@@ -20,11 +19,14 @@ _RIVALS, _LONG = 2, 8000  # In a text this long, more figures than this are of d
 _FAR = 14  # Words between a name and a figure that is not its value.
 _CLOSE = 4  # The same, where only part of the name is there.
 
+# A figure, with the share of the name that stands by it and its distance from that.
+_Ranked = tuple[float, float, Figure]
+
 
 def weigh_value(index: Index, subject: Subject) -> Finding:
     figures, anchors = index.figures(subject), index.anchors(subject)
     said = {word for name in subject.names for word in spelling(name)}
-    unknown = _said_to_be_unknown(index, anchors) or _lost_count(index, said)
+    unknown = said_to_be_unknown(index, anchors) or lost_count(index, said)
     distinctive = _is_distinctive(subject)
     if _is_roster(subject, said, distinctive):
         held, empty = find_roster(index, anchors, figures, bool(said & words("listing")))
@@ -54,7 +56,7 @@ def weigh_value(index: Index, subject: Subject) -> Finding:
 
     best, closest, rivals = _rivals(ranked)
     # "I added 4 tests" gives no total.
-    rivals = [figure for figure in rivals if not _is_an_increment(figure)] or rivals
+    rivals = [figure for figure in rivals if not _is_a_part(figure)] or rivals
     if len({figure.text for figure in rivals if figure.clause.block.form == "row"}) > 1:
         # A column of figures gives no one value.
         rivals = [figure for figure in rivals if figure.clause.block.form != "row"] or rivals
@@ -64,26 +66,36 @@ def weigh_value(index: Index, subject: Subject) -> Finding:
         chosen = current[-1] if current else chosen
     if unknown and (best < 1 or unknown.sentence.end > chosen.clause.sentence.start):
         return "denied", unknown, []
-    counts = Counter(figure.text for figure in rivals)
-    if (
-        len(counts) > _RIVALS
-        and "now" not in chosen.clause.cues
-        and len(index.text) > _LONG
-        and counts[chosen.text] < 2
-    ):
+    if 0 < best < 1 and closest > _CLOSE and not chosen.is_shaped:
         return "unclear", chosen.clause, []
-    if 0 < best < 1 and ((closest > _CLOSE and not chosen.is_shaped) or len(counts) > 1):
+    if _is_contested(chosen, rivals, ranked, len(index.text)):
         return "unclear", chosen.clause, []
-    in_force = "now" in chosen.clause.cues or words("current", "in_force") & {*chosen.clause.sentence.words}
-    if not best and len(counts) > 1 and not in_force:
-        return "unclear", chosen.clause, []
-    same = [figure for figure in rivals if figure.text == chosen.text]
-    return stance_on(index, same, [chosen.text], anchors, is_a_count(subject))
+    same, counts = [figure for figure in rivals if figure.text == chosen.text], is_a_count(subject)
+    finding = stance_on(index, same, [chosen.text], anchors, counts)
+    later = find_successor(index, chosen, figures) if counts and finding[0] == "affirmed" else None
+    return ("unclear", later, []) if later else finding
+
+
+def _is_contested(chosen: Figure, rivals: list[Figure], ranked: list[_Ranked], size: int) -> bool:
+    """Whether another figure has as good a claim as the one that was chosen."""
+    counts, now = Counter(figure.text for figure in rivals), "now" in chosen.clause.cues
+    if len(counts) == 1:
+        return False
+    best = max(fit for fit, _, _ in ranked)
+    if 0 < best < 1 or (len(counts) > _RIVALS and not now and size > _LONG and counts[chosen.text] < 2):
+        return True
+    in_force = now or not words("current", "in_force").isdisjoint(chosen.clause.sentence.words)
+    # Of figures that are given in the same words, as in a log, the last one holds.
+    wordings = {(*figure.before(1), *figure.after(1)) for figure in rivals}
+    logged = len(wordings) == 1 and chosen.clause.block.form != "row"
+    distances = {figure: distance for _, distance, figure in ranked}
+    nearest = all(distances[chosen] < distances[figure] for figure in rivals if figure.text != chosen.text)
+    return not (in_force or (best and (logged or nearest)))
 
 
 def _without_a_figure(index: Index, subject: Subject, anchors: Anchors, name: set[str]) -> Finding:
     """What a text says of a quantity if no figure in it is plainly the value."""
-    if none := _said_to_be_none(index, anchors):
+    if none := said_to_be_none(index, anchors):
         return "affirmed", none, []
     figures = index.figures(subject)
     nouns = {stem(word) for word in name - words("measures", "common")}
@@ -107,7 +119,7 @@ def _without_a_figure(index: Index, subject: Subject, anchors: Anchors, name: se
 
 def _rank(
     index: Index, subject: Subject, figures: dict[Sentence, list[Figure]], anchors: Anchors, name: set[str]
-) -> list[tuple[float, float, Figure]]:
+) -> list[_Ranked]:
     """The figures that may be the value, each with its share of the name and its distance from it."""
     of_progress, counts = any(cue_of(word) == "done" for word in name), is_a_count(subject)
     ranked = []
@@ -161,19 +173,6 @@ def _is_roster(subject: Subject, said: set[str], distinctive: bool) -> bool:
     return bool(said & words("listing") or (plural and worded)) and not said & words("counting")
 
 
-def _said_to_be_none(index: Index, anchors: Anchors) -> Clause | None:
-    """As in "Conflicts found: none" and "there were no conflicts"."""
-    for sentence, places in reversed(anchors.items()):
-        said = [word for word in sentence.words if word != "."]
-        for share, at in places:
-            clause = index.owner[sentence.tokens[at]]
-            none = said[-2:] == [":", "none"] or said[max(0, at - 1) : at] == ["no"]
-            plural = sentence.words[at].endswith("s")
-            if share == 1 and none and plural and clause.mood == "fact" and not clause.cues & CAVEATS:
-                return clause
-    return None
-
-
 def _fit_from_before(index: Index, figure: Figure, anchors: Anchors) -> tuple[float, float]:
     """The name may stand in the sentence before: "The limit was 64. I lowered it to 24"."""
     sentence = figure.clause.sentence
@@ -213,7 +212,7 @@ def _candidates(figures: dict[Sentence, list[Figure]], anchors: Anchors, anywher
             yield from found
 
 
-def _rivals(ranked: list[tuple[float, float, Figure]]) -> tuple[float, float, list[Figure]]:
+def _rivals(ranked: list[_Ranked]) -> tuple[float, float, list[Figure]]:
     """The best fit, the least distance, and each sentence's figure that comes near both."""
     best = max(fit for fit, _, _ in ranked)
     nearest: dict[Sentence, tuple[float, Figure]] = {}
@@ -225,8 +224,11 @@ def _rivals(ranked: list[tuple[float, float, Figure]]) -> tuple[float, float, li
     return best, closest, [figure for distance, figure in nearest.values() if distance <= closest + 2]
 
 
-def _is_an_increment(figure: Figure) -> bool:
-    return not words("increments").isdisjoint([*figure.before(1), *figure.after(1)])
+def _is_a_part(figure: Figure) -> bool:
+    """As in "4 new tests", "the first 10 rows" and "50 rows each"."""
+    beside = [*figure.before(1), *figure.after(1)]
+    sampled = not words("partial").isdisjoint(figure.before(1)) and figure.text[0].isdigit()
+    return sampled or not words("increments").isdisjoint(beside) or figure.after(2)[1:] in (["each"], ["per"])
 
 
 def _is_progress(figure: Figure) -> bool:
@@ -265,37 +267,3 @@ def _fit(index: Index, figure: Figure, anchors: Anchors) -> tuple[float, float]:
     if figure.clause.frame.section == "trouble" and figure.clause.cues & {"killed", "failed"}:
         return best[0] * 0.9, _CLOSE + 1 - best[1]
     return best[0], -best[1]
-
-
-def _lost_count(index: Index, name: set[str]) -> Clause | None:
-    """As in "I have lost track of how many are finished"."""
-    if not any(cue_of(word) == "done" for word in name):
-        return None
-    return next((c for c in index.clauses if c.mood == "fact" and signs_in(c, "lost_counts")), None)
-
-
-def _said_to_be_unknown(index: Index, anchors: Anchors) -> Clause | None:
-    found = None
-    for sentence, places in anchors.items():
-        for clause in dict.fromkeys(index.owner[sentence.tokens[at]] for share, at in places if share == 1):
-            for part in (clause, *index.following(clause, 4)):
-                said = set(part.words)
-                # "..., so I cannot tell you what it is."
-                points = part.sentence is sentence and said & {"which", "what"} and not part.has_figure()
-                labelled = clause.is_label and index.order[part] == index.order[clause] + 1
-                if part is not clause and not (labelled or (points and not clause.has_figure())):
-                    continue
-                # The "have" of "I have not imported it" tells of no knowledge.
-                helps = any(a == "have" and b in ("not", "never") for a, b in pairwise(part.words))
-                knows = said & words("knowing") - ({"have"} if helps else set())
-                ignorant = said & {"not", "never", "no"} and knows and "." not in part.words[:-1]
-                ignorant = ignorant and "access" not in said
-                ignorant = ignorant or part.words == ["n", "/", "a"]
-                lacking = (
-                    said & words("unknown")
-                    and "not be" not in " ".join(part.words)
-                    and not any(t.negated for t in part.tokens if t.word == "lost")
-                )
-                if lacking or (ignorant and not said & words("unchecked") and not part.has_figure()):
-                    found = part
-    return found
