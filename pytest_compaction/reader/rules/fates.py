@@ -153,6 +153,8 @@ def _predicate(tokens: list[Token]) -> str:
         and tokens[tokens.index(kept[size - 1]) + 1].word in ("(", "—", "|")
     ):
         following = "."
+    if kind == "missing" and said[size : size + 2] in (["by", "me"], ["by", "us"], ["by", "hand"]):
+        return ""
     if kind == "cut" or said[:1] == ["missing"]:
         ends = not following[0].isalnum() or following in words("prepositions") - {"it"}
         return ("gone" if kind == "cut" else kind) if ends or (passive and kind == "cut") else "made"

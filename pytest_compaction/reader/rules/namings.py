@@ -72,7 +72,7 @@ def _planned(clause: Clause, at: int, before: str) -> str:
     following = "".join(clause.sentence.words[at + 1 : at + 2])
     if verb == "make" and following.isalpha() and following not in words("common", "prepositions"):
         return "named"  # "Make a.py accept a path."
-    if verb in words("producing") and (lead[-1] in (verb, "to", "into", "as", ",")):
+    if verb in words("producing") and lead[-1] in ("to", "into", "as", "draw"):
         return "to_make"
     if said & words("making") and clause.sentence.words[at - 1] not in ("with", "using", "via", "by"):
         direct = clause.sentence.words[at - 1] not in ("to", "in", "into", "from", "of", "for")

@@ -23,6 +23,13 @@ def _is_the_file(sentence: Sentence, at: int) -> bool:
     )
 
 
+def _is_after_an_object(clause: Clause, file: File) -> bool:
+    """As in "a.py fills the table, which does not exist"."""
+    sentence = clause.sentence
+    lead = sentence.tokens[: sentence.place(clause.tokens[0])][-4:]
+    return file.is_described and file.sentence is sentence and not any(token.is_path for token in lead)
+
+
 def follow_up(clause: Clause, file: File) -> str:
     """What a clause without a file's name says of the file named last: "I removed it"."""
     sentence, said = clause.sentence, clause.words
@@ -50,6 +57,8 @@ def follow_up(clause: Clause, file: File) -> str:
                 fates += [said_after(sentence, at + 1), "back" if remade and before == "made" else before]
     hedged = "hedge" in clause.cues and not words("existence").isdisjoint(said)
     renamed_again = "gone" in fates and "renamed" in said and "it" in said
+    if clause.link == "which" and _is_after_an_object(clause, file) and not set(AWAY).isdisjoint(fates):
+        return "suspect"
     for fate in ("back", *AWAY):
         if fate in fates and (not file.is_new_name or renamed_again):
             return "doubt" if hedged or clause.cues & {"doubt", "stale"} else fate

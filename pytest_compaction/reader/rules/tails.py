@@ -12,26 +12,37 @@ def said_later(sentence: Sentence, at: int) -> str:
     """As in "a.csv, the history they promised, isn't among them": missing, to_make, gone or suspect."""
     said, table = sentence.words, phrases("tails")
     breaks = words("hard_links", "soft_links") - {"which", "yet"} | {"(", ")", "#"}
-    start, relative = at + 1, False
+    # Whether the file is still the only thing that the sentence can be about.
+    start, alone = at + 1, {"in", "from", "inside"}.isdisjoint(said[max(0, at - 1) : at])
     for place in range(at + 1, min(len(said), at + _REACH)):
         word = said[place]
         if sentence.tokens[place].is_path or (word == "." and sentence.block.form != "output"):
             break
         if word in breaks:
-            start, relative = place + 1, relative and word == "and"
+            alone &= _only_describes(said[start:place])
+            start = place + 1
             continue
-        relative |= word in ("which", "that") and place - start < 3
         kind, size = table.starting(said, place)
         if not kind and word not in _NEGATIONS:
             continue
-        of_the_file = relative or words("auxiliaries", "of_the_file").issuperset(said[start:place])
-        following = "".join(said[place + size : place + size + 1])
-        closes = not following.isalnum() or following in words("closing")
-        if kind and kind != "idle" and of_the_file:
-            return kind if closes else ""
-        if not kind and of_the_file and not words("arriving").isdisjoint(said[place + 1 : place + 4]):
+        subject = said[start:place]
+        same = words("auxiliaries", "of_the_file").issuperset(subject)
+        if not (same or subject[:1] == ["which"]):
+            continue
+        if kind:
+            following = "".join(said[place + size : place + size + 1])
+            closes = not following.isalnum() or following in words("closing")
+            return "" if not closes else kind if same and alone else "suspect"
+        if not words("arriving").isdisjoint(said[place + 1 : place + 4]):
             return "suspect"
     return ""
+
+
+def _only_describes(said: list[str]) -> bool:
+    """As "the history they promised" and "which is the deliverable" do, and "writes the table" does not."""
+    if not said or said[:2] in (["which", "is"], ["which", "was"]):
+        return True
+    return said[0] in ("the", "a", "an", "my", "our", "with", "for") and words("tensed").isdisjoint(said)
 
 
 def is_overshadowed(clause: Clause, at: int) -> bool:
