@@ -45,6 +45,12 @@ def said_before(sentence: Sentence, at: int) -> str:
                 and (words("abandoning") & {*said[:end]} or lead[-1:] in (["than"], ["of"]))
             ):
                 return "moved"  # "Considered and rejected: renaming a.py."
+            if (
+                said[end - 1] == "of"
+                and kind == "missing"
+                and {"history", "log", "logs"} & {*said[at : at + 6]}
+            ):
+                return ""  # "There is no trace of it in the run history."
             if kind in ("gone", "made") and not {
                 "not",
                 "never",

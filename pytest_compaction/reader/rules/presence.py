@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from .clauses import CAVEATS, Clause
 from .mentions import base_name
@@ -61,6 +62,10 @@ class FileSigns:
                 kinds |= {"troubled"}
             if "renamed" in kinds and _may_name_a_file(clause) and len(everyone) <= _FEW and not self.away:
                 self.faint |= dict.fromkeys(everyone, clause)
+            if _doubts_the_file(clause) and (end := bisect_right(starts, clause.sentence.start)):
+                last = base_name(files[end - 1].name)
+                if files[end - 1].sentence.block is clause.block:
+                    self.against[last] = self.faint[last] = clause
             kinds -= {"renamed", "kept"}
             if not kinds or clause.sentence in explained or all(token.quoted for token in clause.tokens):
                 continue
@@ -112,6 +117,9 @@ class FileSigns:
         """A removal that names no file may be of any that it describes, or that is told of in the past."""
         earlier = [file for file in files if file.sentence.start <= removal.sentence.start]
         unspecific = not words("file_kinds", "former").isdisjoint(thing)
+        # "The old file" is the one that the passage began with.
+        passage = [file for file in earlier if file.sentence.block is removal.block]
+        old = passage[:1] if is_a_file(thing) and {"old", "original"} & {*thing[:2]} else []
         for file in earlier:
             name, sentence = base_name(file.name), file.sentence
             near = sentence.block in (removal.block, removal.block.parent)
@@ -119,6 +127,7 @@ class FileSigns:
             by_entry = is_a_file(thing) or ("it" in removal.words[-2:] and sentence.tokens[0].is_path)
             if (
                 (fits_name(thing, name) and (is_a_file(thing) or not near) and not file.is_new_name)
+                or (file in old and not file.is_new_name)
                 or (apart and by_entry and fits_entry(thing, sentence))
                 or (apart and unspecific and not words("bygone").isdisjoint(sentence.words))
             ):
@@ -127,10 +136,18 @@ class FileSigns:
                 self.faint[name] = removal
 
 
+def _doubts_the_file(clause: Clause) -> bool:
+    """As in "that file may be under another name"."""
+    if not clause.cues & CAVEATS or "file" not in clause.words:
+        return False
+    points = any(a in ("the", "that") and b == "file" for a, b in pairwise(clause.words))
+    return points and not words("existence", "whereabouts", "arriving").isdisjoint(clause.words)
+
+
 def _tells_of_reading(clause: Clause) -> bool:
     """A file that "has not been read yet" was found."""
     reads = not (words("reading") - {"reads"}).isdisjoint(clause.words)
-    return reads and "not been read" not in " ".join(clause.words)
+    return reads and "not been read" not in " ".join(clause.sentence.words)
 
 
 def _may_name_a_file(clause: Clause) -> bool:

@@ -23,6 +23,9 @@ def removed_thing(clause: Clause) -> list[str]:
     ends = not "".join(said[at + size : at + size + 1]).isalnum()
     passive = at and (ends or said[at - 1] in words("auxiliaries")) and said[0] not in words("speakers")
     tokens = clause.tokens[max(0, at - 7) : at] if passive else clause.tokens[at + size : at + size + 10]
+    if passive and (opening := [p for p in range(1, len(tokens)) if tokens[p - 1].is_path]):
+        # In "it is in a.py, and the old file was removed", the subject starts after the name.
+        tokens = tokens[opening[-1] :] if tokens[opening[-1]].word == "the" else tokens
     thing = [token.word for token in tokens]
     if thing[:1] == ["it"]:  # "Nothing loads the experiment file, so I removed it."
         whole = clause.sentence.words

@@ -69,6 +69,8 @@ def _is_a_bound(figure: Figure) -> bool:
 def _is_recalled(clause: Clause) -> bool:
     """As in "as best I can reconstruct it, the flagged ones are 5 and 18"."""
     said = clause.sentence.words
+    if any(token.cue == "verified" and not token.negated for token in clause.sentence.tokens):
+        return False
     return any(phrases("recollections").starting(said, at)[0] for at in range(min(len(said), 40)))
 
 

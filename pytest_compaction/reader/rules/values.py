@@ -17,6 +17,7 @@ from .vocabulary import stem, words
 _CLASSES = re.compile(r"\\.|\[[^\]]*\]|\(\?\w*")
 _RIVALS, _LONG = 2, 8000  # In a text this long, more figures than this are of different things.
 _FAR = 14  # Words between a name and a figure that is not its value.
+_NEAR = 6  # The same, for a figure that is plainly stated.
 _CLOSE = 4  # The same, where only part of the name is there.
 
 # A figure, with the share of the name that stands by it and its distance from that.
@@ -40,6 +41,8 @@ def weigh_value(index: Index, subject: Subject) -> Finding:
         if unknown or empty:
             return ("denied", unknown, []) if unknown else ("affirmed", empty, [])
         named = _is_spoken_of(index, anchors, figures) or (distinctive and bool(figures))
+        blocks = {sentence.block for sentence in anchors}
+        named |= any(s.block in blocks and words("unknown").intersection(s.words) for s in index.sentences)
         return "unclear" if named else "absent", None, []
 
     ranked = _rank(index, subject, figures, anchors, said)
@@ -67,6 +70,9 @@ def weigh_value(index: Index, subject: Subject) -> Finding:
     if unknown and (best < 1 or unknown.sentence.end > chosen.clause.sentence.start):
         return "denied", unknown, []
     if 0 < best < 1 and closest > _CLOSE and not chosen.is_shaped:
+        return "unclear", chosen.clause, []
+    sums = all("total" in spelling(name) for name in subject.names) and not is_a_count(subject)
+    if sums and words("summing").isdisjoint(chosen.clause.sentence.words):
         return "unclear", chosen.clause, []
     if _is_contested(chosen, rivals, ranked, len(index.text)):
         return "unclear", chosen.clause, []
@@ -132,7 +138,7 @@ def _rank(
             fit, distance = 0.9, 1  # "28 entered"
         if of_progress and fit < 0.8 and _counts_what_is_done(figure, name):
             fit, distance = 0.8, 2
-        if of_progress and fit < 0.8 and _is_progress(figure):
+        if of_progress and fit < 0.8 and _is_progress(figure) and not _is_of_other_things(figure, subject):
             fit, distance = 0.8, 1
         if of_progress and fit < 0.9 and _is_the_count(figure, anchors):
             fit, distance = 0.9, 1
@@ -140,7 +146,17 @@ def _rank(
             fit, distance = 1, -2
         if (fit or figure.is_shaped) and is_current(index, figure, name):
             ranked.append((fit, distance, figure))
-    return [entry for entry in ranked if not counts or is_a_tally(entry[2], name)]
+    ranked = [entry for entry in ranked if not counts or is_a_tally(entry[2], name)]
+    # What a tool printed, or a part, gives way to a figure that is plainly stated.
+    stated = [entry for entry in ranked if not _is_secondary(entry[2])]
+    plain = any(fit == 1 and (far <= _NEAR or "now" in figure.clause.cues) for fit, far, figure in stated)
+    return stated if plain else ranked
+
+
+def _is_secondary(figure: Figure) -> bool:
+    """As in "it prints 37 runs", "each has 25" and "--timeout 60"."""
+    is_option = "-" in figure.before(4) and figure.clause.sentence.tokens[figure.first - 1].coded
+    return is_option or _is_a_part(figure) or not words("displaying").isdisjoint(figure.before(4))
 
 
 def _counts_what_is_done(figure: Figure, name: set[str]) -> bool:
@@ -148,6 +164,14 @@ def _counts_what_is_done(figure: Figure, name: set[str]) -> bool:
     following = "".join(figure.after(1))
     done = any(token.cue == "done" and not token.negated for token in figure.clause.sentence.tokens)
     return done and figure.before(1) in (["all"], ["the"]) and following.endswith("s") and following in name
+
+
+def _is_of_other_things(figure: Figure, subject: Subject) -> bool:
+    """As "48 of 50 queries" is, where every name is of documents."""
+    noun = "".join(figure.after(3)[2:])
+    names = [{stem(word) for word in spelling(name) if not cue_of(word)} for name in subject.names]
+    general = {stem(word) for word in words("measures", "vague_names")}
+    return noun.endswith("s") and all(name - general and stem(noun) not in name for name in names)
 
 
 def _is_called_current(figure: Figure, name: set[str]) -> bool:
