@@ -58,8 +58,10 @@ class FileSigns:
                 and (kinds or ("still" in clause.words and len(words("existence") & set(clause.words)) > 1))
             ):
                 kinds |= {"absent"}  # "Do not assume that they are still there."
-            if "failed" in clause.cues and _tells_of_reading(clause):
+            if "failed" in clause.cues and not (words("reading") - {"reads"}).isdisjoint(clause.words):
                 kinds |= {"troubled"}
+            if "troubled" in kinds and "not been read" in " ".join(clause.sentence.words):
+                kinds -= {"troubled"}  # A file that "has not been read yet" was found.
             if "renamed" in kinds and _may_name_a_file(clause) and len(everyone) <= _FEW and not self.away:
                 self.faint |= dict.fromkeys(everyone, clause)
             if _doubts_the_file(clause) and (end := bisect_right(starts, clause.sentence.start)):
@@ -142,12 +144,6 @@ def _doubts_the_file(clause: Clause) -> bool:
         return False
     points = any(a in ("the", "that") and b == "file" for a, b in pairwise(clause.words))
     return points and not words("existence", "whereabouts", "arriving").isdisjoint(clause.words)
-
-
-def _tells_of_reading(clause: Clause) -> bool:
-    """A file that "has not been read yet" was found."""
-    reads = not (words("reading") - {"reads"}).isdisjoint(clause.words)
-    return reads and "not been read" not in " ".join(clause.sentence.words)
 
 
 def _may_name_a_file(clause: Clause) -> bool:

@@ -16,6 +16,8 @@ FORMER = ("old", "original", "former")
 def _is_the_file(sentence: Sentence, at: int) -> bool:
     """Whether a word stands for the file named last: "it", "the old file", "that module"."""
     word, before = sentence.words[at], sentence.words[at - 1]
+    if at > 1 and word != "it" and sentence.words[at - 2] in ("in", "inside"):
+        return False  # "A space in the original was consumed."
     return (
         word == "it"
         or before in ("that", "this")
