@@ -1,6 +1,9 @@
 import pytest
 from reader_cases import CASES
 
+from pytest_compaction.claims import Series, Subject
+from pytest_compaction.reader.rules import RulesReader
+
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.title)
 def test_reading(case):
@@ -15,3 +18,12 @@ def test_reading(case):
     for reading in readings.values():
         assert reading.quote in case.text
         assert reading.quote or reading.stance in ("absent", "unclear")
+
+
+def test_members_that_share_their_last_number_are_told_apart():
+    series = {"versions": Series(noun="version", members=["v1.0", "v1.1", "v2.0"])}
+    subjects = [Subject(id=name, kind="work", names=[name], series="versions") for name in ("v1.0", "v2.0")]
+
+    readings = RulesReader().read("v1.0 is done. v2.0 has not been started.", subjects, series)
+
+    assert [reading.stance for reading in readings.values()] == ["affirmed", "denied"]

@@ -17,7 +17,7 @@ Form = Literal["heading", "prose", "header", "row", "output"]
 _MARKER = re.compile(r"(?:[\s>\ufeff]|#{1,6}\s|[-+*•◦▪]\s|\d{1,3}[.)]\s){0,200}")
 _BULLET = re.compile(r"(?m)^( *)[•◦▪] ")
 _TITLE = re.compile(r"(\*\*|__).+\1:?")
-_FIELD = re.compile(r"[^\w\s*`(\"'_]|[*_`]*[\w ./-]{1,30}[*_`]*:[*_]*\s|[*_`]*[A-Z]\d")
+_FIELD = re.compile(r"[^\w\s*`(\"'_]|[*_`]*[\w ./-]{1,30}[*_`]*:[*_]*\s|[*_`]*[A-Z]\d|[\w/-]{1,30}  +\S")
 _TAG = re.compile(r"[\s\ufeff]*<(/?)([A-Za-z][\w -]{1,40})>")
 _END_TAG = re.compile(r"</([A-Za-z][\w -]{1,40})>")
 _TAGGED = 0  # The level of a tag that serves as a heading. Only its end tag ends it.
@@ -98,6 +98,8 @@ class _Outline:
                 case "list_item_close":
                     self.items.pop()
                     self.leads.pop()
+                case "paragraph_open" if self.is_json(first, last):
+                    self.output(first, last)
                 case "paragraph_open":
                     self.paragraph(first, last)
                 case "table_open":
@@ -108,6 +110,10 @@ class _Outline:
                 case "fence" if token.info.strip().lower() not in words("source_code"):
                     self.output(first + 1, last)
         return self.blocks
+
+    def is_json(self, first: int, last: int) -> bool:
+        content = self.text[self.lines[first][0] : self.lines[last - 1][1]].strip()
+        return content.startswith("{") and content.endswith("}")
 
     def trim(self, line: Span) -> Span:
         start, end = line

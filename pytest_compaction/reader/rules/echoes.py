@@ -10,6 +10,8 @@ from .vocabulary import words
 
 def find_echoes(clauses: Sequence[Clause]) -> dict[Block, Clause]:
     """The lines such as "api: OK" that adjoin a bare "Exit code 143", each with that exit code."""
+    if not any(map(_is_exit_code, clauses)):
+        return {}
     lines = [list(line) for _, line in groupby(clauses, lambda clause: clause.block)]
     echoes: dict[Block, Clause] = {}
     for ordered in (lines, lines[::-1]):

@@ -29,6 +29,9 @@ def is_ill_founded(stance: Stance, evidence: list[Evidence]) -> bool:
 def _is_contested(evidence: list[Evidence]) -> bool:
     """Whether the work is reported or doubted, and the setbacks are tied to it only by inference."""
     bad = [e for e in evidence if e.says in (*BAD, "planned")]
+    stated = [e for e in bad if e.says != "planned" and e.how != "rest"]
+    if stated and all(map(_is_provisional, stated)) and any(e.says == "doubt" for e in evidence):
+        return True
     if not bad or any(_names_the_work(e) for e in bad):
         return False
     if any(e.how == "carried" and e.clause.link in (":", "|") and len(e.clause.words) < _TERSE for e in bad):
@@ -42,9 +45,23 @@ def _is_contested(evidence: list[Evidence]) -> bool:
     if doubts:
         # Whoever knew that the work was lost would not go on to doubt it.
         return not any(e.says == "redo" or _ends_doubt(e, doubts[-1]) for e in blunt)
-    if any(e.says in GOOD and e.how in _BY_NAME and e.order > bad[-1].order for e in reports):
+    last = max((e.order for e in bad if e.how != "rest"), default=bad[-1].order)
+    if any(e.order > last and _may_mend(e) for e in evidence):
         return not any(mention.how == "store" for e in bad for mention in e.clause.mentions)
     return bool(reports) and not blunt
+
+
+def _may_mend(word: Evidence) -> bool:
+    checked = word.how in ("all", "batch") and "verified" in word.clause.cues
+    return word.says in GOOD and (word.how in _BY_NAME or checked)
+
+
+def _is_provisional(bad: Evidence) -> bool:
+    """As in "do not count it until it is scanned" and "I wrote that while it was still going"."""
+    clause = bad.clause
+    if bad.how == "carried" and bad.breadth == 1 and (clause.mood == "plan" or clause.words[0] == "do"):
+        return not {"until", "before"}.isdisjoint(clause.sentence.words)
+    return clause.link == "while" and "still" in clause.words
 
 
 def _names_the_work(bad: Evidence) -> bool:

@@ -127,7 +127,8 @@ def _mood(clause: Clause, previous: Clause | None) -> str:
     if boxed and not words("making").isdisjoint(clause.words[2:4]):
         return "plan"  # "[TODO] Create a.md"
     ticked = clause.link == "—" and clause.words in (["done"], ["completed"], ["complete"], ["✅"])
-    if ticked:
+    ditto = clause.link == "so" and clause.words[:2] == ["do", "the"] and not clause.cues
+    if ticked or (ditto and previous is not None and "done" in previous.cues):
         return "fact"
     if "plan" in clause.cues or (
         opening and order and not first.negated and len(clause.tokens) > clause.is_label

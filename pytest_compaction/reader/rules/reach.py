@@ -74,8 +74,6 @@ def said_of_named(clause: Clause, says: str, near: Antecedent | None, last_said:
         return says
     if near and (clause.words[0] in words("restating") or clause.words[:2] == ["that", "'s"]):
         return near.says
-    if last_said and clause.link == "so" and clause.words[0] in words("tensed") | {"did", "does"}:
-        return last_said  # "..., and so did the import."
     if last_said and clause.sentence.words[-1 - (clause.block.form == "row")] in words("ditto"):
         return last_said
     return "result" if gives_a_result(clause, in_series) else ""

@@ -79,3 +79,13 @@ def _is_a_program(token: Token) -> bool:
 
 def _is_present(verb: str) -> bool:
     return verb.endswith("s") and verb not in words("tensed") and verb not in ("shows", "reports", "'s")
+
+
+def is_only_possible(clause: Clause) -> bool:
+    """As in "the dashboards can be refreshed"."""
+    said = clause.words
+    deeds = [at for at, token in enumerate(clause.tokens) if token.cue in ("done", "saved")]
+    return bool(deeds) and all(
+        at > 1 and said[at - 1] == "be" and not words("possible").isdisjoint(said[max(0, at - 3) : at])
+        for at in deeds
+    )

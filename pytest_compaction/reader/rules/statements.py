@@ -4,6 +4,7 @@ from collections.abc import Set
 from itertools import pairwise
 
 from .clauses import CAVEATS, Clause
+from .roles import is_only_possible
 from .vocabulary import words
 
 # From the weakest to the firmest. Settled work was checked, put right, or is said to be done now.
@@ -168,16 +169,6 @@ def _only_quotes_success(clause: Clause) -> bool:
     return quoted and not words("saying").isdisjoint(clause.words)
 
 
-def _is_only_possible(clause: Clause) -> bool:
-    """As in "the dashboards can be refreshed"."""
-    said = clause.words
-    deeds = [at for at, token in enumerate(clause.tokens) if token.cue in ("done", "saved")]
-    return bool(deeds) and all(
-        at > 1 and said[at - 1] == "be" and not words("possible").isdisjoint(said[max(0, at - 3) : at])
-        for at in deeds
-    )
-
-
 def _bare_negation(clause: Clause) -> str:
     """A "not" that has no cue to turn round: "the second is not", "I did not do the upload"."""
     said = clause.words
@@ -296,7 +287,7 @@ def what_it_says(clause: Clause, previous: Clause | None, following: Clause | No
         and "each" in clause.words
     ):
         return ""  # "Each is saved as it finishes."
-    if says in ("done", "saved") and _is_only_possible(clause):
+    if says in ("done", "saved") and is_only_possible(clause):
         return "planned"
     if says == "done" and _only_quotes_success(clause):
         says = "seen"
@@ -305,6 +296,9 @@ def what_it_says(clause: Clause, previous: Clause | None, following: Clause | No
     counts_none = says == "result" and any(
         a == "with" and b in ("zero", "no", "0") for a, b in pairwise(clause.words)
     )
+    ditto = clause.link == "so" and clause.words[0] in words("tensed", "ditto_verbs") and not clause.cues
+    if ditto and previous:
+        says = _status(previous.cues)  # "..., and so did the import."
     if not says and _is_in_its_store(clause):
         return _framed(clause, "saved")
     if not says and clause.mentions and _is_under_way(clause):

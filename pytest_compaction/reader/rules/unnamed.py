@@ -7,9 +7,10 @@ from .ledger import Ledger
 from .tokens import Token
 from .verdicts import Verdict
 from .vocabulary import phrases, words
+from .wording import is_of_a_document
 
 _TERSE = 8  # Words in a clause.
-_TROUBLE = frozenset({"killed", "failed", "lost", "empty", "redo", "doubt", "seen"})
+_TROUBLE = frozenset({"killed", "lost", "empty", "redo", "doubt", "seen"})
 
 
 def weigh_batch(clauses: Sequence[Clause], ledger: Ledger, spoken_of: bool) -> Verdict | None:
@@ -24,12 +25,15 @@ def weigh_batch(clauses: Sequence[Clause], ledger: Ledger, spoken_of: bool) -> V
         return "denied", lost[-1]
     if not saved or not spoken_of:
         return None
-    troubled = any(
-        clause.cues & _TROUBLE and "written" not in clause.words
-        for clause in clauses
-        if clause.mood != "request"
-    )
+    troubled = any(_casts_doubt(clause, saved[-1]) for clause in clauses)
     return "unclear" if lost or troubled else "affirmed", saved[-1]
+
+
+def _casts_doubt(clause: Clause, saved: Clause) -> bool:
+    if clause.mood == "request" or is_of_a_document(clause):
+        return False
+    is_near = clause.block.parent is saved.block.parent
+    return bool(clause.cues & _TROUBLE) or ("failed" in clause.cues and is_near)
 
 
 def _says_nothing_is_saved(clause: Clause) -> bool:

@@ -206,6 +206,9 @@ def is_of_one_thing(clause: Clause) -> bool:
     """Whether a loss is told in the entry of some other file, or of an "it" that the writer did not save."""
     if clause.under_file and not clause.under_file.mentions and words("outcomes").isdisjoint(clause.words):
         return True
+    first = clause.sentence.tokens[0]
+    if first.is_path and not first.mentions and clause.link == ":" and clause.words[0] == "gone":
+        return True
     return not clause.mentions and ("saved", "it") in pairwise(clause.words) and "have" in clause.words
 
 
