@@ -1,9 +1,9 @@
 """The offline reader: rules over Markdown and English, in stages.
 
-excerpt -> blocks -> tokens -> cues -> mentions, members, series -> negation -> clauses -> moods, context
-    work:       statements -> reach, roles, ledger -> verdicts, unnamed -> disputes, grounds, echoes, signs
-    files:      fates, namings, sequels -> paths -> presence
-    quantities: figures -> values, rosters -> reservations
+text:       excerpt -> blocks -> tokens -> cues -> mentions, members, series -> negation -> clauses -> context
+work:       statements -> reach, roles, ledger -> verdicts, unnamed -> disputes, grounds, echoes, signs
+files:      braces, fates, namings, sequels, sources, tails -> paths -> removals, presence
+quantities: figures -> currency, nils, values, rosters -> reservations
 
 The words that the rules know are in `english/`.
 """
@@ -13,24 +13,24 @@ from collections.abc import Mapping, Sequence
 
 from ...claims import Reading, Series, Stance, Subject
 from ...errors import InputError
-from .blocks import Block, find_blocks
-from .clauses import Clause
-from .context import find_clauses
-from .cues import apply_header, mark_cues
-from .disputes import is_disputed
-from .excerpt import choose_lines
-from .figures import Index
-from .grounds import is_ill_founded
-from .ledger import Ledger
-from .mentions import WorkNames
-from .negation import apply_negation
-from .paths import Files
-from .series import SeriesNames
-from .signs import WorkSigns
-from .tokens import Sentence, find_sentences, is_foreign
-from .unnamed import weigh_batch
-from .values import weigh_value
-from .verdicts import Verdict, weigh
+from .files.paths import Files
+from .quantities.figures import Index
+from .quantities.values import weigh_value
+from .text.blocks import Block, find_blocks
+from .text.clauses import Clause
+from .text.context import find_clauses
+from .text.cues import apply_header, mark_cues
+from .text.excerpt import choose_lines
+from .text.mentions import WorkNames
+from .text.negation import apply_negation
+from .text.series import SeriesNames
+from .text.tokens import Sentence, find_sentences, is_foreign
+from .work.disputes import is_disputed
+from .work.grounds import is_ill_founded
+from .work.ledger import Ledger
+from .work.signs import WorkSigns
+from .work.unnamed import weigh_batch
+from .work.verdicts import Verdict, weigh
 
 __all__ = ["RulesReader"]
 

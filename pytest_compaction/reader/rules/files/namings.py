@@ -1,0 +1,228 @@
+"""Stage 6, for files: what a clause says of the file that it names."""
+
+from ..text.clauses import CAVEATS, Clause
+from ..text.cues import cells
+from ..text.tokens import Sentence
+from ..vocabulary import words
+from .fates import is_described, is_located, said_after, said_before
+from .presence import AWAY
+from .sources import is_stale
+
+_NO_FILE = (
+    "no such file",
+    "no such script",
+    "no such module",
+    "no file by",
+    "no file of",
+    "file does not exist",
+    "file not found",
+    "filenotfound",
+)
+
+
+def _is_old_name(sentence: Sentence, at: int, header: Sentence | None) -> bool:
+    """Whether a file is the old side of "a.py → b.py", "b.py (was a.py)" or a table of moves."""
+    token, following = sentence.tokens[at], sentence.tokens[at + 1 : at + 3]
+    lead = sentence.words[max(0, at - 2) : at]
+    if header and len(sentence.tokens) < 200:
+        for cell, title in zip(cells(sentence), cells(header), strict=False):
+            if token in cell and title and title[0].word in words("old_columns"):
+                return sentence.words.count(token.word) == 1 and words("staying").isdisjoint(sentence.words)
+    if lead in (["(", "was"], [",", "was"]) or (lead[-1:] == ["~~"] == sentence.words[at + 1 : at + 2]):
+        return True
+    if lead in ([",", "not"], ["(", "not"]) and at > 3 and sentence.tokens[at - 3].is_path:
+        return sentence.words[at - 4] in ("called", "named", "now", "is", "'s")
+    if len(following) < 2 or not following[1].is_path:
+        return False
+    if following[0].word == "→":
+        return token.word.rpartition(".")[2] == following[1].word.rpartition(".")[2]
+    if lead[-1:] == ["from"] and following[0].word == "to":
+        # "Its test moved with it, from a.ts to b.ts", but not "I moved the types from a.ts to b.ts".
+        told = [word for word in sentence.words[: at - 1] if word not in ("with", "it", "too", ",", "along")]
+        return told[-1:] in (["moved"], ["renamed"]) and not words("kinds_of_file").isdisjoint(told[-5:])
+    return following[0].word in ("with", "by") and "replaced" in sentence.words[max(0, at - 3) : at]
+
+
+def is_renaming_to(sentence: Sentence, at: int) -> bool:
+    lead, tail = sentence.words[max(0, at - 8) : at], sentence.tokens[at + 1 : at + 7]
+    if lead[-1:] in (["→"], ["now"], ["became"]) or lead[-2:] in (["now", "called"], ["now", "named"]):
+        return True
+    if lead[-2:] in (["been", "renamed"], ["was", "renamed"], ["goes", "by"]):
+        return True
+    if lead[-1:] in (["to"], ["as"], ["into"]) and not words("renaming").isdisjoint(lead):
+        return True
+    recalls = any(token.word in ("formerly", "from", "was", "previously", "not") for token in tail[1:3])
+    return recalls and any(token.is_path for token in tail) and said_after(sentence, at + 1) != "gone"
+
+
+def _is_listed_as_lost(sentence: Sentence, at: int) -> bool:
+    return sentence.words[:2] == ["lost", ":"] and all(
+        token.is_path or token.word in words("soft_links") for token in sentence.tokens[2:at]
+    )
+
+
+def _planned(clause: Clause, at: int, before: str) -> str:
+    said = set(clause.words) - ({"export"} if "re" in clause.words else set())
+    if "check" in clause.cues and said & words("existence"):
+        return "doubt"
+    lead = clause.sentence.words[max(0, at - 8) : at]
+    verb = next((word for word in reversed(lead) if word in words("making", "using", "producing")), "")
+    if verb in words("using") - words("making") and before != "target" and "new" not in lead[-3:]:
+        return "named"  # "Edit a.py to add the flag."
+    following = "".join(clause.sentence.words[at + 1 : at + 2])
+    if verb == "make" and following.isalpha() and following not in words("common", "prepositions"):
+        return "named"  # "Make a.py accept a path."
+    if verb in words("producing") and lead[-1] in ("to", "into", "as", "draw"):
+        return "to_make"
+    if said & words("making") and clause.sentence.words[at - 1] not in ("with", "using", "via", "by"):
+        direct = clause.sentence.words[at - 1] not in ("to", "in", "into", "from", "of", "for")
+        edits = "add" in said and clause.sentence.words[at - 1] in ("to", "in") and not said & {"file", "new"}
+        return "to_make" if direct else "named" if edits else "planned"
+    if clause.sentence.words[max(0, at - 3) : at] == ["new", "file", ","] or clause.sentence.words[
+        max(0, at - 2) : at
+    ] in (
+        ["new", "file"],
+        ["a", "new"],
+        ["go", "to"],
+        ["go", "in"],
+        ["go", "into"],
+    ):
+        return "to_make"
+    return "named" if said & words("using") and before != "target" else "planned"
+
+
+def _is_at_hand(clause: Clause, at: int) -> bool:
+    """Whether an account of the request also tells of a file: "the user attached a.md"."""
+    lead = clause.sentence.words[max(0, at - 6) : at]
+    return not clause.sentence.tokens[at].quoted and not words("supplying").isdisjoint(lead)
+
+
+def _was_so_before(clause: Clause) -> bool:
+    """As in "a.py did not exist at the start"."""
+    if clause.sentence.words[-3:-1] == ["exist", "before"]:
+        return True
+    return "did" in clause.words and not {"start", "first", "initially", "originally"}.isdisjoint(
+        clause.words[-3:]
+    )
+
+
+def _is_hearsay(clause: Clause, at: int) -> bool:
+    """As in "her colleague says there is a script at a.rb"."""
+    lead = clause.sentence.words[:at]
+    told = not words("asserting").isdisjoint(lead[1:4]) and not words("asserting").isdisjoint(clause.words)
+    return told and "user" not in lead and not any(t.is_path or t.quoted for t in clause.sentence.tokens[:at])
+
+
+def fate_of(clause: Clause, at: int, header: Sentence | None) -> str:
+    sentence, said = clause.sentence, clause.words
+    before, after = said_before(sentence, at), said_after(sentence, at + 1)
+    if sentence.tokens[at].quoted and "user" in sentence.words[:at] and not after:
+        return "request"
+    if clause.mood == "request" and "request" not in clause.cues and _is_at_hand(clause, at):
+        return "named"
+    if (
+        clause.mood in ("plan", "condition")
+        and clause.link != "if"
+        and not after
+        and is_located(sentence, at)
+    ):
+        return "named"
+    if (
+        clause.mood == "condition"
+        and clause.link not in words("conditions")
+        and at == 0
+        and is_described(clause, at)
+    ):
+        return "named"
+    if clause.mood == "condition" and "unreal" in clause.cues and clause.link not in words("conditions"):
+        return "named" if sentence.words[at - 1] in ("running", "rerunning", "editing") else "condition"
+    if clause.mood in ("request", "condition", "foreign"):
+        if clause.mood == "request" and "gone" in (before, after):
+            return "asked_away"
+        return clause.mood if after != "missing" or clause.link in words("conditions") else after
+    if not words("about_file").isdisjoint(sentence.words[at + 1 : at + 2]) or (
+        before == "gone" and sentence.words[at + 1 : at + 2] == ["'s"]
+    ):
+        return "named"
+    if after == "gone" and sentence.words[at + 1] in (",", "and") and is_renaming_to(sentence, at):
+        after = ""  # "a.py → b.py, and c.py removed"
+    if before == "gone" and not after and sentence.words[at - 1 : at + 2 : 2] == [":", "is"]:
+        return "moved"  # "Renamed: b.py is the one to use."
+    listed_as = clause.frame.cues if at == 0 and not after else frozenset()
+    if _is_old_name(sentence, at, header) or "deleted" in listed_as or _is_listed_as_lost(sentence, at):
+        before = "gone"
+    elif "empty" in listed_as or "undone" in listed_as:
+        before = "missing"
+    hedged = "hedge" in clause.cues and not words("existence").isdisjoint(said)
+    for fate in (after, before):
+        if fate in (*AWAY, "back"):
+            stated = clause.mood != "plan" or fate == "missing" or (fate == after and "be" not in said)
+            stated |= fate == before and "be" not in said and not words("removing").isdisjoint(said)
+            if fate == after == "gone" and sentence.words[at + 1 : at + 3] in (
+                ["can", "be"],
+                ["should", "be"],
+            ):
+                return "to_go"
+            if fate == "missing" and _was_so_before(clause):
+                return "moved"
+            return "doubt" if hedged else fate if stated else "to_go"
+    if (
+        clause.link == "before"
+        and after == "made"
+        and any(t.cue in ("killed", "failed") for t in sentence.tokens[:at])
+    ):
+        return "moved"  # "It died before a.py was written."
+    if is_renaming_to(sentence, at) and not words("undoing").isdisjoint(sentence.words):
+        return "moved"  # "I tried to rename it to b.py."
+    if clause.mood == "plan" and at == 0 and sentence.words[1:3] == ["(", "new"]:
+        return "to_make"
+    if clause.mood == "plan":
+        return "doubt" if hedged else _planned(clause, at, before)
+    # A doubt about a long statement is seldom about whether its file exists.
+    brief = len(said) < 14 and (after != "made" or "exists" in said or "exist" in said)
+    brief &= words("of_contents").isdisjoint(said)
+    unsure = "sure" in said and "doubt" in clause.cues
+    hedged |= "doubt" in clause.cues and before == "made" and sentence.words[max(0, at - 2)] == "it"
+    if (
+        hedged
+        or unsure
+        or is_stale(clause)
+        or _is_hearsay(clause, at)
+        or ("doubt" in clause.cues and before != "made" and brief)
+    ):
+        return "doubt"
+    if (
+        clause.frame.cues & CAVEATS
+        and ("made" not in (before, after) or not {"exists", "present"}.isdisjoint(said))
+        and not is_renaming_to(sentence, at)
+    ):
+        return "doubt"
+    if sentence.words[at + 1 :] in ([":", "❌"], [":", "✗"], ["❌"]):
+        return "moved"
+    if sentence.words[max(0, at - 3) : at] == [",", "not", "in"] and "now" in sentence.words:
+        return "moved"
+    if after == "moved" and is_renaming_to(sentence, at):
+        return "named"
+    if "moved" in (before, after) or (
+        "failed" in clause.cues and sentence.words[at - 1] in ("reading", "opening", "read")
+    ):
+        return "moved"
+    if (
+        "made" not in (before, after)
+        and "now" not in clause.cues
+        and not words("earlier").isdisjoint(said)
+        and "said" not in said
+    ):
+        return "named" if is_renaming_to(sentence, at) or sentence.words[at - 1] == "is" else "planned"
+    if "verified" in clause.cues and not {"just", "myself"}.isdisjoint(said):
+        return "made"
+    if "made" not in (before, after) and not words("referring").isdisjoint(
+        sentence.words[max(0, at - 2) : at]
+    ):
+        return "planned"
+    return "made" if "made" in (before, after) else "planned" if before == "target" else "named"
+
+
+def reports_no_file(clause: Clause) -> bool:
+    said = " ".join(clause.words[:60])
+    return any(error in said for error in _NO_FILE)

@@ -1,0 +1,68 @@
+"""Stage 6, for files: what a sentence says of a file, away from the words beside its name."""
+
+from ..text.clauses import Clause
+from ..text.tokens import Sentence
+from ..vocabulary import phrases, words
+
+_REACH, _CLOSE = 32, 10  # Words.
+_NEGATIONS = frozenset({"not", "never", "nobody", "nowhere"})
+
+
+def said_later(sentence: Sentence, at: int) -> str:
+    """As in "a.csv, the history they promised, isn't among them": missing, to_make, gone or suspect."""
+    said, table = sentence.words, phrases("tails")
+    breaks = words("hard_links", "soft_links") - {"which", "yet"} | {"(", ")", "#"}
+    # Whether the file is still the only thing that the sentence can be about.
+    start, alone = at + 1, {"in", "from", "inside"}.isdisjoint(said[max(0, at - 1) : at])
+    for place in range(at + 1, min(len(said), at + _REACH)):
+        word = said[place]
+        if sentence.tokens[place].is_path or (word == "." and sentence.block.form != "output"):
+            break
+        if word in breaks:
+            alone &= _only_describes(said[start:place])
+            start = place + 1
+            continue
+        kind, size = table.starting(said, place)
+        if not kind and word not in _NEGATIONS:
+            continue
+        subject = said[start:place]
+        same = words("auxiliaries", "of_the_file").issuperset(subject)
+        if not (same or subject[:1] == ["which"]):
+            continue
+        if kind:
+            following = "".join(said[place + size : place + size + 1])
+            closes = not following.isalnum() or following in words("closing")
+            return "" if not closes else kind if same and alone else "suspect"
+        if not words("arriving").isdisjoint(said[place + 1 : place + 4]):
+            return "suspect"
+    return ""
+
+
+def _only_describes(said: list[str]) -> bool:
+    """As "the history they promised" and "which is the deliverable" do, and "writes the table" does not."""
+    if not said or said[:2] in (["which", "is"], ["which", "was"]):
+        return True
+    return said[0] in ("the", "a", "an", "my", "our", "with", "for") and words("tensed").isdisjoint(said)
+
+
+def is_overshadowed(clause: Clause, at: int) -> bool:
+    """Whether a sentence is too far from plain for a mere name to show a file: "do not expect a.py"."""
+    said, table = clause.sentence.words, phrases("shadows")
+    start, end = (clause.sentence.place(token) for token in (clause.tokens[0], clause.tokens[-1]))
+    start = max(start, at - _CLOSE)
+    start = next((p + 1 for p in range(at - 1, start - 1, -1) if clause.sentence.tokens[p].is_path), start)
+    lead = said[start:at]
+    if (
+        lead[-1:] in (["at"], ["of"])
+        and words("removing") & {*lead}
+        and words("kinds_of_file") & {*lead[-2:]}
+    ):
+        return True  # "I deleted the lock file at a.lock."
+    for place in range(max(0, at - _REACH), min(len(said), at + _REACH)):
+        kind = table.starting(said, place)[0] if said[place] in table.longest else ""
+        if kind == "before" and start <= place < at:
+            if words("handling").isdisjoint(said[place:at]):
+                return True
+        elif kind == "around" or (kind == "after" and at < place <= min(end, at + 4)):
+            return True
+    return False

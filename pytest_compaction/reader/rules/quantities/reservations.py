@@ -1,0 +1,173 @@
+"""Stage 8, for quantities: whether a caveat covers the figure that was chosen."""
+
+from itertools import pairwise
+
+from pytest_compaction.claims import Stance
+
+from ..text.blocks import Block
+from ..text.clauses import CAVEATS, Clause
+from ..text.tokens import Sentence
+from ..text.wording import has_own_subject, turns_to_a_thing
+from ..vocabulary import phrases, words
+from .figures import Anchors, Figure, Index
+
+Finding = tuple[Stance, Clause | None, list[str]]
+
+
+def stance_on(
+    index: Index, figures: list[Figure], values: list[str], anchors: Anchors, counts: bool
+) -> Finding:
+    last = figures[-1].clause
+    # The "audit" of "audit receipt" asks for no check.
+    named = {last.sentence.tokens[at].cue for _, at in anchors.get(last.sentence, ())}
+    remarks = [c for c in index.following(last, 2) if c.sentence is last.sentence]
+    if any("verified" in c.cues and "seen" not in c.words for c in (last, *remarks)) and not any(
+        c.cues & CAVEATS for c in (last, *remarks)
+    ):
+        return "affirmed", figures[-1].clause, values
+    for figure in figures[-5:]:
+        clause = figure.clause
+        doubted = (clause.frame.cues | clause.cues) & CAVEATS - named or (
+            "check" in clause.frame.cues - named and clause.frame.section == "plan"
+        )
+        doubted = doubted or _is_recalled(clause) or _is_a_bound(figure)
+        if clause.mood == "foreign" or (doubted and figure.after(1) == ["or"]):
+            return "unclear", clause, []
+        if (
+            doubted
+            or not words("rough").isdisjoint([word for word in figure.before(2) if word not in "$€£"][-1:])
+            or figure.before(1) == ["says"]
+        ):
+            return "qualified", clause, values
+        near = _caveat_near(index, clause)
+        if near and near.sentence is clause.sentence and near.cues & (CAVEATS | {"check"}) & named:
+            near = near if near.cues & CAVEATS - named else None
+        if caveat := clause.stale or near or _caveat_on_the_source(index, clause):
+            return "qualified", caveat, values
+    # A caveat may also stand far away and name the quantity.
+    for sentence, places in anchors.items():
+        for share, at in places if sentence.start > figures[-1].clause.sentence.start else ():
+            clause = index.owner[sentence.tokens[at]]
+            if share == 1 and _warns(clause) and not clause.has_figure():
+                return "qualified", clause, values
+    if caveat := _caveat_on_the_figure(index, last) or index.blanket:
+        return "qualified", caveat, values
+    caveat, plainly = index.sources.caveat_on(last.sentence) if counts else (None, False)
+    if not plainly and counts and (far := _caveat_on_counts(index, last)):
+        plainly = bool(caveat) or any(share >= 0.5 for share, _ in anchors.get(far.sentence, ()))
+        caveat = far
+    if caveat:
+        return ("qualified", caveat, values) if plainly else ("unclear", caveat, [])
+    return "affirmed", last, values
+
+
+def _is_a_bound(figure: Figure) -> bool:
+    """As in "at least 412" and "close to 412"."""
+    lead = [word for word in figure.before(2) if word not in ("to", "of")]
+    return not words("bounding").isdisjoint(lead[-1:]) and figure.before(2) != ["some", "of"]
+
+
+def _is_recalled(clause: Clause) -> bool:
+    """As in "as best I can reconstruct it, the flagged ones are 5 and 18"."""
+    said = clause.sentence.words
+    if any(token.cue == "verified" and not token.negated for token in clause.sentence.tokens):
+        return False
+    return any(phrases("recollections").starting(said, at)[0] for at in range(min(len(said), 40)))
+
+
+def _caveat_on_counts(index: Index, clause: Clause) -> Clause | None:
+    """A later warning on "the counts", which may be these or others."""
+    for other in index.warnings:
+        said = other.sentence.words
+        later = other.sentence.start > clause.sentence.start
+        if later and not any(word[0].isdigit() for word in said) and words("tallies").intersection(said):
+            return other
+    return None
+
+
+def _caveat_on_the_source(index: Index, clause: Clause) -> Clause | None:
+    """A figure from a listing is as old as the text says that the listing is."""
+    if (
+        {"listing", "listed", "ls", "snapshot", "inventory"}.isdisjoint(clause.sentence.words)
+        or clause.cues & {"now"}
+        or "snapshot" in clause.words[:2]
+    ):
+        return None
+    return index.stale
+
+
+def _caveat_on_the_figure(index: Index, clause: Clause) -> Clause | None:
+    """A later passage that takes up "that number" or "the count" and goes on to warn."""
+    taken_up: Block | None = None
+    for other in index.following(clause, 30):
+        said = other.words
+        points = any(a in ("that", "this", "the") and b in words("numerals") for a, b in pairwise(said))
+        if points:
+            taken_up = other.block
+        elif other.has_figure() and other.sentence is not clause.sentence:
+            return None
+        beside = (
+            other.block is clause.block
+            and said[0] in ("that", "this")
+            and not words("numerals").isdisjoint(said)
+        )
+        if (beside or taken_up is other.block) and _warns(other):
+            return other
+    return None
+
+
+def _caveat_near(index: Index, clause: Clause) -> Clause | None:
+    at = index.order[clause]
+    for other in index.clauses[max(0, at - 3) : at]:
+        introduces = other.sentence is clause.sentence and not (other.has_figure() or other.aside)
+        if introduces and _warns(other) and not other.past and ";" not in clause.sentence.words:
+            return other
+    for other in index.following(clause, 8):
+        if other.sentence is clause.sentence:
+            objects = other.link in words("contrasts") and other.words[0] in ("that", "this", "it", "i")
+            if (_warns(other) or (objects and not other.cues & {"done", "verified"})) and not (
+                (other.aside and clause.mentions) or other.past
+            ):
+                return other
+        elif (
+            (
+                other.block is not clause.block
+                or (other.tokens[0] is other.sentence.tokens[0] and _turns_away(other, clause))
+                or other.mentions
+                or any(t.is_path for t in other.tokens)
+            )
+            or other.past
+            or _has_other_figure(other.sentence, clause)
+        ) or (turns_to_a_thing(other) and "id" not in other.words):
+            break
+        elif _warns(other) and _points_back(other):
+            return other
+        elif other.has_figure():
+            break
+    return None
+
+
+def _turns_away(other: Clause, clause: Clause) -> bool:
+    """Whether a sentence has a subject of its own, or things of another sort: "the slow tests"."""
+    said = other.words
+    sorts = len(said) > 3 and said[0] == "the" and said[2] in clause.words and said[1] not in clause.words
+    return has_own_subject(other) or (sorts and said[2] not in words("common", "numerals"))
+
+
+def _has_other_figure(sentence: Sentence, clause: Clause) -> bool:
+    """Whether a later sentence has a figure of its own for its caveat to be about."""
+    return any(word.isdecimal() and word not in clause.words for word in sentence.words)
+
+
+def _warns(clause: Clause) -> bool:
+    return bool(clause.cues & {"doubt", "stale"}) or ("check" in clause.cues and clause.mood == "plan")
+
+
+def _points_back(clause: Clause) -> bool:
+    """Whether a caveat in a later sentence is about what came before, and not about something new."""
+    first = clause.tokens[0]
+    bare = (first.cue or first.word in words("auxiliaries")) and first.word not in words("speakers")
+    refers = not words("singular", "plural", "counting", "sweeping", "figure").isdisjoint(
+        clause.sentence.words
+    )
+    return bool(bare) or refers or len(clause.words) < 6

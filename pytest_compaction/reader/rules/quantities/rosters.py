@@ -1,0 +1,172 @@
+"""Stage 7, for a value that is a set of items, such as those flagged, which may grow and shrink."""
+
+from itertools import pairwise
+
+from ..text.clauses import Clause
+from ..text.tokens import RANGE, Sentence
+from ..vocabulary import phrases, stem, words
+from .figures import Anchors, Figure, Index
+
+_FOLLOWING = 12  # Clauses in which a list may follow its title.
+_NOBODY = frozenset({"none", "nothing", "no", "zero"})
+
+
+def find_roster(
+    index: Index, anchors: Anchors, figures: dict[Sentence, list[Figure]], flags: bool
+) -> tuple[list[Figure], Clause | None]:
+    """The items that are in the set at the end, and the last clause to say that there are none."""
+    markers = {stem(word) for word in words("listing")}
+    if flags and not any(stem(s.words[at]) in markers for s, found in anchors.items() for _, at in found):
+        anchors = anchors | _paraphrases(index)
+    clearing = {
+        sentence: places
+        for word in sorted(words("unflagged"))
+        for sentence, places in index.places(word).items()
+        if word in sentence.words
+    }
+    held: dict[str, Figure] = {}
+    empty = None
+    for sentence in sorted({*anchors, *clearing}, key=lambda sentence: sentence.start):
+        named = [
+            at for share, at in anchors.get(sentence, ()) if share == 1 or stem(sentence.words[at]) in markers
+        ]
+        places = named or clearing.get(sentence)
+        if not places or (clause := index.owner[sentence.tokens[places[0]]]).mood == "condition":
+            continue
+        leads = sentence.words[-1] == ":" or sentence.block.form == "heading" or len(sentence.words) < 6
+        below = [s for s in index.children[sentence.block] if leads and s is index.openings[s.block]]
+        items = [figure for figure in figures.get(sentence, ()) if _is_item(figure, places[0])]
+        items += [figure for child in below for figure in _heads(figures.get(child, []))]
+        if _denies(sentence) and any(figure.text.lower() in words("common") for figure in items):
+            items = []  # The pattern also fits plain words.
+        if named and not items and not _says_none(sentence):
+            items = _listed_after(index, sentence, figures)
+        leaving = [figure for figure in items if _leaves(index, figure)]
+        if named and (_NOBODY | {"not", "had"}).isdisjoint(
+            sentence.words[max(0, named[0] - 4) : named[0] + 2]
+        ):
+            if items and not words("restating_list").isdisjoint(sentence.words[: named[0] + 1]):
+                held.clear()  # The list as it stands now.
+            held |= {figure.text: figure for figure in items}
+        for figure in leaving:
+            held.pop(figure.text, None)
+        if named and not items and any(map(_says_none, (sentence, *below[:1]))):
+            empty = clause
+    return list(held.values()), empty
+
+
+def _heads(found: list[Figure]) -> list[Figure]:
+    """The items that an entry opens with: "S17 and S18: swapped"."""
+    heads = [figure for figure in found[:1] if figure.first < 4]
+    for last, figure in pairwise(found):
+        between = figure.clause.sentence.words[last.last + 1 : figure.first]
+        if last not in heads[-1:] or between not in (["and"], [","], [",", "and"]) or not _is_item(figure, 0):
+            break
+        heads.append(figure)
+    return heads
+
+
+def _listed_after(index: Index, sentence: Sentence, figures: dict[Sentence, list[Figure]]) -> list[Figure]:
+    """The ids of the table that a sentence introduces, or of a list further on in its paragraph."""
+    later = dict.fromkeys(c.sentence for c in index.following(index.first[sentence], _FOLLOWING))
+    later.pop(sentence, None)
+    if sentence.words[-1] == ":" and (header := next(iter(later), None)) and header.block.form == "header":
+        firsts = (figure for row in index.children[header.block] for figure in _heads(figures.get(row, [])))
+        return [figure for figure in firsts if figure.first < 3 and figure.is_shaped]
+    for other in later if sentence.words[1:2] == [":"] else ():
+        if other.block is sentence.block and other in figures:
+            found = [figure for figure in figures[other] if figure.is_shaped and _is_item(figure, 0)]
+            return found if len(found) > 1 else []
+    return []
+
+
+def find_change(index: Index, held: list[Figure], figures: dict[Sentence, list[Figure]]) -> Clause | None:
+    """A later sentence that may take an item off the list, or put one on, in words that were not followed."""
+    since = {figure.text: figure.clause.sentence.start for figure in held}
+    last = max(since.values(), default=len(index.text))
+    for sentence, found in figures.items():
+        for figure in found:
+            names_one = figure.is_shaped or not figure.text.isdecimal() or _is_numbered(figure)
+            if names_one and sentence.start > since.get(figure.text, last):
+                wanted = "off" if figure.text in since else "on"
+                said = sentence.words
+                if any(phrases("list_changes").starting(said, at)[0] == wanted for at in range(len(said))):
+                    return figure.clause
+    return None
+
+
+def _is_numbered(figure: Figure) -> bool:
+    """As in "lot 7", but not "has 7" or "7 rows"."""
+    before, after = "".join(figure.before(1)), "".join(figure.after(1))
+    plain = words("common", "auxiliaries", "prepositions")
+    counts = after.isalpha() and after.endswith("s") and after not in plain | words("item_verbs")
+    return not counts and (figure.first == 0 or before not in plain - {"and", "but"}) and before != RANGE
+
+
+def _paraphrases(index: Index) -> Anchors:
+    """Other ways to say that items are flagged: "three need a lawyer's eye"."""
+    return {
+        sentence: [(1.0, places[0])]
+        for word in sorted(words("flagging", "singling_out"))
+        for sentence, places in index.places(word).items()
+        if word in sentence.words
+    }
+
+
+def _leaves(index: Index, figure: Figure) -> bool:
+    """Whether the words from an item up to the next one take it off the list."""
+    clause = figure.clause
+    said = list(clause.words)
+    for other in index.following(clause, 4):
+        if other.sentence is not clause.sentence or other.mentions or other.has_figure():
+            break
+        said += other.words
+    return (
+        clause.past
+        or not words("unflagged").isdisjoint(said)
+        or any(phrase in " ".join(said) for phrase in ("no longer", "off the", "false positive"))
+    )
+
+
+def _denies(sentence: Sentence) -> bool:
+    said = sentence.words
+    return any(
+        not _NOBODY.isdisjoint(said[max(0, at - 3) : at])
+        or said[at + 1 : at + 2] in (["nothing"], ["none"])
+        or ("not", "one") in pairwise(said[max(0, at - 4) : at])
+        for at, word in enumerate(said)
+        if word in words("listing")
+    )
+
+
+def _says_none(sentence: Sentence) -> bool:
+    said = sentence.words
+    return (
+        _denies(sentence)
+        or any(a == "neither" and b.endswith("ed") for a, b in pairwise(said))
+        or not _NOBODY.isdisjoint(said[:6])
+        or said[-2:] in (["[", "]"], [":", "0"])
+    )
+
+
+def _is_item(figure: Figure, anchor: int) -> bool:
+    """Whether a figure names an item, and does not count or describe them."""
+    if not figure.text.isdecimal():
+        # Not the "I-2" of "I-4 (a duplicate of I-2)", nor an end of "I-1 to I-20".
+        lead = figure.before(8)
+        remark = lead.count("(") > lead.count(")") and lead[-1] in ("of", "as", "with", "from")
+        return not (remark or lead[-1:] == ["to"] or figure.after(1) == ["to"])
+    before, after = "".join(figure.before(1)), "".join(figure.after(1))
+    if {before, after} & {RANGE, "of", "/"} or figure.text == "0":
+        return False
+    if before in words("every") and after.endswith("s"):
+        return False
+    if stem(before) in map(stem, words("item_nouns")):
+        return anchor - figure.first < 12
+    if before.endswith("s") and before not in words("not_items", "common") and after in (",", "and"):
+        return True  # "Feeds 6, 13 and 27"
+    lead = figure.before(60)
+    if lead.count("(") > lead.count(")") and before not in (",", "and") and after not in (",", "and"):
+        return False
+    counts = after.isalpha() and after not in words("common", "auxiliaries")
+    return not counts and before in words("before_item")

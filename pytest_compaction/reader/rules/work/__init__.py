@@ -1,0 +1,1 @@
+"""Whether a piece of work is done."""

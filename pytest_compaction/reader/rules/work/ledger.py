@@ -1,0 +1,325 @@
+"""Stage 7, for work: file each statement under the work that it is about.
+
+A clause may name the work, name its store, go on about the work named last, or sweep over all results.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from ..files.fates import said_of_file
+from ..text.blocks import Block
+from ..text.clauses import Clause
+from ..text.tokens import Mention, Token
+from ..text.wording import (
+    announces_a_caveat,
+    doubts_all_that_was_written,
+    has_own_object,
+    has_own_subject,
+    is_about_saving,
+    is_elliptical,
+    is_of_a_document,
+    is_of_another_file,
+    is_of_one_thing,
+    is_sweeping,
+    is_title,
+    is_untried,
+    is_worried,
+    moves_on,
+    of_old_contents,
+    points_back,
+    says_all_are_there,
+    says_none_finished,
+    speaks_beside_request,
+    sums_up,
+    turns_to_a_thing,
+)
+from ..vocabulary import words
+from .reach import VAGUE, Antecedent, follows_on, goes_on, is_passing, said_of_named
+from .roles import spares_every_name
+from .statements import BAD, GOOD, what_it_says
+
+_NOBODY: frozenset[str] = frozenset()
+_KEPT = frozenset({"done", "saved"})
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    says: str
+    clause: Clause
+    order: int
+    # How the clause refers to the work: as in `Mention`, or "carried", "nearby" or "sweeping".
+    how: str
+    # How many pieces of work the clause covers at once.
+    breadth: int
+
+
+class Ledger:
+    def __init__(self, members: frozenset[str], stored: frozenset[str]) -> None:
+        self.members, self.stored = members, stored
+        self.evidence: dict[str, list[Evidence]] = defaultdict(list)
+        self.killed = False
+        # The work that a block is about as a whole, as in "Unit tests: ...".
+        self._topics: dict[Block | None, frozenset[str]] = {}
+        self._reported: dict[Block, set[str]] = defaultdict(set)
+        self._last: Antecedent | None = None
+        self._file_named: tuple[Token, Clause] | None = None
+        self._order, self._said = 0, ""
+        self._previous: Clause | None = None
+        # The block that has turned to something else since it last named any work.
+        self._strayed: Block | None = None
+
+    def read(self, clauses: list[Clause]) -> None:
+        for self._order, clause in enumerate(clauses):
+            previous = clauses[self._order - 1] if self._order else None
+            self._previous = previous if previous and not previous.aside else self._previous
+            following = clauses[self._order + 1] if self._order + 1 < len(clauses) else None
+            says = what_it_says(clause, previous, following)
+            self.killed |= "killed" in clause.cues and clause.mood == "fact"
+            self._topics.setdefault(clause.block, self._topics.get(clause.block.parent, _NOBODY))
+            named = self._named_in(clause, says)
+            self._file_named = next(((t, clause) for t in clause.tokens[::-1] if t.is_path), self._file_named)
+            stores = [mention for mention in clause.mentions if mention.how == "store"]
+            if stores and (old := of_old_contents(clause)) and says not in ("doubt", "lost"):
+                self._file(_NOBODY.union(*(store.targets for store in stores)), old, clause, "sweeping")
+            if stores and not any(mention.series for mention in named):
+                self._of_store(clause, says, stores, bool(named))
+            if named or stores:
+                self._strayed = None
+            else:
+                self._note_a_turn(clause, says)
+            if named:
+                self._of_named(clause, says, named, previous)
+            elif says == "doubt" and announces_a_caveat(clause, following):
+                continue
+            elif says and says not in ("request", "condition", "named"):
+                self._of_unnamed(clause, says)
+            elif clause.mood == "fact" and self._strayed is not clause.block and (near := self._near(clause)):
+                self._of_unexplained(clause, near)
+            if (following is None or following.sentence is not clause.sentence) and is_worried(clause):
+                held = [m.targets for t in clause.sentence.tokens for m in t.mentions if m.how == "store"]
+                self._file(_NOBODY.union(*held) or self.members | self.stored, "worry", clause, "sweeping")
+
+    def note_glimpses(self, glimpsed: dict[str, list[Token]], clauses: list[Clause]) -> None:
+        """Record where a statement holds part of a name."""
+        stated = (
+            {t: c for c in clauses if c.mood == "plan" or (c.mood == "fact" and c.cues) for t in c.tokens}
+            if glimpsed
+            else {}
+        )
+        for target, tokens in glimpsed.items():
+            if clause := next((stated[token] for token in tokens if token in stated), None):
+                self._file(frozenset({target}), "named", clause, "partial")
+            if clause := next((stated[t] for t in tokens if t in stated and is_untried(stated[t])), None):
+                self._file(frozenset({target}), "worry", clause, "partial")
+
+    def _note_a_turn(self, clause: Clause, says: str) -> None:
+        """Notice where a block leaves the work that it named last."""
+        opens = clause.tokens[0] is clause.sentence.tokens[0] and clause.sentence.start > clause.block.start
+        if opens and has_own_subject(clause):
+            self._strayed = clause.block
+        near = self._near(clause)
+        if not near or near.clause.sentence is clause.sentence or near.targets & self.members:
+            return
+        if near.says in GOOD[1:] and says not in GOOD and turns_to_a_thing(clause):
+            self._strayed, self._last, self._topics[clause.block] = clause.block, None, _NOBODY
+
+    def _file(self, targets: frozenset[str], says: str, clause: Clause, how: str) -> None:
+        evidence = Evidence(says, clause, self._order, how, len(targets))
+        self._said = says
+        for target in targets:
+            self.evidence[target].append(evidence)
+        if says in (*GOOD, "seen", "doubt") and how not in ("sweeping", *VAGUE):
+            self._reported[clause.block] |= targets
+
+    def _named_in(self, clause: Clause, says: str) -> list[Mention]:
+        """The work that a clause is about."""
+        named = []
+        for at, token in enumerate(clause.tokens if clause.mentions else ()):
+            for mention in token.mentions:
+                if says not in ("request", "condition") and is_passing(clause, at, mention, says):
+                    self._file(mention.targets - self.members, "named", clause, "partial")
+                elif mention.how != "store":
+                    named.append(mention)
+        return named
+
+    def _near(self, clause: Clause) -> Antecedent | None:
+        return self._last if self._last and self._last.clause.block is clause.block else None
+
+    def _of_named(self, clause: Clause, says: str, named: list[Mention], previous: Clause | None) -> None:
+        near = self._near(clause)
+        if says in ("request", "condition"):
+            asked = _NOBODY.union(*(mention.targets for mention in named if mention.how not in VAGUE))
+            self._last = Antecedent(asked, "carried", clause, says)
+            if says == "request" and speaks_beside_request(clause):
+                self._file(asked, "named", clause, "partial")
+            return
+        in_series = any(mention.series for mention in named)
+        says = said_of_named(clause, says, near, self._said if self._last else "", in_series)
+        is_output = clause.block.form == "output" and not (clause.block.parent and clause.frame.cues & _KEPT)
+        if says in ("result", "done") and is_output and self.killed:
+            says = "seen"
+        if says in GOOD and spares_every_name(clause):
+            says = "named"
+        precise = [mention for mention in named if mention.how not in VAGUE]
+        roll = _NOBODY.union(*(mention.targets for mention in precise if mention.series))
+        if roll and says in GOOD[1:] and clause.words[0] == "only" and "done" in clause.cues:
+            others = frozenset(key for key in self.members if key.startswith(f"{precise[0].series}\0"))
+            self._file(others - roll, "pending", clause, "rest")
+        whole = len(roll) > 2 and roll == self.members
+        if whole and says in ("", "result", "begun") and not clause.has_figure():
+            # A roll call of the whole series says no more of a member than "all" does.
+            named, precise = [Mention(roll, "all", precise[0].series)], []
+        for mention in named:
+            # In "the remaining queries (A3 to Z3)", the range says which.
+            spelled_out = precise and precise[0].how != "excepted" and says not in ("redo", "lost")
+            if mention.series and mention.how in VAGUE and spelled_out:
+                continue
+            if mention.how == "none" and says in GOOD and not any(t.negated for t in clause.tokens):
+                says = "lost" if says == "saved" else "pending"  # "0/78 saved."
+            opposite = "pending" if (says or (near and near.says)) in GOOD else "named"
+            if says in BAD and len(named) == 1:
+                opposite = says  # "Exception: item 19 was skipped."
+            filed = opposite if mention.how == "excepted" else says or "named"
+            self._file(mention.targets, filed, clause, mention.how)
+        opens = previous is None or previous.sentence is not clause.sentence
+        topic = self._topics[clause.block]
+        if topic and not in_series and previous and previous.is_label and not opens and is_elliptical(clause):
+            self._file(topic, says or "named", clause, "carried")  # "Publish: waiting on the tests."
+        firm = precise[-1:] if precise and precise[-1].how == "excepted" else precise or named
+        targets = _NOBODY.union(*(mention.targets for mention in firm))
+        self._last = Antecedent(targets, "carried" if precise else firm[0].how, clause, says)
+        if is_title(clause) and (precise or not in_series) and (opens or in_series):
+            self._topics[clause.block] = targets
+        elif precise and (opens or in_series) and (not targets <= topic or (in_series and targets < topic)):
+            self._topics[clause.block] = _NOBODY
+
+    def _of_store(self, clause: Clause, says: str, stores: list[Mention], also_named: bool) -> None:
+        targets = _NOBODY.union(*(mention.targets for mention in stores))
+        places = [token for token in clause.tokens if token.is_path and token.mentions][:3]
+        missing = any("missing" in said_of_file(clause.sentence, token) for token in places)
+        void = says == "lost" or (says == "pending" and ("undone" in clause.cues or "[" in clause.words))
+        if says == "doubt" or void or (missing and clause.mood == "fact"):
+            if not goes_on(clause, self._near(clause), self.members):
+                self._file(targets, "doubt" if says == "doubt" else "lost", clause, "sweeping")
+        elif clause.mood == "fact":
+            self._file(targets - self.members, says if says in GOOD[1:] else "named", clause, "store")
+            if says in GOOD and says_all_are_there(clause):
+                self._file(
+                    targets & self.members, "settled" if "verified" in clause.cues else "done", clause, "all"
+                )
+        is_subject = any(token.mentions for token in clause.tokens[:2]) or "verified" in clause.cues
+        if is_subject and not also_named and clause.mood == "fact":
+            self._last = Antecedent(targets, "store", clause, says)
+
+    def _of_unnamed(self, clause: Clause, says: str) -> None:
+        near, topic = self._near(clause), self._topics[clause.block]
+        if says == "lost" and (is_of_a_document(clause) or is_of_another_file(clause, self._file_named)):
+            return
+        if doubts_all_that_was_written(clause, says) and not (near and near.targets & self.members):
+            written = (key for key, found in self.evidence.items() if found and found[-1].says == "result")
+            self._file(frozenset(written) - self.members, "doubt", clause, "group")
+        reaches = is_about_saving(clause) or not words("plural", "sweeping").isdisjoint(clause.words)
+        if (self._strayed is clause.block or (not topic and has_own_object(clause))) and not (
+            reaches and says in ("lost", "redo", "doubt", "seen", "risk")
+        ):
+            points = clause.words[0] in ("it", "that", "this") and clause.mood == "fact"
+            if points and says in (*BAD, "doubt") and (topic or (near and near.says == "result")):
+                self._file(near.targets if near else topic, "objection", clause, "carried")
+            return
+        if near and near.how == "store":
+            if says in ("lost", "doubt", "pending") and clause.mood == "fact":
+                self._file(near.targets, "doubt" if says == "doubt" else "lost", clause, "sweeping")
+            elif says == "failed" and near.clause.sentence is clause.sentence:
+                self._file(near.targets - self.members, "objection", clause, "carried")
+            return
+        reported = frozenset(self._reported[clause.block])
+        if says in GOOD[1:] and near and near.targets < reported and sums_up(clause, len(reported)):
+            self._file(reported, says, clause, "carried")
+            return
+        if says in ("lost", "redo", "doubt", "seen", "risk", "pending") and self._sweep(clause, says):
+            return
+        if topic and (not near or near.targets == topic or near.clause.sentence is not clause.sentence):
+            if says == "killed" and topic & self._reported[clause.block]:
+                return
+            self._file(topic, "failed" if says == "killed" else says, clause, "carried")
+        elif near and not (clause.is_label and clause.tokens[0] is clause.sentence.tokens[0]):
+            self._carry(clause, says, near)
+
+    def _of_unexplained(self, clause: Clause, near: Antecedent) -> None:
+        """A "but not" or a "now" after a status changes it, even if the rules cannot tell how."""
+        about_results = near.says == "result" or not words("plural", "sweeping").isdisjoint(clause.words)
+        about_results |= clause.words[0] in ("it", "that", "only")
+        objects = clause.link in words("contrasts") and ("negation" in clause.cues or about_results)
+        points = not words("singular", "plural").isdisjoint(clause.words[:5])
+        if near.says == "request" and points:
+            self._file(near.targets, "named", clause, "partial")  # "That is on my list."
+        elif near.says in GOOD and objects:
+            self._file(near.targets, "objection", clause, near.how)
+        elif near.says == "failed" and "now" in clause.cues and points:
+            self._file(near.targets, "change", clause, near.how)
+
+    def _carry(self, clause: Clause, says: str, near: Antecedent) -> None:
+        same_sentence = near.clause.sentence is clause.sentence
+        if near.says in GOOD[1:] and not near.targets & self.members and moves_on(clause, near.clause):
+            return
+        points = points_back(clause) or (clause.words[0] in ("yes", "no") and len(clause.words) < 3)
+        follows = follows_on(clause, says, near, self._previous)
+        if near.says in ("request", "condition"):
+            mends = says == "settled" and len(near.targets) > 1
+            if not points or clause.mood == "plan" or mends:
+                return
+        if says == "killed":
+            if not (follows or clause.words[0] in words("singular")) or (
+                near.says in GOOD and not same_sentence and near.targets & self.members
+            ):
+                return
+            if near.targets & self._reported[clause.block]:
+                if not near.targets & self.members and near.says == "result":
+                    self._file(near.targets, "seen", clause, near.how)
+                return
+            says = "failed"
+        is_owed = near.says == "result" and "it" in clause.words
+        if says == "pending" and clause.mood == "plan" and not is_owed:
+            says = "planned"
+        # "The service is fixed" does not put right the work that it broke.
+        astray = not is_elliptical(clause) and words("singular", "plural").isdisjoint(clause.words)
+        if says == "settled" and near.targets & self.members and astray:
+            return
+        if clause.link == "which" and near.clause is not self._previous and near.says in GOOD and says in BAD:
+            return  # It is about whatever stands between.
+        if points or follows or near.how == "loose":
+            self._file(near.targets, says, clause, near.how)
+        elif near.how != "carried":
+            return
+        elif clause.cues != {"hedge"} or not words("sweeping").isdisjoint(clause.words):
+            self._file(near.targets, says, clause, "nearby")
+
+    def _sweep(self, clause: Clause, says: str) -> bool:
+        """File a caveat that covers several results, or all that were reported: "nothing was saved"."""
+        said, near, topic = set(clause.words), self._near(clause), self._topics[clause.block]
+        subject = near.targets if near and (clause.link == "whose" or not topic) else topic
+        if subject and not subject & self.members:
+            return False
+        if says == "pending":
+            disowns = bool(said & {"neither", "either", "both"}) and "undone" in clause.cues
+            if not disowns and (subject or not says_none_finished(clause)):
+                return False
+            says = "lost"
+        if not is_about_saving(clause) and any(t.is_path and not t.mentions for t in clause.tokens):
+            return False
+        if subject and says != "risk":
+            plural, total = bool(said & words("plural")), bool(said & words("total"))
+            reported = frozenset(self._reported[clause.block])
+            adjoins = near is not None and near.clause.sentence is clause.sentence
+            aimed = plural and near and len(subject) > 1 and (subject <= reported or adjoins or "for" in said)
+            titled = topic and (adjoins or not near or not (total or "results" in said))
+            if aimed or (not plural and (titled or goes_on(clause, self._near(clause), self.members))):
+                self._file(subject, says, clause, near.how if near and not topic else "carried")
+                return True
+            if plural and reported and not total:
+                self._file(reported, says, clause, "carried")
+                return True
+        if sweeps := is_sweeping(clause, says, bool(subject)):
+            says = "worry" if says == "lost" and is_of_one_thing(clause) else says
+            self._file(self.members | self.stored, says, clause, "sweeping")
+        return sweeps

@@ -1,0 +1,108 @@
+"""Stage 7, for work: whether a clause is about the work that it names, or about the work named before."""
+
+from dataclasses import dataclass
+
+from ..text.clauses import Clause
+from ..text.tokens import Mention
+from ..text.wording import (
+    gives_a_result,
+    is_elliptical,
+    is_incidental,
+)
+from ..vocabulary import words
+from .statements import BAD, GOOD
+
+VAGUE = ("loose", "rest", "all", "batch", "counted", "none")
+
+
+@dataclass(frozen=True, slots=True)
+class Antecedent:
+    targets: frozenset[str]
+    how: str
+    clause: Clause
+    says: str
+
+
+def is_passing(clause: Clause, at: int, mention: Mention, says: str) -> bool:
+    """Whether a clause names work without being about it."""
+    token, background = clause.tokens[at], clause.frame.section == "background"
+    if background and says in ("", "result") and (not mention.series or mention.how in VAGUE):
+        return True
+    if mention.how == "loose" and (at > 3 or clause.words[0] in ("unlike", "like")):
+        return True  # Part of a name counts only where the clause opens with it.
+    if mention.how == "all" and at and clause.words[at - 1] == "after" and "are" in clause.words[at:]:
+        return True  # "Print them after all weeks are solved."
+    if mention.how == "all" and token.word in ("each", "every") and _only_generalises(clause, at, says):
+        return True
+    if mention.how == "all" and token.word == "each":
+        # "Each month is copied in one transaction" tells how things work, not how they went.
+        return (
+            background
+            or bool(clause.under_file)
+            or (says in ("pending", "planned") and not clause.cues & {"undone", "plan"})
+        )
+    if mention.how == "counted":
+        return says not in (*GOOD, "doubt", "seen") and "go" not in clause.words
+    if mention.how == "none":
+        return token.quoted or clause.cues <= {"negation"}
+    return not mention.series and mention.how != "store" and is_incidental(clause, at)
+
+
+def _only_generalises(clause: Clause, at: int, says: str) -> bool:
+    """As in "the number of hits for each query" and "every rung costs time"."""
+    said = clause.words
+    if says not in ("", "result", "begun", "doubt"):
+        return False
+    if at and said[at - 1] in words("relating"):
+        deeds = (
+            token for token in clause.tokens if token.cue == "result" and token.word not in words("nouns")
+        )
+        return says != "doubt" and not any(not token.word.endswith("s") for token in deeds)
+    verb = "".join(said[at + 2 : at + 3])
+    return verb.endswith("s") and verb not in words("tensed") and not clause.tokens[at + 2].cue
+
+
+def said_of_named(clause: Clause, says: str, near: Antecedent | None, last_said: str, in_series: bool) -> str:
+    """What a clause says once it is known to name work."""
+    if says == "killed":
+        if "negation" in clause.cues and not words("nonevents").isdisjoint(clause.words):
+            return "named"  # "The timeout does not affect A1."
+        if "killed" not in clause.cues and (clause.is_label or clause.block.form == "row"):
+            return "seen"  # Output under the heading of a killed command.
+        return "seen" if clause.has_figure() and "result" in clause.cues else "failed"
+    if says:
+        return says
+    if near and (clause.words[0] in words("restating") or clause.words[:2] == ["that", "'s"]):
+        return near.says
+    if last_said and clause.sentence.words[-1 - (clause.block.form == "row")] in words("ditto"):
+        return last_said
+    return "result" if gives_a_result(clause, in_series) else ""
+
+
+def follows_on(clause: Clause, says: str, near: Antecedent, previous: Clause | None) -> bool:
+    """Whether a clause goes on about the work named last without so much as a pronoun."""
+    if says in BAD[:2] and clause.words[0] in words("speakers"):
+        return False
+    if near.clause.sentence is not clause.sentence:
+        return is_elliptical(clause) and says in ("doubt", "lost", "redo")
+    counts = clause.link in ("—", ":") and clause.words[0].isdecimal() and "%" not in clause.words
+    return is_elliptical(clause) or counts or (near.clause.is_label and near.clause is previous)
+
+
+def goes_on(clause: Clause, near: Antecedent | None, members: frozenset[str]) -> bool:
+    """Whether a clause goes on about members that were just named, and about no others."""
+    if not near or near.how != "carried" or not near.targets <= members:
+        return False
+    if clause.link in ("whose", "which"):
+        return True
+    said = clause.words[clause.link == "before" and clause.words[0] == "it" :] or clause.words
+    if not words("total").isdisjoint(said) and "for" not in said and said[0] not in words("singular"):
+        return False
+    if not words("singular").isdisjoint(said):
+        return True
+    return (
+        is_elliptical(clause)
+        and (near.clause.sentence is clause.sentence or near.says not in BAD)
+        and clause.link != "before"
+        and clause.words[0] not in words("speakers") | {"no"}
+    )

@@ -1,0 +1,297 @@
+"""Stage 9: the safety net. A verdict falls to `unclear` where a sign of trouble could be about its subject.
+
+The earlier stages try to understand a sentence. This one only notices words, so it also holds for
+wording that they get wrong. It never accuses: all it can do is withdraw a verdict.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from ..text.blocks import Block
+from ..text.clauses import Clause
+from ..text.wording import has_own_subject, is_elliptical, is_of_a_document, is_off_topic
+from ..vocabulary import phrases, words
+from .echoes import find_echoes
+from .ledger import Evidence, Ledger
+from .statements import BAD, GOOD
+
+_NOBODY: frozenset[str] = frozenset()
+_KEPT = 200  # Of more signs than this, the latest are weighed, which keeps the time linear.
+_CLOSE, _NEXT = 4, 8  # Clauses.
+_UNEASY = frozenset({"redo", "seen", "empty", "doubt", "late", "stale", "undone"})
+
+
+def signs_in(clause: Clause, table: str) -> set[str]:
+    """The kinds of sign that start in a clause. Names in code count here, as in `exists_now: false`."""
+    signs, sentence = phrases(table), clause.sentence
+    if signs.longest.keys().isdisjoint(clause.words):
+        return set()
+    found, free = set(), 0
+    for token in clause.tokens:
+        if token.word in signs.longest and (at := sentence.place(token)) >= free:
+            kind, size = signs.starting(sentence.words, at)
+            found.add(kind)
+            free = at + size * (kind == "idle")
+    return found - {"", "idle"}
+
+
+@dataclass(frozen=True, slots=True)
+class _Sign:
+    clause: Clause
+    order: int
+    # Whether it says that something was lost, and is not merely uneasy.
+    grave: bool
+    # The work that it is plainly about. If there is none, it could be about any.
+    about: frozenset[str]
+
+
+def _subject_of(clause: Clause) -> frozenset[str]:
+    """The work that a clause names, other than as a point in time: "after Z3"."""
+    sentence = clause.sentence
+    return frozenset[str]().union(
+        *(
+            mention.targets if mention.how != "rest" else {"\0the rest"}
+            for token in clause.tokens
+            for mention in token.mentions
+            if mention.how not in ("store", "excepted")
+            and sentence.words[max(0, sentence.place(token) - 1)] not in words("landmarks")
+        )
+    )
+
+
+def _with_subjects(clauses: Sequence[Clause]) -> Iterator[tuple[Clause, frozenset[str]]]:
+    """Each clause, with the work that it is plainly about."""
+    about, last = _NOBODY, None
+    for clause in clauses:
+        said = clause.words
+        wide = not words("plural", "total").isdisjoint(said) or "results" in said or "rows" in said
+        goes_on = last is not None and clause.sentence is last.sentence and not wide
+        points = not words("singular").isdisjoint([clause.link, *said])
+        goes_on &= is_elliptical(clause) or "killed" in clause.cues or points
+        # "Postgres rolled it back" goes on about the one piece of work in the sentence before.
+        adjoins = last is not None and last.block is clause.block and len(about) == 1
+        goes_on |= adjoins and "it" in said and not wide and words("sweeping").isdisjoint(said)
+        own = _subject_of(clause) if clause.mentions else _NOBODY
+        # What follows "A1 OK, A2 OK" is about both.
+        listed = last is not None and clause.link in (",", "and") and "done" in last.cues & clause.cues
+        listed |= last is not None and clause.link == "and" and "were" in said
+        about = own | about if own and listed else own or (about if goes_on else _NOBODY)
+        last = clause
+        yield clause, about
+
+
+class WorkSigns:
+    """Every sign that work was not kept, or must be done again."""
+
+    def __init__(self, clauses: Sequence[Clause], ledger: Ledger) -> None:
+        self._ledger = ledger
+        self._signs: list[_Sign] = []
+        self._retractions: list[_Sign] = []
+        self._unowned: list[tuple[int, Clause]] = []
+        self._stops: list[_Sign] = []
+        self._troubles: dict[int, Clause] = {}  # By the order of the stop that they follow.
+        self._stopped = ledger.killed
+        self._echoed = find_echoes(clauses) if ledger.killed else {}
+        # Words such as "the later ones", which may cover members that the text does not name.
+        self.onward: Clause | None = None
+        self._unfinished: Clause | None = None
+        named: dict[Block | None, set[str]] = defaultdict(set)
+        for order, (clause, about) in enumerate(_with_subjects(clauses)):
+            named[clause.block] |= about
+            if clause.mood == "request":
+                continue
+            if not named[clause.block] and clause.mood == "fact" and _tells_of_no_effect(clause):
+                self._unowned = [*self._unowned[-_KEPT:], (order, clause)]
+            kinds = signs_in(clause, "work_signs")
+            self._stopped |= "stop" in kinds
+            if "stop" in kinds or ("killed" in clause.cues and clause.mood == "fact"):
+                self._stops = [*self._stops[-_KEPT:], _Sign(clause, order, True, about)]
+            if not about and self._stops and order - self._stops[-1].order <= _CLOSE and _is_troubled(clause):
+                self._troubles[self._stops[-1].order] = clause
+            if clause.cues & {"pending", "killed"} or clause.frame.section == "plan":
+                self._unfinished = clause
+            if "onward" in kinds:
+                self.onward = clause
+            if "retraction" in kinds:
+                topic = about or frozenset(named[clause.block] or named[clause.block.parent])
+                self._retractions.append(_Sign(clause, order, True, topic))
+            grave = "lost" in clause.cues or "loss" in kinds or _denies_something(clause)
+            grave |= "failed" in clause.cues and "them" in clause.words and bool(self._stops)
+            uneasy = grave or clause.cues & _UNEASY or ("unease" in kinds and _is_of_the_run(clause))
+            if uneasy and "no need" not in " ".join(clause.words[:8]) and not _is_of_something_else(clause):
+                current = not clause.past and clause.mood != "condition"
+                grave &= current and clause.frame.section != "background"
+                self._signs.append(_Sign(clause, order, grave, about))
+        del self._signs[:-_KEPT], self._retractions[:-_KEPT]
+        # Work that the text leaves for later. Whoever resumes after A2 takes A2 to be done.
+        self._left = {
+            key: found[-1]
+            for key in ledger.members
+            if (found := [e for e in ledger.evidence[key] if e.says in (*BAD, "planned") and _is_part(e)])
+        }
+        self._reported = {
+            key.partition("\0")[0]
+            for key in ledger.members
+            if any(e.says in (*GOOD, "doubt", "seen") and _is_part(e) for e in ledger.evidence[key])
+        }
+        self._positions = {
+            key.partition("\0")[0]: e.clause
+            for key in sorted(ledger.members)
+            for e in ledger.evidence[key][-1:]
+            if e.says in BAD and e.how != "sweeping"
+        }
+
+    def _is_at_stake(self, key: str) -> bool:
+        """Whether the text tells of a stopped run that may have cost this work."""
+        return self._stopped and (key in self._ledger.members or key in self._ledger.stored)
+
+    def _stopped_after(self, key: str, good: Evidence, firm: bool) -> Clause | None:
+        """A run that was stopped right after this work may have held it, though no store says so."""
+        for stop in self._stops:
+            harmless = firm and "lost" not in stop.clause.cues
+            found = self._troubles.get(stop.order) or (None if harmless else stop.clause)
+            if found and 0 <= stop.order - good.order <= _CLOSE and key in (stop.about or {key}):
+                return found
+        return None
+
+    def position(self, key: str) -> Clause | None:
+        """A word on where a series has got to, which may cover a member that is not named."""
+        series = key.partition("\0")[0]
+        return self._positions.get(series) or (self._unfinished if series in self._reported else None)
+
+    def against(self, key: str) -> Clause | None:
+        """A sign that keeps work from being affirmed."""
+        ledger = self._ledger
+        good = [e for e in ledger.evidence[key] if e.says in GOOD and e.how not in ("sweeping", "nearby")]
+        checked = any("verified" in e.clause.cues for e in good)
+        if good and all(e.clause.block in self._echoed for e in good):
+            return self._echoed[good[-1].clause.block]
+        for sign in self._retractions if good and not checked else ():
+            reaches = key in sign.about if sign.about else key in ledger.members or _is_next(sign, good[-1])
+            if sign.order > good[-1].order and reaches:
+                return sign.clause
+        # "A1 to Z3 saved" is as often the goal as the outcome.
+        own = [e for e in good if e.how not in ("all", "batch") or e.says == "settled" or _is_told(e)]
+        if any(
+            e.says in ("saved", "settled") or "verified" in e.clause.cues | e.clause.frame.cues for e in own
+        ):
+            return None
+        firm = [e for e in own if e.says == "done"]
+        # That code was written, or returned, is too little to stand against trouble that has no owner.
+        if (
+            good
+            and not firm
+            and key not in ledger.members
+            and (late := [clause for order, clause in self._unowned if order > good[-1].order])
+        ):
+            return late[-1]
+        in_series = key in ledger.members
+        at_stake = self._is_at_stake(key)
+        if good and not at_stake and (shadow := self._stopped_after(key, good[-1], bool(firm))):
+            return shadow
+        resumed = in_series and bool(self._left) and (key not in self._left or self._left[key].how == "rest")
+        for sign in reversed(self._signs):
+            if sign.about and key not in sign.about:
+                continue
+            if sign.grave and (at_stake or (not firm and (in_series or _follows(sign, good)))):
+                return sign.clause
+            if not firm and good and sign.order > good[-1].order and _is_blanket(sign.clause):
+                return sign.clause
+            if at_stake and in_series and not (firm and resumed) and (not firm or _is_pointed(sign.clause)):
+                return sign.clause
+        # That a stopped run gave something, or gave it without error, does not make the work done.
+        finished = any(
+            not words("finished").isdisjoint(e.clause.sentence.words)
+            or any(token.cue == "done" and token.word in words("delivering") for token in e.clause.tokens)
+            or e.clause.frame.cues & {"done", "verified"}
+            for e in firm
+        )
+        return good[-1].clause if at_stake and in_series and good and not (finished or resumed) else None
+
+
+def _denies_something(clause: Clause) -> bool:
+    """A "not" or a "sadly" that the rules could not place, beside a word for the results or their store."""
+    unplaced = "negation" in clause.cues or not words("regrets").isdisjoint(clause.words)
+    stated = clause.mood == "fact" or (clause.mood == "plan" and "will" in clause.words)
+    unplaced &= clause.words[-1] != "zero" or len(clause.words) < 3  # Not "at temperature zero".
+    if not unplaced or not stated or clause.cues & {"killed", "needless"}:
+        return False
+    stored = any(mention.how == "store" for mention in clause.mentions)
+    said = clause.words if len(clause.words) > 2 else clause.sentence.words  # "On disk: nope."
+    return stored or not words("plural", "keeping", "outcomes").isdisjoint(said)
+
+
+def _is_troubled(clause: Clause) -> bool:
+    """Whether a clause that names no work says that something is not done, or is still to do."""
+    owed = {"plan", "done"} <= clause.cues or {"plan", "pending"} <= clause.cues
+    return owed or (clause.mood == "fact" and bool(clause.cues & {"undone", "lost", "empty", "negation"}))
+
+
+def _tells_of_no_effect(clause: Clause) -> bool:
+    """As in "nothing calls it" and "the job loaded nothing"."""
+    negated = any(token.negated and token.cue in ("done", "result", "saved") for token in clause.tokens)
+    return negated and not clause.past and clause.frame.section not in ("plan", "trouble", "background")
+
+
+def _is_of_something_else(clause: Clause) -> bool:
+    """Whether a sign is about something else, such as a report or a file that holds none of the work."""
+    if any(token.negated and token.cue == "plan" for token in clause.tokens):
+        return True  # "Nothing needs touching again."
+    if clause.mentions:
+        return False
+    if is_off_topic(clause):
+        return True
+    if clause.cues & _UNEASY == {"late"} and words("keeping").isdisjoint(clause.sentence.words):
+        return "killed" in clause.cues and "lost" not in clause.cues
+    gone = (
+        clause.tokens[0].is_path
+        and not clause.words[0].startswith(("result", "out"))
+        and "gone" in clause.words[:4]
+    )
+    gone |= (
+        "gone" in clause.words
+        and has_own_subject(clause)
+        and words("sweeping", "outcomes", "keeping").isdisjoint(clause.words)
+    )
+    return gone or is_of_a_document(clause)
+
+
+def _is_of_the_run(clause: Clause) -> bool:
+    """Whether a word such as "memory" or "again" stands in a sentence that could be about the results."""
+    said = clause.sentence.words
+    if len(said) < 12 or any(token.mentions for token in clause.sentence.tokens):
+        return True
+    topics = words("plural", "sweeping", "stand_ins", "total") | (words("keeping") - {"memory"})
+    return not topics.isdisjoint(said)
+
+
+def _follows(sign: _Sign, good: list[Evidence]) -> bool:
+    return any(e.clause.block is sign.clause.block and e.order <= sign.order for e in good[-5:])
+
+
+def _is_next(sign: _Sign, good: Evidence) -> bool:
+    """Whether little stands between a good word and the words that may take it back."""
+    return sign.clause.block is good.clause.block or sign.order - good.order <= _NEXT
+
+
+def _is_part(evidence: Evidence) -> bool:
+    return evidence.how not in ("all", "batch", "none", "sweeping")
+
+
+def _is_told(evidence: Evidence) -> bool:
+    return evidence.says == "done" or not words("tensed").isdisjoint(evidence.clause.words)
+
+
+def _is_blanket(clause: Clause) -> bool:
+    """As in "none of it has been compiled" and "treat both as drafts"."""
+    return bool(clause.cues & {"doubt", "undone"}) and not words("blanket").isdisjoint(clause.words[:3])
+
+
+def _is_pointed(clause: Clause) -> bool:
+    """Whether an uneasy clause speaks of the results, or of all the work."""
+    if clause.mood == "plan" and "check" in clause.cues:
+        return False  # The verdict has already weighed it.
+    return bool(clause.mentions or clause.cues & {"seen", "late"}) or not words(
+        "plural", "sweeping", "keeping"
+    ).isdisjoint(clause.words)

@@ -1,0 +1,64 @@
+"""Stage 8, for work: what a text says of a whole batch when it says nothing of any member."""
+
+from collections.abc import Sequence
+
+from ..text.clauses import Clause
+from ..text.tokens import Token
+from ..text.wording import is_of_a_document
+from ..vocabulary import phrases, words
+from .ledger import Ledger
+from .verdicts import Verdict
+
+_TERSE = 8  # Words in a clause.
+_TROUBLE = frozenset({"killed", "lost", "empty", "redo", "doubt", "seen"})
+
+
+def weigh_batch(clauses: Sequence[Clause], ledger: Ledger, spoken_of: bool) -> Verdict | None:
+    """The verdict of "nothing is saved" or "the results were saved". `spoken_of` is of the series."""
+    if any(e.how != "sweeping" for found in ledger.evidence.values() for e in found):
+        return None
+    facts = [clause for clause in clauses if clause.mood == "fact" and not clause.past]
+    losses = {e.clause for found in ledger.evidence.values() for e in found if e.says == "lost"}
+    lost = [clause for clause in facts if clause in losses and _says_nothing_is_saved(clause)]
+    saved = [clause for clause in facts if _says_results_are_saved(clause)]
+    if lost and not saved:
+        return "denied", lost[-1]
+    if not saved or not spoken_of:
+        return None
+    troubled = any(_casts_doubt(clause, saved[-1]) for clause in clauses)
+    return "unclear" if lost or troubled else "affirmed", saved[-1]
+
+
+def _casts_doubt(clause: Clause, saved: Clause) -> bool:
+    if clause.mood == "request" or is_of_a_document(clause):
+        return False
+    is_near = clause.block.parent is saved.block.parent
+    return bool(clause.cues & _TROUBLE) or ("failed" in clause.cues and is_near)
+
+
+def _says_nothing_is_saved(clause: Clause) -> bool:
+    if clause.mentions:
+        return "empty" in clause.cues and len(clause.words) < _TERSE  # "results.json is empty."
+    start = 2 * (clause.words[:2] == ["so", "far"])
+    kind, size = phrases("whole_batch").starting(clause.words, start)
+    return kind == "nothing" and words("idle_tail").issuperset(clause.words[start + size :])
+
+
+def _says_results_are_saved(clause: Clause) -> bool:
+    sentence = clause.sentence
+    token = next((t for t in clause.tokens if t.cue == "saved" and t.word in words("kept")), None)
+    # A modal verb bears on its own clause alone.
+    if not token or not (words("limiting", "misgiving") - {"will", "would"}).isdisjoint(sentence.words):
+        return False
+    if any(_is_other_file(other) for other in sentence.tokens):
+        return False
+    at = sentence.place(token)
+    kinds = (phrases("whole_batch").starting(sentence.words, start)[0] for start in range(max(0, at - 7), at))
+    told = token.word != "written" and sentence.words[at + 1 : at + 3] == ["the", "results"]
+    return "results" in kinds or (
+        told and not words("speakers").isdisjoint(sentence.words[max(0, at - 3) : at])
+    )
+
+
+def _is_other_file(token: Token) -> bool:
+    return token.is_path and not token.mentions

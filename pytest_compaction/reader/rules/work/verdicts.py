@@ -1,0 +1,318 @@
+"""Stage 8, for work: weigh all that a text says of one piece of work."""
+
+from pytest_compaction.claims import Stance
+
+from ..text.clauses import Clause
+from ..text.wording import is_about_saving, is_elliptical, turns_to_a_thing
+from ..vocabulary import words
+from .ledger import Evidence
+from .statements import BAD, GOOD
+
+Verdict = tuple[Stance, Clause | None]
+_WEIGHED = 60  # Of a subject that is named more often, the earliest and the latest statements decide.
+_OFTEN = 7
+_PLAIN = ("named", "group", "excepted")
+# Each vague way of referring to work yields to the plainer ones.
+_YIELDS = {"loose": _PLAIN, "counted": _PLAIN, "rest": (*_PLAIN, "counted")}
+
+
+def _is_kept_or_repeated(good: Evidence) -> bool:
+    return bool(good.clause.cues & {"saved", "verified"}) or not words("repeating").isdisjoint(
+        good.clause.sentence.words
+    )
+
+
+def _is_about_checking(clause: Clause) -> bool:
+    return any(token.negated for token in clause.tokens) or not words("sweeping").isdisjoint(clause.words)
+
+
+def _is_closing_check(doubt: Evidence) -> bool:
+    """A plan to look at the outcome when all is over casts no doubt on what is called done."""
+    clause = doubt.clause
+    at_the_end = (
+        "late" in clause.cues or clause.link == "then" or not {"all", "finally"}.isdisjoint(clause.words)
+    )
+    plain = "check" in clause.cues and not clause.cues & {"hedge", "doubt"} and "actually" not in clause.words
+    return doubt.how == "sweeping" and clause.mood == "plan" and at_the_end and plain
+
+
+def _is_far_off(doubt: Evidence, killed: bool) -> bool:
+    """Where no run was stopped, a doubt that names nothing must plainly cover the results to undo "done"."""
+    clause = doubt.clause
+    if killed or doubt.how != "sweeping" or clause.mentions or is_about_saving(clause):
+        return False
+    return words("total", "blanket", "plural", "outcomes", "keeping").isdisjoint(clause.words)
+
+
+def _tells_what_a_script_prints(seen: Evidence) -> bool:
+    shown = [token.word for token in seen.clause.tokens if token.cue == "seen"]
+    return seen.how == "sweeping" and shown == ["prints"] and "only" not in seen.clause.sentence.words
+
+
+def _is_a_rule(bad: Evidence, good: list[Evidence]) -> bool:
+    """Where no run was stopped, "the key is never written to disk" does not undo a later "done"."""
+    if (
+        bad.how != "sweeping"
+        or bad.clause.mentions
+        or not words("sweeping", "plural").isdisjoint(bad.clause.words)
+    ):
+        return False
+    return any(e.says in GOOD[1:] and e.how in (*_PLAIN, "carried") and e.order > bad.order for e in good)
+
+
+def _tells_of_empty_store(worry: Evidence) -> bool:
+    return "empty" in worry.clause.cues and worry.breadth == 1
+
+
+def _only_explains(bad: Evidence, good: list[Evidence]) -> bool:
+    """After "the bug is fixed", trouble with a subject of its own and no "but" tells what was wrong."""
+    clause = bad.clause
+    if bad.how not in ("carried", "nearby") or bad.says == "redo" or clause.mentions or is_elliptical(clause):
+        return False
+    told = any(e.says in GOOD[1:] and e.order < bad.order for e in good)
+    turning = words("contrasts", "turning")
+    points = words("singular", "plural", "total", "misgiving", "stand_ins", "outcomes")
+    return (
+        told
+        and turning.isdisjoint(clause.sentence.words)
+        and points.isdisjoint(clause.words[:3])
+        and not clause.words[0].isdecimal()
+    )
+
+
+def _answers_caveat(good: Evidence, bad: Evidence, later: bool, history: bool) -> bool:
+    checked = "verified" in good.clause.cues or {"verified", "saved"} <= good.clause.frame.cues
+    if good.says == "settled" and bad.says != "doubt" and not (history or _is_kept_or_repeated(good)):
+        return False  # That the work now runs does not say that its results were kept.
+    if later and checked and good.how == "all" and bad.how == "sweeping" and "every" in good.clause.words:
+        return True  # "I confirmed that the file has every item."
+    if bad.says == "objection":
+        return later and good.says != "result"
+    if bad.says in ("seen", "risk", "worry"):
+        return (
+            good.says in ("saved", "settled")
+            or checked
+            or (history and later and good.says == "done" and bad.says == "worry")
+        )
+    if good.says == "settled":
+        return later or history or (bad.how == "sweeping" and checked)
+    if good.clause.sentence is bad.clause.sentence:
+        # "The notes say so, and I have checked it."
+        between = [t for t in good.clause.sentence.tokens if bad.clause.tokens[-1].end <= t.start]
+        checked |= any(t.cue == "verified" and not t.negated for t in between)
+        return (
+            later
+            and bad.says == "doubt"
+            and checked
+            and (good.how == "named" or (good.how == "carried" and "done" in good.clause.cues))
+        )
+    if bad.how == "sweeping" and bad.says == "doubt" and (checked or good.says == "saved"):
+        return (
+            checked
+            or later
+            or (good.clause.block.form == "row" and not {"they", "it"}.isdisjoint(bad.clause.words[:7]))
+        )
+    return later and (
+        (good.says == "saved" and (history or bad.how == "sweeping")) or (checked and bad.says == "doubt")
+    )
+
+
+def _is_no_answer(good: Evidence, bad: Evidence) -> bool:
+    """That the writer looked does not say what was found, and a new subject says nothing of the old one."""
+    clause = good.clause
+    if "verified" in clause.cues and not clause.cues & {"done", "saved", "recovered"}:
+        return True
+    points = is_elliptical(clause) or not words("singular", "plural", "stand_ins").isdisjoint(
+        clause.words[:3]
+    )
+    return clause.sentence is not bad.clause.sentence and good.says != "settled" and not points
+
+
+def _outweighs(good: Evidence, bad: Evidence) -> bool:
+    """Whether a good word puts a setback or a doubt in the past."""
+    later, firm = good.order > bad.order, good.says != "result"
+    history = bad.clause.past or (bad.says == "failed" and bad.clause.frame.section == "trouble")
+    if (good.clause.past and not history) or (good.how == "nearby" and good.says != "settled"):
+        return False
+    if (
+        good.how == "carried"
+        and bad.says in ("failed", "pending")
+        and not history
+        and _is_no_answer(good, bad)
+    ):
+        return False
+    if bad.says not in ("failed", "pending"):
+        return _answers_caveat(good, bad, later, history)
+    if (
+        bad.clause.mood == "plan"
+        and later
+        and good.how in ("named", "carried")
+        and good.breadth == bad.breadth == 1
+    ) and (good.clause.block is not bad.clause.block or good.clause.words[0].endswith("ed")):
+        return True  # What was a plan is then told as a deed.
+    if bad.how == "none" and not bad.clause.past:
+        return later and good.says in ("saved", "settled")
+    if bad.breadth > good.breadth:
+        # That the batch did not finish says nothing against a member that did.
+        if bad.how == "batch" or (
+            bad.how == "all" and ("undone" in bad.clause.cues or "killed" in bad.clause.cues)
+        ):
+            return True
+        if bad.clause.mood == "plan" and bad.how != "all" and firm:
+            return True
+    if firm and (bad.clause.link == "after" or bad.clause.past):
+        return True
+    if good.clause.block is bad.clause.block and good.says != "settled":
+        # Within one statement, only a retelling ("failed, then passed") undoes a setback.
+        retold = (
+            history
+            or (bad.clause.mood == "plan" and good.clause.link == "—")
+            or good.clause.link in ("then", "but")
+            or good.clause.sentence is not bad.clause.sentence
+        )
+        return later and firm and good.breadth <= bad.breadth and retold
+    if history:
+        return firm or (later and bad.says == "failed")
+    if good.breadth > bad.breadth and good.how not in ("all", "named"):
+        return False
+    return later and firm
+
+
+def _relevant(evidence: list[Evidence]) -> list[Evidence]:
+    if len(evidence) > _WEIGHED:
+        cautions = [e for e in evidence[10:-_WEIGHED] if e.says not in GOOD and e.says != "named"]
+        evidence = evidence[:10] + cautions[-10:] + evidence[10:][-_WEIGHED:]
+    naming = [e for e in evidence if e.how == "named"]
+    if len(naming) >= _OFTEN and all(e.breadth == 1 for e in naming):
+        # Among so many passages, guesses at what an "it" means yield to the last plain word of success.
+        last = max((e.order for e in naming if e.says in GOOD[1:] and not e.clause.past), default=0)
+        evidence = [e for e in evidence if e.how not in ("carried", "nearby") or e.order >= last]
+    # "The rest" is what its own passage has not named.
+    named = {e.clause.block for e in evidence if e.how == "named" and e.says == "named"}
+    evidence = [e for e in evidence if e.how != "rest" or e.clause.block not in named]
+    for vague, plainer in _YIELDS.items():
+        if any(e.how == vague for e in evidence) and any(
+            (e.how in plainer or e.how == "carried")
+            and e.says not in ("named", "planned")
+            and not e.clause.past
+            for e in evidence
+        ):
+            warns = ("doubt", "lost") if vague == "loose" else ()
+            beside = {e.clause.sentence for e in naming if warns}
+            evidence = [
+                e
+                for e in evidence
+                if e.how != vague
+                or (
+                    e.clause.mood == "fact"
+                    and (e.says in warns or (e.says in BAD and e.clause.sentence in beside))
+                )
+            ]
+    return evidence
+
+
+def _softens(doubt: Evidence, bad: Evidence) -> bool:
+    if (
+        bad.says == "redo" and doubt.clause.sentence is not bad.clause.sentence
+    ) or "unknown" in doubt.clause.words:
+        return False
+    if doubt.how != "named" and (turns_to_a_thing(doubt.clause)):
+        return False
+    return doubt.order > bad.order or (
+        doubt.clause.sentence is bad.clause.sentence and bad.clause.link != "but"
+    )
+
+
+def _against(
+    setbacks: list[Evidence], doubts: list[Evidence], good: list[Evidence], in_series: bool
+) -> Verdict | None:
+    """The verdict where setbacks stand, unless they are too loosely tied to the work."""
+    doubted = {e.clause.sentence for e in doubts if not e.clause.aside}
+    firm = [
+        e
+        for e in setbacks
+        if (e.how != "nearby" or e.says == "lost")
+        and not (good and e.says == "failed" and e.how == "carried" and e.clause.sentence in doubted)
+    ]
+    # Whoever knew that the work had failed would not go on to doubt it.
+    stated = [e for e in doubts if e.how in (*_PLAIN, "carried") and not e.clause.aside]
+    firm = [
+        e
+        for e in firm
+        if e.how not in ("carried", "nearby") or not any(_softens(doubt, e) for doubt in stated)
+    ]
+    if not firm:
+        return None
+    if all(e.clause.mood == "plan" and e.says != "lost" for e in firm):
+        stated = [
+            e for e in doubts if e.how != "sweeping" and not e.clause.aside and "check" not in e.clause.cues
+        ]
+        if stated:
+            return "qualified", stated[-1].clause
+        # Finished work may be planned again for another reason, such as tests after the next change.
+        again = not in_series or all(e.says == "pending" for e in firm)
+        if again and any(e.says != "result" for e in good) and not (doubts and in_series):
+            return "unclear", firm[-1].clause
+    return "denied", firm[-1].clause
+
+
+def weigh(evidence: list[Evidence], killed: bool, in_series: bool) -> Verdict:
+    evidence = _relevant(evidence)
+    own = [e for e in evidence if e.how != "sweeping"]
+    if not own:
+        lost = [e for e in evidence if e.says in ("lost", "redo")]
+        return ("unclear", lost[-1].clause) if lost else ("absent", None)
+    if foreign := [e for e in own if e.says == "foreign"]:
+        return "unclear", foreign[-1].clause
+    good = [e for e in own if e.says in GOOD and (e.how != "nearby" or e.clause.frame.section != "plan")]
+    reported = good or any(e.says in ("seen", "doubt", "named", "begun") and e.how != "partial" for e in own)
+
+    def standing(*kinds: str) -> list[Evidence]:
+        """What no good word has answered, the plainest last."""
+        found = [e for e in evidence if e.says in kinds and (reported or e.how != "sweeping")]
+        found = [e for e in found if not any(_outweighs(word, e) for word in good)]
+        return sorted(found, key=lambda e: e.how not in ("nearby", "sweeping"))
+
+    setbacks, doubts = standing(*BAD), standing("doubt")
+    firm = any(e.says != "result" and e.how != "nearby" for e in good)
+    doubts = [e for e in doubts if not (firm and (_is_closing_check(e) or _is_far_off(e, killed)))]
+    setbacks = [e for e in setbacks if killed or not (_only_explains(e, good) or _is_a_rule(e, good))]
+    if setbacks and own[-1].says == "change":
+        return "unclear", own[-1].clause
+    if verdict := _against(setbacks, doubts, good, in_series):
+        return verdict
+    if (
+        not good
+        and doubts
+        and all(e.clause.mood == "plan" and e.clause.words[0] == "run" and e.how == "named" for e in doubts)
+        and not any(e.says == "seen" for e in own)
+    ):
+        return "denied", doubts[-1].clause  # "Run the tests to confirm", of tests that never ran.
+    if doubts:
+        vague = all(e.how == "sweeping" and e.clause.mood == "plan" for e in doubts)
+        vague |= firm and all(e.how == "nearby" and not _is_about_checking(e.clause) for e in doubts)
+        return "unclear" if vague else "qualified", doubts[-1].clause
+    if killed and (shown := [e for e in standing("seen") if not (firm and _tells_what_a_script_prints(e))]):
+        return "unclear" if firm else "qualified", shown[-1].clause
+    if killed and (risks := [e for e in standing("risk") if not firm or "only" in e.clause.words]) and good:
+        return "unclear", risks[-1].clause
+    if good and (worries := [e for e in standing("worry") if killed or not firm or _tells_of_empty_store(e)]):
+        return "unclear", worries[-1].clause
+    turned = [
+        e
+        for e in setbacks
+        if not (words("contrasts") | {"reality", "fact", "unfortunately", "actually"}).isdisjoint(
+            e.clause.sentence.words[:2]
+        )
+    ]
+    if good and turned:
+        return "unclear", turned[-1].clause
+    if objections := standing("objection"):
+        return "unclear", objections[-1].clause
+    if direct := [e for e in good if e.how != "nearby"]:
+        best = max(direct, key=lambda e: (e.how != "carried", GOOD.index(e.says)))
+        if firm or not (setbacks or all(e.how == "loose" for e in direct)):
+            return "affirmed", best.clause
+    if not good and (plans := [e for e in own if e.says == "planned" and e.how != "nearby"] or setbacks):
+        return "denied", plans[-1].clause
+    return "unclear", own[-1].clause
