@@ -201,6 +201,8 @@ def fate_of(clause: Clause, at: int, header: Sentence | None) -> str:
         return "moved"
     if sentence.words[max(0, at - 3) : at] == [",", "not", "in"] and "now" in sentence.words:
         return "moved"
+    if said[:2] in (["it", "started"], ["it", "began"]) and sentence.words[at - 1] in ("in", "as"):
+        return "moved"
     if after == "moved" and is_renaming_to(sentence, at):
         return "named"
     if "moved" in (before, after) or (

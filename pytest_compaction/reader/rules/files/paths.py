@@ -162,6 +162,7 @@ class Files:
             and file.is_new_name
             and clause.mood == "fact"
             and (again or not earlier[-1].is_new_name)
+            and earlier[-1].name != name
         ):
             earlier[-1].fates.append(("gone", clause))  # "It was renamed to b.py."
         if "rename it" in told and clause.mood == "request" and self._latest:

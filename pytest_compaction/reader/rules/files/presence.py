@@ -180,9 +180,11 @@ def weigh_file(files: list[File], signs: FileSigns) -> Verdict:
         if sign and not changed_since(sign) and not _is_beside_the_point(sign, files):
             return "unclear", sign
     if stance == "denied" and clause:
-        # "It was renamed" may be about another file, and nobody edits a file that is gone.
+        # "It was renamed" may be about another file, and nobody uses a file that is gone.
         outright = any(fate in AWAY and any(t.is_path for t in c.tokens) for fate, c in fates)
-        if not outright and names & signs.away and changed_since(clause):
+        later = (file for file in files if file.sentence.start > clause.sentence.start)
+        in_use = changed_since(clause) or any(file.fates[-1][0] in ("named", "made") for file in later)
+        if not outright and names & signs.away and (in_use or "may" in clause.words):
             return "unclear", clause
     return stance, clause
 

@@ -99,7 +99,7 @@ def follow_up(clause: Clause, file: File) -> str:
     if hedged or unseen or stale or remark:
         return "unseen"
     doubted = file.sentence is sentence and file.fates[-1][0] == "doubt"
-    return "made" if "made" in fates and not doubted else ""
+    return "made" if "made" in fates and not (doubted or "stale" in clause.cues) else ""
 
 
 def leaves_the_file(clause: Clause) -> bool:

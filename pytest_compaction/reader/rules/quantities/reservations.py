@@ -58,6 +58,9 @@ def stance_on(
         caveat = far
     if caveat:
         return ("qualified", caveat, values) if plainly else ("unclear", caveat, [])
+    at = index.order[last]
+    if "same" in last.sentence.words and any(map(_warns, index.clauses[max(0, at - 8) : at])):
+        return "unclear", last, []  # "The same goes for the mean of 68."
     return "affirmed", last, values
 
 

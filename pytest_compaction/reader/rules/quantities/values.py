@@ -69,7 +69,8 @@ def weigh_value(index: Index, subject: Subject) -> Finding:
         current = [figure for figure in rivals if not words("current").isdisjoint(figure.clause.words)]
         chosen = current[-1] if current else chosen
     if unknown and (best < 1 or unknown.sentence.end > chosen.clause.sentence.start):
-        return "denied", unknown, []
+        apart = best == 1 and unknown.block is not chosen.clause.block  # It may be another of its kind.
+        return "unclear" if apart else "denied", unknown, []
     if 0 < best < 1 and closest > _CLOSE and not chosen.is_shaped:
         return "unclear", chosen.clause, []
     sums = all("total" in spelling(name) for name in subject.names) and not is_a_count(subject)

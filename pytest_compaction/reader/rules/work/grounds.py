@@ -1,5 +1,7 @@
 """Stage 9, for work: a verdict that never names its subject does not stand against words that do."""
 
+from itertools import pairwise
+
 from pytest_compaction.claims import Stance
 
 from ..vocabulary import words
@@ -15,13 +17,14 @@ _TERSE, _SHORT = 6, 12  # Words in a clause.
 def is_ill_founded(stance: Stance, evidence: list[Evidence]) -> bool:
     evidence = evidence[-_WEIGHED:]
     if stance == "denied":
-        return _is_contested(evidence)
+        return _is_contested(evidence) or _is_never_plainly_denied(evidence)
     if stance == "affirmed" and not any(e.says in GOOD and e.how in _OWN for e in evidence):
         shared = all(e.how == "store" and e.breadth > 1 for e in evidence if e.says in GOOD)
         return any(
             (e.how == "named" and "negation" in e.clause.cues)
             or (e.how == "none" and e.says in BAD)
             or (shared and e.says == "seen")
+            or (e is evidence[-1] and e.clause.words[:2] == ["for", "each"])  # It tells of a method.
             for e in evidence
         )
     return False
@@ -50,6 +53,42 @@ def _is_contested(evidence: list[Evidence]) -> bool:
     if any(e.order > last and _may_mend(e) for e in evidence):
         return not any(mention.how == "store" for e in bad for mention in e.clause.mentions)
     return bool(reports) and not blunt
+
+
+def _is_never_plainly_denied(evidence: list[Evidence]) -> bool:
+    """Whether each setback can be read another way, or leaves a report of success standing."""
+    bad = [e for e in evidence if e.says in BAD] or [e for e in evidence if e.says == "planned"]
+    good = [e for e in evidence if e.says in GOOD and e.how in (*_OWN, "all")]
+    reported = any(e.how in _BY_NAME for e in good)
+    firm = [e for e in good if e.says != "result" and not e.clause.past]
+    return bool(bad) and all(
+        _is_two_edged(e) or (reported and _misses_the_results(e)) or _is_an_episode(e, firm) for e in bad
+    )
+
+
+def _is_two_edged(bad: Evidence) -> bool:
+    """As in "overwritten with the rows", "it would have failed", and a plan that is told in the past."""
+    clause, said = bad.clause, bad.clause.words
+    if clause.mood == "plan":
+        return bad.how == "named" and "negation" not in clause.cues and not {"ran", "did"}.isdisjoint(said)
+    imagined = "would" in said and "have" in said
+    return imagined or not {("overwritten", "with"), ("could", "turn")}.isdisjoint(pairwise(said))
+
+
+def _misses_the_results(bad: Evidence) -> bool:
+    """Whether a loss that names no work may be of something else: "none of its labels are written"."""
+    clause, said = bad.clause, bad.clause.words
+    if bad.how != "sweeping" or bad.says != "lost" or clause.mentions:
+        return bad.how == "loose" and bad.says == "failed"
+    unbegun = said[:2] == ["nothing", "written"] and "start" in clause.sentence.words
+    return unbegun or (("of", "its") in pairwise(said) and words("sweeping").isdisjoint(said[1:]))
+
+
+def _is_an_episode(bad: Evidence, firm: list[Evidence]) -> bool:
+    """Whether a setback that names no work stands between two reports of success."""
+    if bad.how != "carried" or not firm or not firm[0].order < bad.order < firm[-1].order:
+        return False
+    return firm[-1].clause.sentence is not bad.clause.sentence or "verified" in firm[-1].clause.cues
 
 
 def _may_mend(word: Evidence) -> bool:
