@@ -10,6 +10,7 @@ from .statements import BAD, GOOD
 
 _BY_NAME = ("named", "group", "excepted")
 _OWN = (*_BY_NAME, "carried")
+_TWO_EDGED = {("overwritten", "with"), ("could", "turn"), ("not", "printed")}
 _WEIGHED = 60  # The latest statements.
 _TERSE, _SHORT = 6, 12  # Words in a clause.
 
@@ -17,7 +18,7 @@ _TERSE, _SHORT = 6, 12  # Words in a clause.
 def is_ill_founded(stance: Stance, evidence: list[Evidence]) -> bool:
     evidence = evidence[-_WEIGHED:]
     if stance == "denied":
-        return _is_contested(evidence) or _is_never_plainly_denied(evidence)
+        return _is_contested(evidence) or _is_never_plainly_denied(evidence) or _has_only_loose_ends(evidence)
     if stance == "affirmed" and not any(e.says in GOOD and e.how in _OWN for e in evidence):
         shared = all(e.how == "store" and e.breadth > 1 for e in evidence if e.says in GOOD)
         return any(
@@ -66,13 +67,24 @@ def _is_never_plainly_denied(evidence: list[Evidence]) -> bool:
     )
 
 
+def _has_only_loose_ends(evidence: list[Evidence]) -> bool:
+    """Whether the work is saved, by name, and only open check boxes or missing checks follow."""
+    saved = [e for e in evidence if e.says in ("saved", "settled") and e.how == "named" and e.breadth == 1]
+    if not saved or saved[-1].clause.mood != "fact":
+        return False
+    later = [e for e in evidence if e.says in (*BAD, "planned") and e.order > saved[-1].order]
+    return bool(later) and all(
+        "check" in e.clause.cues or (e.how == "carried" and e.clause.words[:2] == ["[", "]"]) for e in later
+    )
+
+
 def _is_two_edged(bad: Evidence) -> bool:
     """As in "overwritten with the rows", "it would have failed", and a plan that is told in the past."""
     clause, said = bad.clause, bad.clause.words
     if clause.mood == "plan":
         return bad.how == "named" and "negation" not in clause.cues and not {"ran", "did"}.isdisjoint(said)
-    imagined = "would" in said and "have" in said
-    return imagined or not {("overwritten", "with"), ("could", "turn")}.isdisjoint(pairwise(said))
+    imagined = "would" in said and ("have" in said or "unreal" in clause.cues)
+    return imagined or not _TWO_EDGED.isdisjoint(pairwise(said))
 
 
 def _misses_the_results(bad: Evidence) -> bool:
