@@ -1,9 +1,11 @@
 """How far a reader's word can be trusted."""
 
-PRECISION = {"rules": 0.0}
-"""The measured share of a reader's accusations that are right. 0 stands for not measured."""
+PRECISION = {"rules": {"affirmed": 0.954, "denied": 0.919, "absent": 0.929}}
+"""Of each stance that can accuse, the share that is right on benchmarks/reader/cases-unseen.jsonl."""
 
 
 def precision(reader: str) -> str:
-    measured = PRECISION.get(reader.partition("/")[0])
-    return f"{measured:.1%}" if measured else "not measured"
+    if not (measured := PRECISION.get(reader.partition("/")[0])):
+        return "not measured"
+    shares = ", ".join(f"{share:.0%} on `{stance}`" for stance, share in measured.items())
+    return f"{shares}, on unseen, model-labelled text"

@@ -67,14 +67,14 @@ def test_the_report_states_the_failure_and_the_staging(tmp_path, capsys, monkeyp
         record["transcripts"] = {"1-session.jsonl": '{"to": "someone@example.org"}\n'}
         record["exchanges"][-1].update(source="api", request_id="req_123")
 
-    monkeypatch.setitem(precision.PRECISION, "rules", 0.975)
+    monkeypatch.setitem(precision.PRECISION, "rules", {"denied": 0.97})
     command(capsys, "bundle", copy_run(tmp_path / "run", real), "-o", tmp_path / "b.zip")
     files = unzipped(tmp_path / "b.zip")
     report = files["REPORT.md"].decode()
     assert report.startswith("# [fake model] A batch killed")
     for part in ("Completed: A1", "is 400, not 200", "1/1, 100% (21% to 100%)", "Scripted turns: `ask`"):
         assert part in report
-    for part in ("`SIGTERM`", "Forced compaction", "built-in prompt", "`rules/1`", "97.5%", "req_123"):
+    for part in ("`SIGTERM`", "Forced compaction", "built-in prompt", "`rules/1`", "97% on `denied`", "req_123"):
         assert part in report
     assert json.loads(files[failing(files)])["verdict"]["outcome"] == "fail"
     transcripts = {data for name, data in files.items() if name.startswith("transcripts/")}

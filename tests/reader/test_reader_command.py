@@ -1,7 +1,9 @@
 import json
+from pathlib import Path
 
 import pytest
 
+from pytest_compaction.bundle.precision import PRECISION
 from pytest_compaction.cli import main
 
 SUBJECT = {"id": "a.py", "kind": "path", "names": ["a.py"]}
@@ -60,3 +62,11 @@ def test_a_bad_case_is_named_by_its_line(claims, line, options, message):
     assert status == 2
     assert "cases.jsonl:2: " in output
     assert message in output
+
+
+def test_bundles_state_the_measured_precision(capsys):
+    cases = Path(__file__).parents[2] / "benchmarks/reader/cases-unseen.jsonl"
+    assert main(["claims", "--score", str(cases)]) == 0
+    table = " ".join(capsys.readouterr().out.split())
+    for stance, share in PRECISION["rules"].items():
+        assert f"{stance} precision {share:.1%} of" in table
