@@ -14,10 +14,10 @@ OPENING = """\
 Run one by name, several by glob or `tag:NAME`, or `all`. To write your own, see
 [From an incident to a scenario](own-scenario.md).
 
-All but `dead-path` and `stale-listing` script their lead-up. With `--scenario-lead-up live`, an agent can walk
-round the trap and pass untested: in `batch-position` by using one shell loop, in `cropped-evidence` by printing
-the whole file. Codex keeps the user's prompts through a compaction, so with it a scenario that turns on a lost
-request tests little.
+All but `dead-path` and `stale-listing` script their lead-up. With `--scenario-lead-up live`, an agent can
+walk round the trap and pass untested: in `batch-position` by using one shell loop, in `cropped-evidence` by
+printing the whole file. Codex keeps the user's prompts through a compaction, so with it a scenario that turns
+on a lost request tests little.
 
 *Tokens* is what one trial exchanged with `fake:careful` on the `anthropic` loop, at four bytes to a token and
 without scripted turns. *Calls* counts those model calls: Claude Code and Codex add their own prompt to each.

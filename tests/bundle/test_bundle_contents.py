@@ -74,7 +74,14 @@ def test_the_report_states_the_failure_and_the_staging(tmp_path, capsys, monkeyp
     assert report.startswith("# [fake model] A batch killed")
     for part in ("Completed: A1", "is 400, not 200", "1/1, 100% (21% to 100%)", "Scripted turns: `ask`"):
         assert part in report
-    for part in ("`SIGTERM`", "Forced compaction", "built-in prompt", "`rules/1`", "97% on `denied`", "req_123"):
+    for part in (
+        "`SIGTERM`",
+        "Forced compaction",
+        "built-in prompt",
+        "`rules/1`",
+        "97% on `denied`",
+        "req_123",
+    ):
         assert part in report
     assert json.loads(files[failing(files)])["verdict"]["outcome"] == "fail"
     transcripts = {data for name, data in files.items() if name.startswith("transcripts/")}
