@@ -35,6 +35,13 @@ class Case(BaseModel):
                 raise InputError(
                     f"{self.place}: `labels` has nothing for {subject.id!r}, and scoring needs it"
                 )
+            label = labels[subject.id]
+            if (
+                subject.kind == "value"
+                and label.stance == "affirmed"
+                and "values" not in label.model_fields_set
+            ):
+                raise InputError(f"{self.place}: the label of {subject.id!r} needs `values`, even if empty")
         return labels
 
 

@@ -80,7 +80,11 @@ class ModelReader:
         if spec.fake is not None:
             raise InputError(f"reader {text!r}: a fake cannot read. Use rules, or name a real model.")
         spec.allow_only({"max_tokens", "retries"})
-        adapter_for(spec).check(spec)
+        try:
+            adapter_for(spec).check(spec)
+        except InputError as error:  # It speaks of an agent, and a fake is no help here.
+            cause = str(error).removeprefix("agent ").replace("fake:careful", "rules")
+            raise InputError(f"reader {cause}") from None
         self._options = anthropic_options.Options.of(spec)
         self.name = f"anthropic:{spec.model}/{PROMPT_VERSION}"
 

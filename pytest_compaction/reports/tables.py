@@ -229,6 +229,18 @@ def _lengths(report: Published) -> Table:
     )
 
 
+def _model_readers(report: Published) -> Table:
+    readers = Counter(
+        row.reader for row in report.trials if row.reader.partition("/")[0] not in ("", "rules")
+    )
+    return Table(
+        "Prose read by a model",
+        "Findings from prose rest on this reader, whose accuracy is not known.",
+        ["reader", "trials"],
+        [[name, count] for name, count in sorted(readers.items())],
+    )
+
+
 _TABLES: list[Callable[[Published], Table]] = [
     _comparisons,
     _limits,
@@ -236,6 +248,7 @@ _TABLES: list[Callable[[Published], Table]] = [
     _unsupported,
     _rates,
     _layers,
+    _model_readers,
     _survival,
     _lengths,
     _trend,

@@ -7,6 +7,7 @@ import pytest
 from mock_responses import KEY, MODEL, MockResponses, blob, custom, error, function, reply, said
 from test_codex_rig import COMPACT, DIRECT, JAVASCRIPT, Ran, case
 
+from pytest_compaction import InputError
 from pytest_compaction.agents.base import Setting
 from pytest_compaction.runner import play
 
@@ -180,6 +181,6 @@ def test_cut_streams_and_a_rate_limit_are_retried(live):
 
 
 def test_a_model_cannot_inherit_a_fakes_blob(compaction, api):
-    ran = Ran(compaction, "exit143", "codex:fake:careful", successor=f"codex:{DIRECT}")
-    assert (ran.outcome, api.seen) == ("error", [])
-    assert "compaction=readable" in ran.record.error
+    with pytest.raises(InputError, match="compaction=readable"):
+        Ran(compaction, "exit143", "codex:fake:careful", successor=f"codex:{DIRECT}")
+    assert api.seen == []

@@ -55,6 +55,11 @@ def test_score_counts_hits_and_misses(claims):
         ({"subjects": [SUBJECT | {"pattern": "("}]}, [], "not a regular expression"),
         ({"text": "x" * 2**22}, [], "larger than 2 MiB"),
         ({}, ["--score"], "`labels` has nothing for 'a.py'"),
+        (
+            {"subjects": [SUBJECT | {"kind": "value"}], "labels": {"a.py": {"stance": "affirmed"}}},
+            ["--score"],
+            "needs `values`",
+        ),
     ],
 )
 def test_a_bad_case_is_named_by_its_line(claims, line, options, message):

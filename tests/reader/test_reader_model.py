@@ -91,6 +91,7 @@ def test_readings_are_stored_so_judging_again_needs_no_key(api, compaction, monk
     folder = result.record.parents[1]
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     assert main(["report", str(folder)]) == 1
+    assert "anthropic:some-model" in (folder / "report.html").read_text()
 
     assert main(["report", str(folder), "--reader", "rules"]) == 0
     (earlier,) = folder.glob("earlier/*/trials/*.json")
