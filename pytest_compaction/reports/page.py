@@ -39,16 +39,21 @@ def policy(style: str, script: str = "") -> str:
     )
 
 
-def render(report: Published, entries: Sequence[Entry]) -> str:
-    style, script = stylesheet(), (_HERE / "page.js").read_text(encoding="utf-8")
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_HERE),
+def templates(folder: Path) -> jinja2.Environment:
+    """The templates of a folder, in which every text stays text."""
+    return jinja2.Environment(
+        loader=jinja2.FileSystemLoader(folder),
         autoescape=True,
         trim_blocks=True,
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
         finalize=lambda value: inert(value) if type(value) is str else value,
     )
+
+
+def render(report: Published, entries: Sequence[Entry]) -> str:
+    style, script = stylesheet(), (_HERE / "page.js").read_text(encoding="utf-8")
+    environment = templates(_HERE)
     environment.filters.update(
         percent=tables.percent, interval=tables.interval, plain=tables.plain, when=when
     )

@@ -2,12 +2,11 @@
 
 from pathlib import Path
 
-import jinja2
 from markupsafe import Markup
 
 from pytest_compaction import __version__
-from pytest_compaction.reports.page import policy, stylesheet
-from pytest_compaction.reports.words import inert, one_line
+from pytest_compaction.reports.page import policy, stylesheet, templates
+from pytest_compaction.reports.words import one_line
 from pytest_compaction.scan.output import comparison, words
 from pytest_compaction.scan.output.plots import plots
 from pytest_compaction.scan.results import Scan
@@ -19,14 +18,7 @@ _MOST, _UNFOLDED = 1000, 5
 
 def render(scan: Scan, study: Study) -> str:
     style = stylesheet() + (_HERE / "page.css").read_text(encoding="utf-8")
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_HERE),
-        autoescape=True,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        undefined=jinja2.StrictUndefined,
-        finalize=lambda value: inert(value) if type(value) is str else value,
-    )
+    environment = templates(_HERE)
     environment.filters.update(counted=words.counted, grouped="{:,}".format, one_line=one_line)
     return environment.get_template("page.html").render(
         scan=scan,
