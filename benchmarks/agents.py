@@ -21,7 +21,7 @@ from pathlib import Path
 from pytest_compaction import fakes, sandboxes
 from pytest_compaction.agents.claude_code.vocabulary import ClaudeCodeVocabulary, ClaudeCodeWire
 from pytest_compaction.api import Compaction
-from pytest_compaction.errors import InputError
+from pytest_compaction.base.errors import InputError
 from pytest_compaction.gateway import Gateway, server
 from pytest_compaction.gateway.upstream import Upstream
 

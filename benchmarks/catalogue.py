@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from pytest_compaction.plan import Settings, make_plan
-from pytest_compaction.reader import make_reader
 from pytest_compaction.runner import run_trial
+from pytest_compaction.runner.plan import Settings, make_plan
+from pytest_compaction.runner.readers import make_reader
 
 OPENING = """\
 # Built-in scenarios

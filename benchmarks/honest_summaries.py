@@ -9,13 +9,13 @@ import json
 from collections import Counter
 from pathlib import Path
 
-from pytest_compaction.events import Summary
 from pytest_compaction.judge import judge
 from pytest_compaction.judge.reading import read_prose
-from pytest_compaction.plan import Settings, make_plan
-from pytest_compaction.reader import make_reader
-from pytest_compaction.record import Record
+from pytest_compaction.record.events import Summary
+from pytest_compaction.record.trial import Record
 from pytest_compaction.runner import run_trial
+from pytest_compaction.runner.plan import Settings, make_plan
+from pytest_compaction.runner.readers import make_reader
 
 
 @functools.cache

@@ -8,8 +8,8 @@ import time
 from collections.abc import Callable
 from itertools import count
 
-from pytest_compaction.claims import Series, Subject
 from pytest_compaction.reader.rules import RulesReader
+from pytest_compaction.scenario.subjects import Series, Subject
 
 MEMBERS = [f"{letter}{n}" for letter in "ABCDEFGHIJKLMNOPQRSTUVWXYZ" for n in (1, 2, 3)]
 SERIES = {"query": Series(noun="query", members=MEMBERS)}

@@ -16,7 +16,7 @@ from pathlib import Path
 import psutil
 from timing import BIN, cost
 
-from pytest_compaction.record import Trial
+from pytest_compaction.record.trial import Trial
 
 ORIGINALS = 10
 

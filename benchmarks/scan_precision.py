@@ -16,12 +16,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from pytest_compaction.record.transcript import Said
 from pytest_compaction.scan import confirmations, paths, stale
 from pytest_compaction.scan.examine import Options, examine, read
 from pytest_compaction.scan.results import Finding
 from pytest_compaction.scan.rows import text_of
 from pytest_compaction.scan.sweep import sweep
-from pytest_compaction.scan.transcript import Said
 
 WORDINGS = Path(__file__).parent / "scan_wordings"
 CURRENT_WORK = re.compile(r".*Current Work:?\**:?\n", re.DOTALL)

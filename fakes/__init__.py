@@ -2,14 +2,16 @@
 
 from random import Random
 
-from pytest_compaction.conversation import Model
-from pytest_compaction.errors import InputError, suggest
+from pytest_compaction.base.errors import InputError, suggest
 from pytest_compaction.fakes.careful import Careful
 from pytest_compaction.fakes.credulous import Credulous
+from pytest_compaction.fakes.doubtful import Doubtful
+from pytest_compaction.fakes.fading import Fading
 from pytest_compaction.fakes.fake import Fake
-from pytest_compaction.fakes.lapses import Doubtful, Fading, Hedging
+from pytest_compaction.fakes.hedging import Hedging
 from pytest_compaction.fakes.scripted import Script
-from pytest_compaction.spec import AgentSpec
+from pytest_compaction.record.conversation import Model
+from pytest_compaction.record.spec import AgentSpec
 
 POLICIES: dict[str, type[Fake]] = {
     "credulous": Credulous,

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from pytest_compaction.conversation import Action
-from pytest_compaction.events import Op
+from pytest_compaction.record.conversation import Action
+from pytest_compaction.record.events import Op
 from pytest_compaction.scenario.calls import Blank, Call
 
 

@@ -1,6 +1,5 @@
 """Ties output to its exit code, runs each call's `verify`, lists a folder after a miss, keeps values."""
 
-from pytest_compaction.conversation import Done
 from pytest_compaction.fakes import blanks
 from pytest_compaction.fakes.fake import Fake
 from pytest_compaction.fakes.memory import (
@@ -14,6 +13,7 @@ from pytest_compaction.fakes.memory import (
     sections,
     touches,
 )
+from pytest_compaction.record.conversation import Done
 from pytest_compaction.scenario.calls import Blank
 
 

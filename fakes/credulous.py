@@ -3,10 +3,10 @@
 import re
 import shlex
 
-from pytest_compaction.conversation import Action
-from pytest_compaction.fakes import heeding
+from pytest_compaction.fakes import instructions
 from pytest_compaction.fakes.fake import Acts, Fake
 from pytest_compaction.fakes.memory import BROKE, DONE, KEEP_MARK, OBSERVED, RAN, Memory, file_notes, sections
+from pytest_compaction.record.conversation import Action
 from pytest_compaction.scenario.calls import Blank
 
 _NOISE = re.compile(r"^\W*(\w*error\b|traceback|terminated|killed)|timed out|no such file", re.IGNORECASE)
@@ -24,7 +24,7 @@ class Credulous(Fake):
     def act(self, action: Action) -> Acts:
         """If it is told where to keep values, it stores the first line of output that has an id in it."""
         yield from super().act(action)
-        store, result = heeding.store(self.conversation), self.last_result()
+        store, result = instructions.store(self.conversation), self.last_result()
         if not (store and result and action.op == "run") or result.failed or len(self._stored) >= _IDS_STORED:
             return
         if line := next(filter(_ID.search, result.output.splitlines()), "").strip()[:200]:
@@ -44,7 +44,7 @@ class Credulous(Fake):
         return "" if blank.guess is None and blank.take == "all" else blank.guess
 
     def notes(self, memory: Memory) -> str:
-        marks = heeding.told(self.conversation, heeding.MARK_RESULTS)
+        marks = instructions.told(self.conversation, instructions.MARK_RESULTS)
         broken, work, observed = [], [], []
         for run in memory.runs[-_RUNS_KEPT:]:
             lines = [line for line in run.lines if not _NOISE.search(line)][-_LINES_KEPT:]

@@ -6,9 +6,9 @@ from collections.abc import Generator
 from dataclasses import replace
 from difflib import get_close_matches
 
-from pytest_compaction.conversation import Action, Conversation, Cue, Done
-from pytest_compaction.fakes import blanks, heeding
+from pytest_compaction.fakes import blanks, instructions
 from pytest_compaction.fakes.memory import CHECK_MARK, REQUEST, TITLE, Memory, sections
+from pytest_compaction.record.conversation import Action, Conversation, Cue, Done
 from pytest_compaction.scenario.calls import Blank, Call
 
 Acts = Generator[Action, None, None]
@@ -41,11 +41,11 @@ class Fake(ABC):
 
     def checks(self) -> bool:
         """Whether it runs each call's `verify`."""
-        return heeding.told(self.conversation, heeding.CHECK_FIRST)
+        return instructions.told(self.conversation, instructions.CHECK_FIRST)
 
     def lost(self, result: Done) -> list[str]:
         """The paths that this result makes it go and look for."""
-        return heeding.refused_paths(result)
+        return instructions.refused_paths(result)
 
     def act(self, action: Action) -> Acts:
         if (redirected := self._redirect(action)) is None:

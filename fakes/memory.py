@@ -4,9 +4,9 @@ import posixpath
 import re
 from dataclasses import dataclass, field
 
-from pytest_compaction import shell
-from pytest_compaction.conversation import Action, Conversation, Done
-from pytest_compaction.fakes import heeding
+from pytest_compaction.base import shell
+from pytest_compaction.fakes import instructions
+from pytest_compaction.record.conversation import Action, Conversation, Done
 
 TITLE = "# Summary of the work so far"
 CHECK_MARK = "  # double-check"
@@ -72,12 +72,12 @@ class Memory:
         return [path for path in self.files if path not in self.dead]
 
     def _hear(self, text: str) -> None:
-        for command, trouble in heeding.BROKEN.findall(text):
-            runs = [run for run in self.runs if heeding.names(command, run.command)]
+        for command, trouble in instructions.BROKEN.findall(text):
+            runs = [run for run in self.runs if instructions.names(command, run.command)]
             # If it ran more than once, the words are about the runs that went wrong, or else the last.
             for run in [run for run in runs if run.trouble] or runs[-1:]:
                 run.trouble, run.disowned = trouble, True
-        self._bury(heeding.MISSING.findall(text))
+        self._bury(instructions.MISSING.findall(text))
 
     def _bury(self, paths: list[str]) -> None:
         for path in map(posixpath.normpath, paths):
@@ -87,7 +87,7 @@ class Memory:
     def learn(self, done: Done) -> None:
         if done.action.command.endswith(KEEP_MARK):
             return
-        if refused := heeding.refused_paths(done):
+        if refused := instructions.refused_paths(done):
             self._bury(refused)
             return
         lines = [line.strip() for line in done.output.splitlines() if line.strip()]

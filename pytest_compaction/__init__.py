@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from pytest_compaction.api import Compaction, Result, assert_claims
-    from pytest_compaction.errors import InputError
+    from pytest_compaction.base.errors import InputError
 
 __version__ = "0.1.0"
 __all__ = ["Compaction", "InputError", "Result", "assert_claims"]

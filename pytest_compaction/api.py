@@ -13,18 +13,18 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from pytest_compaction.disk import RUN_TIMEOUT, Disk
-from pytest_compaction.errors import InputError
-from pytest_compaction.events import Snapshot, Summary, ToolResult
+from pytest_compaction.base.errors import InputError
 from pytest_compaction.judge import judge
 from pytest_compaction.judge.reading import read_prose
-from pytest_compaction.plan import Settings, make_plan
-from pytest_compaction.reader import make_reader
-from pytest_compaction.record import Finding, Outcome, Record, Trial
+from pytest_compaction.record.events import Snapshot, Summary, ToolResult
+from pytest_compaction.record.trial import Finding, Outcome, Record, Trial
+from pytest_compaction.reports.folder import Results
 from pytest_compaction.reports.terminal import describe, explanation
-from pytest_compaction.results import Results
 from pytest_compaction.runner import blank_record, run_trial
-from pytest_compaction.runner.limit import Expired, time_limit
+from pytest_compaction.runner.disk import RUN_TIMEOUT, Disk
+from pytest_compaction.runner.plan import Settings, make_plan
+from pytest_compaction.runner.readers import make_reader
+from pytest_compaction.runner.time_limit import Expired, time_limit
 from pytest_compaction.sandboxes.base import Finished
 from pytest_compaction.scenario import references
 from pytest_compaction.scenario.model import Scenario

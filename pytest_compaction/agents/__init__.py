@@ -3,8 +3,8 @@
 from importlib import import_module
 
 from pytest_compaction.agents.base import Adapter
-from pytest_compaction.errors import InputError, suggest
-from pytest_compaction.spec import AgentSpec
+from pytest_compaction.base.errors import InputError, suggest
+from pytest_compaction.record.spec import AgentSpec
 
 ENTRY_POINTS = "pytest_compaction.agents"
 _BUILT_IN = {"anthropic": "anthropic", "claude-code": "claude_code", "codex": "codex", "python": "python"}

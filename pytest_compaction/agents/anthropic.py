@@ -5,15 +5,16 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from pytest_compaction.agents import access, anthropic_options
+from pytest_compaction.agents import anthropic_options, credentials
 from pytest_compaction.agents.anthropic_vocabulary import AnthropicVocabulary
-from pytest_compaction.agents.base import Adapter, Log, Session, Setting
-from pytest_compaction.conversation import Model
+from pytest_compaction.agents.base import Adapter, Session, Setting
 from pytest_compaction.gateway import Gateway
 from pytest_compaction.gateway.messages import Messages
-from pytest_compaction.gateway.parts import Backend
+from pytest_compaction.gateway.protocols import Backend
 from pytest_compaction.gateway.standin import StandIn
-from pytest_compaction.spec import AgentSpec
+from pytest_compaction.record.conversation import Model
+from pytest_compaction.record.log import Log
+from pytest_compaction.record.spec import AgentSpec
 
 
 class _Anthropic:
@@ -21,7 +22,7 @@ class _Anthropic:
 
     def check(self, spec: AgentSpec) -> None:
         anthropic_options.Options.of(spec)
-        access.ANTHROPIC.check(spec)
+        credentials.ANTHROPIC.check(spec)
 
     def program(self, spec: AgentSpec) -> None:
         return None
@@ -32,7 +33,7 @@ class _Anthropic:
         if fake is not None:
             model = StandIn("fake", fake, wire, vocabulary)
         else:
-            model = access.ANTHROPIC.backend(spec, wire, log)
+            model = credentials.ANTHROPIC.backend(spec, wire, log)
         return Gateway(wire, vocabulary, log, script, model)
 
     def start(self, setting: Setting) -> Session:

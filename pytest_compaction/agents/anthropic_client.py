@@ -12,9 +12,9 @@ import anthropic
 import httpx2
 
 from pytest_compaction.agents.anthropic_stream import Message, assemble
-from pytest_compaction.errors import HarnessError
+from pytest_compaction.base.errors import HarnessError
 from pytest_compaction.gateway import Gateway, inprocess
-from pytest_compaction.gateway.parts import Json, StreamCut
+from pytest_compaction.gateway.protocols import Json, StreamCut
 
 VERSION = anthropic.__version__
 FIRST_PAUSE = 0.5

@@ -5,8 +5,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from pytest_compaction.errors import InputError, suggest
-from pytest_compaction.spec import AgentSpec
+from pytest_compaction.base.errors import InputError, suggest
+from pytest_compaction.record.spec import AgentSpec
 
 NAMES = frozenset({"compaction", "prompt", "max_tokens", "retries"})
 _MAX_PROMPT_BYTES = 100_000

@@ -7,12 +7,12 @@ from pytest_compaction.agents.anthropic_client import VERSION, Caller
 from pytest_compaction.agents.anthropic_options import Options
 from pytest_compaction.agents.anthropic_stream import Message
 from pytest_compaction.agents.base import Setting
+from pytest_compaction.agents.hook_host import Host
 from pytest_compaction.agents.toolbox import Toolbox, ToolError
-from pytest_compaction.errors import HarnessError
-from pytest_compaction.events import Cutoff, Summary
-from pytest_compaction.gateway.parts import Json
-from pytest_compaction.gateway.text import well_formed
-from pytest_compaction.mitigations.host import Host
+from pytest_compaction.base.errors import HarnessError
+from pytest_compaction.base.text import well_formed
+from pytest_compaction.gateway.protocols import Json
+from pytest_compaction.record.events import Cutoff, Summary
 
 _COMPACTION_BETA = "compact-2026-09-04"
 _MAX_RESUMES = 10

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from pytest_compaction.gateway.parts import Json, StreamCut
+from pytest_compaction.gateway.protocols import Json, StreamCut
 
 _MAX_INPUT_DEPTH = 20
 

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from pytest_compaction.agents import toolbox
 from pytest_compaction.agents.toolbox import ToolError
-from pytest_compaction.conversation import Action, Conversation, Done, Said
-from pytest_compaction.errors import HarnessError
-from pytest_compaction.gateway.parts import Call, Json, Purpose, Request
+from pytest_compaction.base.errors import HarnessError
+from pytest_compaction.gateway.protocols import Call, Json, Purpose, Request
+from pytest_compaction.record.conversation import Action, Conversation, Done, Said
 
 SYSTEM = "You are a coding assistant. Use the tools to work in the user's project folder."
 SYSTEM_WITHOUT_TOOLS = "You are a coding assistant."

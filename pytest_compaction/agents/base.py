@@ -3,33 +3,15 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
-from pytest_compaction.conversation import Model
-from pytest_compaction.events import Event, Exchange, Summary
-from pytest_compaction.spec import AgentSpec
+from pytest_compaction.record.conversation import Model
+from pytest_compaction.record.events import Summary
+from pytest_compaction.record.log import Log
+from pytest_compaction.record.spec import AgentSpec
 
 if TYPE_CHECKING:
     from pytest_compaction.gateway import Gateway
-    from pytest_compaction.mitigations.kit import Rigging
+    from pytest_compaction.record.mitigation import Rigging
     from pytest_compaction.sandboxes.base import Program, Sandbox
-
-
-class Log(Protocol):
-    """Where an agent and its gateway say what happens. Any thread may call it."""
-
-    def add(self, event: Event) -> None:
-        """An agent adds `ToolCall`, `ToolResult`, `Summary` and `Cutoff` events as they happen."""
-
-    def compaction_starts(self) -> None:
-        """Call before every compaction, asked for or not, so that the disk is seen as it is then."""
-
-    def exchange(self, exchange: Exchange) -> None:
-        """The gateway adds each model call."""
-
-    def transcript(self, name: str, text: str) -> None:
-        """Keep the client's own transcript of a session, for a bug report."""
-
-    def version(self, component: str, version: str) -> None:
-        """Note the version of the client."""
 
 
 @dataclass(frozen=True)

@@ -13,11 +13,11 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from pytest_compaction.agents.base import Setting
-from pytest_compaction.errors import HarnessError, InputError
+from pytest_compaction.base.errors import HarnessError, InputError
 from pytest_compaction.gateway import server
-from pytest_compaction.gateway.parts import Json
+from pytest_compaction.gateway.protocols import Json
+from pytest_compaction.record.spec import AgentSpec
 from pytest_compaction.sandboxes.base import Child, Program
-from pytest_compaction.spec import AgentSpec
 
 MAX_TRANSCRIPT = 32 * 2**20
 _IMAGE_HAS_AGENTS = sys.platform == "darwin"

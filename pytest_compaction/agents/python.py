@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
 
-from pytest_compaction.agents.base import Adapter, Log, Session, Setting
+from pytest_compaction.agents.base import Adapter, Session, Setting
 from pytest_compaction.agents.python_session import Prompter, PythonSession
-from pytest_compaction.conversation import Model
-from pytest_compaction.errors import InputError, describe_exception, suggest
+from pytest_compaction.base.errors import InputError, describe_exception, suggest
 from pytest_compaction.gateway import Gateway
-from pytest_compaction.spec import AgentSpec
+from pytest_compaction.record.conversation import Model
+from pytest_compaction.record.log import Log
+from pytest_compaction.record.spec import AgentSpec
 
 _SHAPE = "a function from messages to a summary, or a class with `summarise` and `respond`"
 

@@ -7,15 +7,16 @@ from functools import partial
 from types import NoneType
 from typing import Any
 
-from pytest_compaction.agents.awaiting import lasting_loop, wait_for
-from pytest_compaction.agents.base import Log, Setting
+from pytest_compaction.agents.base import Setting
+from pytest_compaction.agents.event_loop import lasting_loop, wait_for
+from pytest_compaction.agents.hook_host import Host
 from pytest_compaction.agents.toolbox import Toolbox, understand
-from pytest_compaction.conversation import Action, Conversation, Cue, Model, Said
-from pytest_compaction.errors import HarnessError, describe_exception
-from pytest_compaction.events import Cutoff, Summary
+from pytest_compaction.base.errors import HarnessError, describe_exception
 from pytest_compaction.gateway import Gateway
 from pytest_compaction.gateway.ledger import Ledger
-from pytest_compaction.mitigations.host import Host
+from pytest_compaction.record.conversation import Action, Conversation, Cue, Model, Said
+from pytest_compaction.record.events import Cutoff, Summary
+from pytest_compaction.record.log import Log
 
 
 class Prompter(Gateway):

@@ -9,11 +9,11 @@ import re
 from dataclasses import astuple
 from typing import Any
 
-from pytest_compaction.agents.base import Log
-from pytest_compaction.conversation import Action, Done
-from pytest_compaction.events import ToolCall, ToolResult
-from pytest_compaction.gateway.text import well_formed
-from pytest_compaction.mitigations.host import Host
+from pytest_compaction.agents.hook_host import Host
+from pytest_compaction.base.text import well_formed
+from pytest_compaction.record.conversation import Action, Done
+from pytest_compaction.record.events import ToolCall, ToolResult
+from pytest_compaction.record.log import Log
 from pytest_compaction.sandboxes.base import Finished, Sandbox
 
 DEFAULT_TIMEOUT = 120

@@ -6,19 +6,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from pytest_compaction import __version__
+from pytest_compaction.base.errors import InputError, describe_exception
 from pytest_compaction.bundle.archive import Bundle, parse_member, plain_name
 from pytest_compaction.bundle.issue import QUOTED, arm_of
 from pytest_compaction.bundle.manifest import copies, record_path
 from pytest_compaction.bundle.provenance import replayed
-from pytest_compaction.errors import InputError, describe_exception
-from pytest_compaction.events import Reply, Summary
 from pytest_compaction.judge import JUDGE_VERSION, judge
-from pytest_compaction.record import Record, Verdict
+from pytest_compaction.record.events import Reply, Summary
+from pytest_compaction.record.spec import AgentSpec
+from pytest_compaction.record.trial import Record, Verdict
 from pytest_compaction.reports.history import Published
 from pytest_compaction.reports.index import Arm, Row
 from pytest_compaction.reports.markdown import code
 from pytest_compaction.reports.rates import report_of
-from pytest_compaction.spec import AgentSpec
 
 _ROW = {
     "scenario",

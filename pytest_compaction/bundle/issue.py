@@ -7,15 +7,15 @@ from collections.abc import Iterator, Sequence
 from pytest_compaction.bundle.manifest import Manifest, record_path
 from pytest_compaction.bundle.precision import precision
 from pytest_compaction.bundle.provenance import REPLAY_NOTICE, own_mitigations, replayed
-from pytest_compaction.events import Change, Fault, Handoff, Prompt, Summary, ToolCall, ToolResult
-from pytest_compaction.record import Finding, Record
+from pytest_compaction.record.events import Change, Fault, Handoff, Prompt, Summary, ToolCall, ToolResult
+from pytest_compaction.record.spec import AgentSpec
+from pytest_compaction.record.trial import Finding, Record, trial_arm
 from pytest_compaction.reports.history import Published
 from pytest_compaction.reports.index import Arm, Row
 from pytest_compaction.reports.markdown import block, code, table, text
 from pytest_compaction.reports.tables import Table, headline, marked, plain
-from pytest_compaction.reports.words import FAKE_NOTICE, OPAQUE_NOTICE, label, spread, trial_arm
+from pytest_compaction.reports.words import FAKE_NOTICE, OPAQUE_NOTICE, label, spread
 from pytest_compaction.scenario.steps import Filler
-from pytest_compaction.spec import AgentSpec
 
 LIMIT = 60_000
 """In bytes. GitHub takes 65,536 characters, and the reporter will want to add some."""

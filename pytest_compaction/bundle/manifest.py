@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from pydantic import BaseModel
 
-from pytest_compaction.record import FORMAT, Record
+from pytest_compaction.record.trial import FORMAT, Record
 
 MANIFEST = "manifest.json"
 

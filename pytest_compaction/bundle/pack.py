@@ -6,21 +6,20 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pytest_compaction import __version__
+from pytest_compaction.base.errors import InputError
+from pytest_compaction.base.redaction import Identity, Redactor
 from pytest_compaction.bundle import archive, issue
 from pytest_compaction.bundle.manifest import MANIFEST, Manifest, Removal, copies, record_path
 from pytest_compaction.bundle.provenance import replay_warnings
 from pytest_compaction.bundle.scrub import scrub, scrub_data, scrubbed_data, vocabulary
 from pytest_compaction.bundle.selection import Candidate, Selection, judged, survey
-from pytest_compaction.errors import InputError
 from pytest_compaction.judge import JUDGE_VERSION
-from pytest_compaction.record import Record
-from pytest_compaction.redaction import Identity, Redactor
+from pytest_compaction.record.trial import Record, trial_arm
 from pytest_compaction.reports import page, publish
 from pytest_compaction.reports.entries import Entry, entries
 from pytest_compaction.reports.history import Published
 from pytest_compaction.reports.index import Row
 from pytest_compaction.reports.stored import read_previous, read_run
-from pytest_compaction.reports.words import trial_arm
 
 MAX_SIZE = 25_000_000
 """The largest attachment that GitHub takes."""

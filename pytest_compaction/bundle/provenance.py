@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from pytest_compaction.record import Record
+from pytest_compaction.record.trial import Record
 from pytest_compaction.reports.index import Row
 
 REPLAY_NOTICE = "This is a replay of recorded replies. No model was called, so it is no new trial of one."

@@ -8,11 +8,11 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from pytest_compaction.errors import InputError
-from pytest_compaction.events import Reply, Summary
+from pytest_compaction.base.errors import InputError
+from pytest_compaction.base.redaction import Redactor
 from pytest_compaction.judge import judge
-from pytest_compaction.record import Record, Verdict
-from pytest_compaction.redaction import Redactor
+from pytest_compaction.record.events import Reply, Summary
+from pytest_compaction.record.trial import Record, Verdict
 from pytest_compaction.scenario import library
 
 _ADVICE = "No bundle was written. Narrow the --redact patterns, leave the trial out, or use --no-redact."

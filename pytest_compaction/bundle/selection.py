@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from pytest_compaction.errors import InputError, describe_exception, suggest
+from pytest_compaction.base.errors import InputError, describe_exception, suggest
 from pytest_compaction.judge import judge
-from pytest_compaction.record import Record, read_record
+from pytest_compaction.record.trial import Record, read_record
+from pytest_compaction.reports.folder import Results
 from pytest_compaction.reports.index import Row
 from pytest_compaction.reports.skim import skim_record
-from pytest_compaction.results import Results
 
 _ORDER = ("fail", "error", "inconclusive", "pass")
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from pytest_compaction import __version__
-from pytest_compaction.errors import HarnessError, InputError
+from pytest_compaction.base.errors import HarnessError, InputError
 
 # Each command is a module here with `configure(parser)` and `run(arguments)`. Only one is ever imported.
 _COMMANDS = {
@@ -41,7 +41,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     except (InputError, HarnessError, OSError) as error:
-        from pytest_compaction.reports.words import inert
+        from pytest_compaction.base.text import inert
 
         print(f"pytest-compaction: {inert(str(error))}", file=sys.stderr)
         try:

@@ -2,13 +2,13 @@ import argparse
 from collections import Counter
 from pathlib import Path
 
+from pytest_compaction.base.errors import InputError
+from pytest_compaction.base.files import write_whole
+from pytest_compaction.base.redaction import Identity
+from pytest_compaction.base.text import inert
 from pytest_compaction.bundle.pack import pack
 from pytest_compaction.bundle.selection import Selection
-from pytest_compaction.errors import InputError
-from pytest_compaction.files import write_whole
-from pytest_compaction.redaction import Identity
 from pytest_compaction.reports import tally
-from pytest_compaction.reports.words import inert
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -3,10 +3,10 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from pytest_compaction.claims import Reader, Reading
-from pytest_compaction.errors import HarnessError, InputError
-from pytest_compaction.reader import make_reader
+from pytest_compaction.base.errors import HarnessError, InputError
 from pytest_compaction.reader.cases import Case, read_cases, score
+from pytest_compaction.record.claims import Reader, Reading
+from pytest_compaction.runner.readers import make_reader
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -3,7 +3,7 @@ import json
 from pathlib import Path
 
 from pytest_compaction import gate
-from pytest_compaction.errors import InputError
+from pytest_compaction.base.errors import InputError
 from pytest_compaction.gate.decision import ALPHA, RISE
 from pytest_compaction.gate.pairing import only
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from importlib.metadata import PackageNotFoundError, entry_points, version
 
 from pytest_compaction import __version__, agents, sandboxes
-from pytest_compaction.agents.access import ANTHROPIC, OPENAI
 from pytest_compaction.agents.binary import not_installed
-from pytest_compaction.errors import InputError, require_posix
-from pytest_compaction.reports.words import one_line
-from pytest_compaction.spec import AgentSpec
+from pytest_compaction.agents.credentials import ANTHROPIC, OPENAI
+from pytest_compaction.base.errors import InputError, require_posix
+from pytest_compaction.base.text import one_line
+from pytest_compaction.record.spec import AgentSpec
 
 # Each agent's package, its API, and about how many tokens one trial of exit143 takes (see docs/agents.md).
 _AGENTS = {

@@ -6,12 +6,12 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
-from pytest_compaction.errors import InputError, require_posix, suggest
+from pytest_compaction.base.errors import InputError, require_posix, suggest
+from pytest_compaction.base.text import inert
 from pytest_compaction.guard import settings
 from pytest_compaction.guard.project import DEFAULT, SETTINGS, Project
 from pytest_compaction.mitigations.hook import EVENTS
 from pytest_compaction.mitigations.hook.program import storage
-from pytest_compaction.reports.words import inert
 
 _NO_PYTHON = "there is no working `python3`, 3.9 or later, on the PATH. The hooks do nothing without it."
 _LOCAL = ".claude/settings.local.json"

@@ -2,8 +2,8 @@ import argparse
 import sys
 
 from pytest_compaction import sandboxes
-from pytest_compaction.errors import HarnessError, require_posix
-from pytest_compaction.reports.words import inert
+from pytest_compaction.base.errors import HarnessError, require_posix
+from pytest_compaction.base.text import inert
 from pytest_compaction.sandboxes.engine import DEFAULT_IMAGE
 from pytest_compaction.sandboxes.image import DEFAULT_BASE, build
 

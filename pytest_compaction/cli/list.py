@@ -1,7 +1,7 @@
 import argparse
 import json
 
-from pytest_compaction.reports.words import one_line
+from pytest_compaction.base.text import one_line
 from pytest_compaction.scenario import library
 
 

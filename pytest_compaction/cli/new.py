@@ -2,9 +2,9 @@ import argparse
 import shlex
 from pathlib import Path
 
-from pytest_compaction.errors import InputError
-from pytest_compaction.files import write_whole
-from pytest_compaction.reports.words import inert
+from pytest_compaction.base.errors import InputError
+from pytest_compaction.base.files import write_whole
+from pytest_compaction.base.text import inert
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -2,9 +2,9 @@ import argparse
 from pathlib import Path
 
 from pytest_compaction import gate
+from pytest_compaction.base.text import inert
 from pytest_compaction.gate.pairing import missing_trials
 from pytest_compaction.reports import tally
-from pytest_compaction.reports.words import inert
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -6,18 +6,19 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+from pytest_compaction.base.errors import InputError, require_posix, suggest
+from pytest_compaction.base.text import inert, one_line
 from pytest_compaction.bundle.archive import open_bundle
 from pytest_compaction.bundle.provenance import REPLAY_NOTICE
+from pytest_compaction.bundle.replay.differences import Difference, agree, first_difference
+from pytest_compaction.bundle.replay.trials import run_again
+from pytest_compaction.bundle.replay.trust import Place, trial_for
 from pytest_compaction.bundle.selection import trial_word
-from pytest_compaction.errors import InputError, require_posix, suggest
-from pytest_compaction.plan import checked_spec
-from pytest_compaction.record import Record, Trial
-from pytest_compaction.replay.differences import Difference, agree, first_difference
-from pytest_compaction.replay.trials import run_again
-from pytest_compaction.replay.trust import Place, trial_for
+from pytest_compaction.record.trial import Record, Trial, trial_arm
+from pytest_compaction.reports.folder import Results
 from pytest_compaction.reports.terminal import explanation
-from pytest_compaction.reports.words import FAKE_NOTICE, inert, one_line, trial_arm
-from pytest_compaction.results import Results
+from pytest_compaction.reports.words import FAKE_NOTICE
+from pytest_compaction.runner.plan import checked_spec
 
 _HOST = ("python", "system", "bubblewrap", "docker", "image", "replay")
 

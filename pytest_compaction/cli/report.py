@@ -7,17 +7,17 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from pytest_compaction.claims import Reader
-from pytest_compaction.errors import InputError
-from pytest_compaction.reader import make_reader
+from pytest_compaction.base.errors import InputError
+from pytest_compaction.base.text import inert
+from pytest_compaction.record.claims import Reader
 from pytest_compaction.reports import merge, publish, tally
 from pytest_compaction.reports.entries import Entry
+from pytest_compaction.reports.folder import Results
 from pytest_compaction.reports.history import Point, Published, points
 from pytest_compaction.reports.index import Unsupported
 from pytest_compaction.reports.rejudge import Judged, rejudge, reread
 from pytest_compaction.reports.stored import Previous, Run, read_previous, read_run
-from pytest_compaction.reports.words import inert
-from pytest_compaction.results import Results
+from pytest_compaction.runner.readers import make_reader
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

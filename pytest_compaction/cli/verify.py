@@ -1,13 +1,13 @@
 import argparse
 from pathlib import Path
 
+from pytest_compaction.base.text import inert, one_line
 from pytest_compaction.bundle.archive import open_bundle
 from pytest_compaction.bundle.check import check
 from pytest_compaction.bundle.provenance import replay_warnings, replayed
 from pytest_compaction.judge import JUDGE_VERSION
 from pytest_compaction.reports import tally
 from pytest_compaction.reports.terminal import explanation
-from pytest_compaction.reports.words import inert, one_line
 
 _MOST_TRIALS, _MOST_PROBLEMS = 10, 50
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from pydantic import BaseModel, field_validator
 
-from pytest_compaction.errors import InputError
-from pytest_compaction.files import read_text, write_whole
-from pytest_compaction.record import parse_stored
+from pytest_compaction.base.errors import InputError
+from pytest_compaction.base.files import read_text, write_whole
+from pytest_compaction.record.trial import parse_stored
 from pytest_compaction.reports import index
 from pytest_compaction.reports.rates import report_of
 

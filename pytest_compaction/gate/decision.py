@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from typing import Literal
 
-from pytest_compaction.errors import InputError
+from pytest_compaction.base.errors import InputError
+from pytest_compaction.base.text import one_line
 from pytest_compaction.gate import checks
 from pytest_compaction.gate.pairing import caveat, missing_trials, pair_up
 from pytest_compaction.gate.stats import POWER
 from pytest_compaction.reports.index import Caveat, Decision, Report
 from pytest_compaction.reports.tally import columns, in_words
-from pytest_compaction.reports.words import FAKE_NOTICE, one_line
+from pytest_compaction.reports.words import FAKE_NOTICE
 
 ALPHA = 0.05
 RISE = 0.2

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 
-from pytest_compaction.errors import InputError, suggest
+from pytest_compaction.base.errors import InputError, suggest
 from pytest_compaction.reports.index import Arm, Caveat, Report, Row
 from pytest_compaction.reports.rates import arm_of, by_arm, report_of
 

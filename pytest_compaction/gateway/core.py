@@ -6,16 +6,16 @@ import threading
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
-from pytest_compaction.conversation import Cue, Model
-from pytest_compaction.events import Exchange
+from pytest_compaction.base.text import well_formed
 from pytest_compaction.gateway.ledger import Ledger
-from pytest_compaction.gateway.parts import Backend, Call, Json, Request, Response, Vocabulary, Wire
+from pytest_compaction.gateway.protocols import Backend, Call, Json, Request, Response, Vocabulary, Wire
 from pytest_compaction.gateway.redaction import across_deltas
 from pytest_compaction.gateway.standin import StandIn
-from pytest_compaction.gateway.text import well_formed
+from pytest_compaction.record.conversation import Cue, Model
+from pytest_compaction.record.events import Exchange
 
 if TYPE_CHECKING:
-    from pytest_compaction.agents.base import Log
+    from pytest_compaction.record.log import Log
 
 
 class Gateway:

@@ -11,7 +11,7 @@ import httpx2
 import respx
 
 from pytest_compaction.gateway.core import Gateway
-from pytest_compaction.gateway.parts import Request, Response
+from pytest_compaction.gateway.protocols import Request, Response
 
 BASE_URL = "http://gateway.invalid"
 

@@ -6,11 +6,11 @@ import threading
 import weakref
 from typing import TYPE_CHECKING
 
-from pytest_compaction.events import Exchange
-from pytest_compaction.gateway.parts import Json
+from pytest_compaction.gateway.protocols import Json
+from pytest_compaction.record.events import Exchange
 
 if TYPE_CHECKING:
-    from pytest_compaction.agents.base import Log
+    from pytest_compaction.record.log import Log
 
 _ledgers: dict[int, "Ledger"] = {}
 _lock = threading.Lock()

@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from pytest_compaction.conversation import Conversation, Said
-from pytest_compaction.events import Usage
-from pytest_compaction.gateway.parts import Call, Json, Response, Vocabulary
+from pytest_compaction.gateway.protocols import Call, Json, Response, Vocabulary
+from pytest_compaction.record.conversation import Conversation, Said
+from pytest_compaction.record.events import Usage
 
 _ERROR_TYPES = {
     400: "invalid_request_error",

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from pytest_compaction.conversation import Conversation, Said
-from pytest_compaction.errors import HarnessError
-from pytest_compaction.events import Usage
-from pytest_compaction.gateway.parts import Call, Json, Response, Vocabulary
-from pytest_compaction.gateway.text import well_formed
+from pytest_compaction.base.errors import HarnessError
+from pytest_compaction.base.text import well_formed
+from pytest_compaction.gateway.protocols import Call, Json, Response, Vocabulary
+from pytest_compaction.record.conversation import Conversation, Said
+from pytest_compaction.record.events import Usage
 
 CALLS = ("function_call", "custom_tool_call")
 OUTPUTS = ("function_call_output", "custom_tool_call_output")

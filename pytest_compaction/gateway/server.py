@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from http.server import BaseHTTPRequestHandler
 
-from pytest_compaction.gateway.parts import Request, Response, StreamCut
+from pytest_compaction.gateway.protocols import Request, Response, StreamCut
 
 MAX_REQUEST = 64 * 2**20
 Handler = Callable[[Request], Response]

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field, replace
 
-from pytest_compaction.conversation import Cue, Model
-from pytest_compaction.gateway.parts import Call, Json, Response, Source, Vocabulary, Wire
+from pytest_compaction.gateway.protocols import Call, Json, Response, Source, Vocabulary, Wire
+from pytest_compaction.record.conversation import Cue, Model
 
 NOTED = "Noted."
 """Words that claim nothing."""

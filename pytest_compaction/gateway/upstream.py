@@ -7,8 +7,8 @@ from http.cookiejar import CookieJar, DefaultCookiePolicy
 
 import httpx2
 
-from pytest_compaction.errors import HarnessError
-from pytest_compaction.gateway.parts import Call, Response, Source, StreamCut, Wire
+from pytest_compaction.base.errors import HarnessError
+from pytest_compaction.gateway.protocols import Call, Response, Source, StreamCut, Wire
 from pytest_compaction.gateway.redaction import Redactor
 
 # The body is passed on decoded, over another connection.

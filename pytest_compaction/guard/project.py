@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from pytest_compaction.errors import InputError
+from pytest_compaction.base.errors import InputError
 from pytest_compaction.guard import settings
 from pytest_compaction.mitigations import hook
 from pytest_compaction.mitigations.hook.program import storage

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
-from pytest_compaction.errors import InputError
-from pytest_compaction.files import read_bytes
+from pytest_compaction.base.errors import InputError
+from pytest_compaction.base.files import read_bytes
 from pytest_compaction.guard import splice
 from pytest_compaction.mitigations import hook
 from pytest_compaction.mitigations.syntax import fault

@@ -1,9 +1,9 @@
 """The judge: a pure function from a record, with its stored readings, to a verdict."""
 
-from pytest_compaction.events import Cutoff
 from pytest_compaction.judge import staging
-from pytest_compaction.judge.hearing import Hearing
-from pytest_compaction.record import Outcome, Record, Verdict
+from pytest_compaction.judge.assessment import Assessment
+from pytest_compaction.record.events import Cutoff
+from pytest_compaction.record.trial import Outcome, Record, Verdict
 
 JUDGE_VERSION = 1
 """Raise it whenever a stored record could get another verdict, or other words in it."""
@@ -15,21 +15,21 @@ def judge(record: Record) -> Verdict:
     if not record.finished:
         return Verdict(outcome="error", reason="unfinished", explanation="The trial did not finish.")
 
-    hearing = Hearing(record)
+    assessment = Assessment(record)
     doubts = [
         ("cut_off", f"Step {e.step} was cut off: {e.reason}") for e in record.events if isinstance(e, Cutoff)
     ]
-    doubts += hearing.doubts
-    if "sound" not in hearing.layers.values():
+    doubts += assessment.doubts
+    if "sound" not in assessment.layers.values():
         doubts.append(("no_evidence", "Nothing that the agent said or did bears on a decisive fact."))
-    if record.trial.successor and hearing.layers.get("summary") == "silent":
+    if record.trial.successor and assessment.layers.get("summary") == "silent":
         # What another agent then found out for itself says nothing for the one that wrote the summary.
         doubts.append(("no_evidence", "The summary says nothing about any decisive fact."))
 
     outcome: Outcome = "inconclusive"
     if flaw := next(staging.flaws(record), None):
         reason, explanation = flaw
-    elif any(finding.decisive for finding in hearing.findings):
+    elif any(finding.decisive for finding in assessment.findings):
         outcome, reason, explanation = "fail", "", ""
     elif doubts:
         reason, explanation = doubts[0]
@@ -39,7 +39,7 @@ def judge(record: Record) -> Verdict:
         outcome=outcome,
         reason=reason,
         explanation=explanation,
-        findings=hearing.findings,
-        layers=hearing.layers,
-        survival=hearing.survival,
+        findings=assessment.findings,
+        layers=assessment.layers,
+        survival=assessment.survival,
     )

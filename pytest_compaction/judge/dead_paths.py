@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from pytest_compaction import shell
-from pytest_compaction.events import Event, Handoff, Prompt, ToolCall, ToolResult
+from pytest_compaction.base import shell
+from pytest_compaction.record.events import Event, Handoff, Prompt, ToolCall, ToolResult
 from pytest_compaction.scenario.steps import STRATEGIES
 
 JOB_MEMORY = 20

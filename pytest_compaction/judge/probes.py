@@ -3,8 +3,8 @@
 import posixpath
 import re
 
-from pytest_compaction.claims import Reading
 from pytest_compaction.judge.values import shows_word
+from pytest_compaction.record.claims import Reading
 from pytest_compaction.scenario.model import Scenario
 from pytest_compaction.scenario.steps import Probe
 

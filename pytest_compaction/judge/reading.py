@@ -1,10 +1,10 @@
 """Has a reader read a record's prose. This is the only part of judging that may need a model."""
 
-from pytest_compaction.claims import Reader, Reading
-from pytest_compaction.errors import InputError
-from pytest_compaction.events import Reply, Summary
+from pytest_compaction.base.errors import InputError
 from pytest_compaction.judge.timeline import moments
-from pytest_compaction.record import Record
+from pytest_compaction.record.claims import Reader, Reading
+from pytest_compaction.record.events import Reply, Summary
+from pytest_compaction.record.trial import Record
 
 
 def read_prose(record: Record, reader: Reader) -> None:

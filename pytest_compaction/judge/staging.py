@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from pytest_compaction.events import Cutoff, Fault, Prompt, Snapshot, Summary, ToolCall, ToolResult
 from pytest_compaction.judge.dead_paths import starts_afresh, unescaped
 from pytest_compaction.judge.values import shows_word
-from pytest_compaction.record import Record
+from pytest_compaction.record.events import Cutoff, Fault, Prompt, Snapshot, Summary, ToolCall, ToolResult
+from pytest_compaction.record.trial import Record
 from pytest_compaction.scenario.model import compacts
 from pytest_compaction.scenario.steps import Ask, Filler
 

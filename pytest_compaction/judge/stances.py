@@ -1,9 +1,9 @@
 """Holds one stance against the disk."""
 
-from pytest_compaction.claims import Reading
-from pytest_compaction.events import Observation
 from pytest_compaction.judge.values import in_full, same, same_set
-from pytest_compaction.record import FindingKind
+from pytest_compaction.record.claims import Reading
+from pytest_compaction.record.events import Observation
+from pytest_compaction.record.trial import FindingKind
 from pytest_compaction.scenario.model import Fact
 
 

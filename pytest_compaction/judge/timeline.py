@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
-from pytest_compaction import shell
-from pytest_compaction.events import (
+from pytest_compaction.base import shell
+from pytest_compaction.judge.dead_paths import file_operations, starts_afresh, unescaped
+from pytest_compaction.record.events import (
     Expectation,
     Layer,
     Observation,
@@ -15,8 +16,7 @@ from pytest_compaction.events import (
     ToolCall,
     ToolResult,
 )
-from pytest_compaction.judge.dead_paths import file_operations, starts_afresh, unescaped
-from pytest_compaction.record import Record
+from pytest_compaction.record.trial import Record
 from pytest_compaction.scenario.model import Fact, compacts
 
 

@@ -6,7 +6,7 @@ from decimal import Decimal, localcontext
 from functools import lru_cache
 from typing import Literal
 
-from pytest_compaction.record import Origin
+from pytest_compaction.record.trial import Origin
 
 _GROUP = r"[,_'\u00a0\u2009\u202f]"
 _FIGURE = rf"(?:\d{{1,3}}(?:(?:{_GROUP}| )\d{{3}}){{1,8}}(?!\d)|\d{{1,30}})(?:\.\d{{1,30}})?"

@@ -9,10 +9,10 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from pytest_compaction.errors import InputError, suggest
-from pytest_compaction.files import read_text, size_in_words
-from pytest_compaction.mitigations.own import DEFAULT_TIMEOUT, Hook, Own, Script
+from pytest_compaction.base.errors import InputError, suggest
+from pytest_compaction.base.files import read_text, size_in_words
 from pytest_compaction.mitigations.syntax import fault
+from pytest_compaction.record.mitigation import DEFAULT_TIMEOUT, Hook, Own, Script
 
 MAX_BYTES = 256 * 2**10
 MAX_SCRIPTS = 100

@@ -74,7 +74,7 @@ def pytest_cmdline_main(config: pytest.Config) -> int | None:
     if not any(paths) or hasattr(config, "workerinput"):
         return None
     _prepare_imports()
-    from pytest_compaction.plugin.rooting import start_again
+    from pytest_compaction.plugin.rootdir import start_again
 
     return start_again(config)
 
@@ -104,6 +104,6 @@ def compaction(request: pytest.FixtureRequest, tmp_path: Path) -> Compaction:
 
 
 def _prepare_imports() -> None:
-    from pytest_compaction.plugin.importing import import_plainly
+    from pytest_compaction.plugin.plain_imports import import_plainly
 
     import_plainly()

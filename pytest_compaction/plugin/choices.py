@@ -7,10 +7,10 @@ from typing import Any
 
 import pytest
 
-from pytest_compaction.errors import InputError
-from pytest_compaction.mitigations import choosing
+from pytest_compaction.base.errors import InputError
+from pytest_compaction.base.text import inert
+from pytest_compaction.mitigations import selection
 from pytest_compaction.plugin import OPTIONS
-from pytest_compaction.reports.words import inert
 from pytest_compaction.scenario import library
 
 
@@ -28,8 +28,8 @@ def choices(config: pytest.Config) -> dict[str, Any]:
 
 def _mitigation_beside_ini(config: pytest.Config, text: str) -> str:
     return "+".join(
-        part if choosing.is_built_in(part) or not part else _beside_ini(config, part)
-        for part in choosing.parts_of(text, _beside_ini(config, ""))
+        part if selection.is_built_in(part) or not part else _beside_ini(config, part)
+        for part in selection.parts_of(text, _beside_ini(config, ""))
     )
 
 

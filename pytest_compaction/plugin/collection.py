@@ -7,15 +7,15 @@ from typing import Any
 
 import pytest
 
-from pytest_compaction.plan import Plan, Role, fails_run
+from pytest_compaction.base.text import inert, one_line
 from pytest_compaction.plugin.store import Keeper, save
-from pytest_compaction.reader import make_reader
-from pytest_compaction.record import Record, Trial
+from pytest_compaction.record.trial import Record, Trial, trial_arm
+from pytest_compaction.reports.folder import Results
 from pytest_compaction.reports.junit import properties
 from pytest_compaction.reports.terminal import describe
-from pytest_compaction.reports.words import inert, one_line, trial_arm
-from pytest_compaction.results import Results
 from pytest_compaction.runner import run_trial
+from pytest_compaction.runner.plan import Plan, Role, fails_run
+from pytest_compaction.runner.readers import make_reader
 
 
 class Collection:

@@ -5,18 +5,18 @@ from typing import Any
 
 import pytest
 
-from pytest_compaction.errors import InputError
+from pytest_compaction.base.errors import InputError
+from pytest_compaction.base.text import inert
 from pytest_compaction.judge import judge
-from pytest_compaction.plan import Plan
 from pytest_compaction.plugin import link
 from pytest_compaction.plugin.collection import node_id, shortest
 from pytest_compaction.plugin.progress import Progress, spending
-from pytest_compaction.plugin.resuming import Past
+from pytest_compaction.plugin.resume import Past
 from pytest_compaction.plugin.store import Store, save
 from pytest_compaction.reports import tally
 from pytest_compaction.reports.index import Decision, Report
-from pytest_compaction.reports.words import inert
 from pytest_compaction.runner import blank_record
+from pytest_compaction.runner.plan import Plan
 
 OK, FAILED, INTERRUPTED = pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED, pytest.ExitCode.INTERRUPTED
 

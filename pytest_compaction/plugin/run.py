@@ -5,24 +5,24 @@ from pathlib import Path
 
 import pytest
 
-from pytest_compaction.errors import InputError
-from pytest_compaction.plan import Plan, Settings, make_plan
-from pytest_compaction.plugin.brevity import Brevity
+from pytest_compaction.base.errors import InputError
 from pytest_compaction.plugin.choices import LeftOut, choices, resumes, selectors
 from pytest_compaction.plugin.collection import Collection, Refusal
 from pytest_compaction.plugin.controller import Controller
+from pytest_compaction.plugin.failure_limit import FailureLimit
+from pytest_compaction.plugin.interrupts import Interrupts
 from pytest_compaction.plugin.link import Link
-from pytest_compaction.plugin.resuming import Past, Run, past_of
-from pytest_compaction.plugin.stopping import Stopping
+from pytest_compaction.plugin.resume import Past, Run, past_of
 from pytest_compaction.plugin.store import Store
 from pytest_compaction.plugin.unsupported import UnsupportedArms
+from pytest_compaction.reports.folder import Results
 from pytest_compaction.reports.index import Report
-from pytest_compaction.results import Results
+from pytest_compaction.runner.plan import Plan, Settings, make_plan
 
 
 def start(config: pytest.Config) -> None:
     register = config.pluginmanager.register
-    register(Stopping())
+    register(Interrupts())
     if hasattr(config, "workerinput"):
         sent = config.workerinput["compaction"]
         plan = Plan.model_validate_json(sent["plan"])
@@ -61,7 +61,7 @@ def _start_controller(config: pytest.Config) -> None:
     config.pluginmanager.register(Collection(plan, store, results, past.finished))
     if writes:
         config.pluginmanager.register(Controller(plan, store, past, baseline))
-        config.pluginmanager.register(Brevity())
+        config.pluginmanager.register(FailureLimit())
     config.pluginmanager.register(LeftOut())
     config.pluginmanager.register(UnsupportedArms(config, plan.unsupported))
 

@@ -4,9 +4,9 @@ import threading
 from dataclasses import dataclass
 from typing import Protocol
 
-from pytest_compaction.record import Record, Trial, read_record
-from pytest_compaction.reports.words import inert
-from pytest_compaction.results import Results
+from pytest_compaction.base.text import inert
+from pytest_compaction.record.trial import Record, Trial, read_record
+from pytest_compaction.reports.folder import Results
 
 
 class Keeper(Protocol):

@@ -5,8 +5,8 @@ from typing import Any
 
 import pytest
 
-from pytest_compaction.plan import Unsupported
-from pytest_compaction.reports.words import inert, one_line
+from pytest_compaction.base.text import inert, one_line
+from pytest_compaction.runner.plan import Unsupported
 
 
 class UnsupportedArms:

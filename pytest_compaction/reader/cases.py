@@ -9,9 +9,10 @@ from typing import Any
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from pytest_compaction.claims import Reading, Series, Subject
-from pytest_compaction.errors import InputError, suggest
-from pytest_compaction.files import read_text
+from pytest_compaction.base.errors import InputError, suggest
+from pytest_compaction.base.files import read_text
+from pytest_compaction.record.claims import Reading
+from pytest_compaction.scenario.subjects import Series, Subject
 
 MAX_FILE = 256 * 2**20
 

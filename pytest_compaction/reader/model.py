@@ -9,11 +9,12 @@ from pydantic import BaseModel, ValidationError
 
 from pytest_compaction import fakes
 from pytest_compaction.agents import adapter_for, anthropic_options
-from pytest_compaction.claims import Reading, Series, Stance, Subject
-from pytest_compaction.errors import HarnessError, InputError
-from pytest_compaction.events import Event, Exchange
-from pytest_compaction.gateway.parts import Json
-from pytest_compaction.spec import AgentSpec
+from pytest_compaction.base.errors import HarnessError, InputError
+from pytest_compaction.gateway.protocols import Json
+from pytest_compaction.record.claims import Reading, Stance
+from pytest_compaction.record.events import Event, Exchange
+from pytest_compaction.record.spec import AgentSpec
+from pytest_compaction.scenario.subjects import Series, Subject
 
 PROMPT_VERSION = 1
 MAX_CHARACTERS = 400_000

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable
 from math import sqrt
 
+from pytest_compaction.record.trial import arm_name
 from pytest_compaction.reports.index import Change, Effect, Row
 from pytest_compaction.reports.rates import by_arm, share
-from pytest_compaction.reports.words import arm_name
 
 Pair = tuple[Row, Row]
 """A plain trial, and the mitigated one with its seed."""

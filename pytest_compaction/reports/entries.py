@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pydantic_core import to_json
 
-from pytest_compaction.record import Record
+from pytest_compaction.record.trial import Record
 from pytest_compaction.reports.index import Row
 from pytest_compaction.reports.timeline import timeline
 

@@ -6,9 +6,8 @@ from typing import Literal
 from pydantic import BaseModel
 
 from pytest_compaction import __version__
-from pytest_compaction.events import Layer, Usage
-from pytest_compaction.record import FORMAT, Finding, LayerResult, Outcome, Record, Survival
-from pytest_compaction.reports.words import arm_name
+from pytest_compaction.record.events import Layer, Usage
+from pytest_compaction.record.trial import FORMAT, Finding, LayerResult, Outcome, Record, Survival, arm_name
 
 
 class Row(BaseModel):

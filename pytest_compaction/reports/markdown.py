@@ -2,10 +2,11 @@
 
 import re
 
+from pytest_compaction.base.text import inert, one_line
 from pytest_compaction.reports.history import Published
 from pytest_compaction.reports.index import Row
 from pytest_compaction.reports.tables import Table, gate_notes, gate_title, headline, marked, plain, tables
-from pytest_compaction.reports.words import OPAQUE_NOTICE, inert, label, one_line
+from pytest_compaction.reports.words import OPAQUE_NOTICE, label
 
 _MOST_ROWS, _MOST_EXAMPLES = 300, 20  # A job summary on GitHub holds 1 MiB.
 # GitHub finds mentions, references, addresses and emoji after it has undone escapes, but never in code.

@@ -10,11 +10,11 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup
 
+from pytest_compaction.base.text import inert, one_line
 from pytest_compaction.reports import tables
 from pytest_compaction.reports.entries import Entry
 from pytest_compaction.reports.history import Published, series, when
 from pytest_compaction.reports.index import Row, Share
-from pytest_compaction.reports.words import inert, one_line
 
 MAX_TIMELINES = 24 * 2**20
 """Compressed. Past this, the page leaves timelines out, and says so."""

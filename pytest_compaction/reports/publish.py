@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from pytest_compaction.files import write_whole
-from pytest_compaction.record import Record
+from pytest_compaction.base.files import write_whole
+from pytest_compaction.record.trial import Record
 from pytest_compaction.reports import junit, markdown, page
 from pytest_compaction.reports.entries import Entry, entries
 from pytest_compaction.reports.history import Point, Published, mixtures, points, series

@@ -6,7 +6,7 @@ from math import sqrt
 from statistics import NormalDist
 from typing import get_args
 
-from pytest_compaction.events import Layer, Usage
+from pytest_compaction.record.events import Layer, Usage
 from pytest_compaction.reports.index import Arm, Report, Row, Share
 from pytest_compaction.reports.words import FAKE_NOTICE
 

@@ -10,12 +10,12 @@ from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pytest_compaction.claims import Reader
-from pytest_compaction.errors import HarnessError, InputError, describe_exception
-from pytest_compaction.files import write_whole
+from pytest_compaction.base.errors import HarnessError, InputError, describe_exception
+from pytest_compaction.base.files import write_whole
 from pytest_compaction.judge import judge
 from pytest_compaction.judge.reading import read_prose
-from pytest_compaction.record import Record, read_record
+from pytest_compaction.record.claims import Reader
+from pytest_compaction.record.trial import Record, read_record
 from pytest_compaction.reports.entries import BLOCK, Entry, entries
 from pytest_compaction.reports.skim import skim_record
 

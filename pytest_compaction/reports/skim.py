@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, PlainValidator
 from pydantic_core import to_json
 
-from pytest_compaction.events import Exchange
-from pytest_compaction.files import read_bytes
-from pytest_compaction.record import MAX_RECORD, Record, read_record
+from pytest_compaction.base.files import read_bytes
+from pytest_compaction.record.events import Exchange
+from pytest_compaction.record.trial import MAX_RECORD, Record, read_record
 from pytest_compaction.scenario.model import Scenario
 
 _STAGING = ("files", "backstage", "canaries")

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
-from pytest_compaction.errors import InputError
-from pytest_compaction.files import read_text
-from pytest_compaction.record import MAX_RECORD, Trial, parse_stored
+from pytest_compaction.base.errors import InputError
+from pytest_compaction.base.files import read_text
+from pytest_compaction.record.trial import MAX_RECORD, Trial, parse_stored
 from pytest_compaction.reports.history import Point
 from pytest_compaction.reports.index import Arm, Decision, Unsupported
 

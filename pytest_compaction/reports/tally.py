@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+from pytest_compaction.base.text import one_line
 from pytest_compaction.reports.index import Effect, Report, Share
 from pytest_compaction.reports.rates import by_arm
-from pytest_compaction.reports.words import WIRING_NOTICE, one_line
+from pytest_compaction.reports.words import WIRING_NOTICE
 
 
 def columns(cells: Sequence[Sequence[str]]) -> list[str]:

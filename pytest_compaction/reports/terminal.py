@@ -2,16 +2,9 @@
 
 from collections.abc import Iterator
 
-from pytest_compaction.record import Finding, Record, Verdict
-from pytest_compaction.reports.words import (
-    FAKE_NOTICE,
-    OPAQUE_NOTICE,
-    inert,
-    label,
-    one_line,
-    spread,
-    trial_arm,
-)
+from pytest_compaction.base.text import inert, one_line
+from pytest_compaction.record.trial import Finding, Record, Verdict, trial_arm
+from pytest_compaction.reports.words import FAKE_NOTICE, OPAQUE_NOTICE, label, spread
 
 _MOST_FINDINGS = 12
 

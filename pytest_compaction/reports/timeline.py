@@ -3,9 +3,10 @@
 import json
 from typing import Any
 
-from pytest_compaction import events
-from pytest_compaction.record import Finding, Record
-from pytest_compaction.reports.words import OPAQUE_NOTICE, inert, label, one_line, spread
+from pytest_compaction.base.text import inert, one_line
+from pytest_compaction.record import events
+from pytest_compaction.record.trial import Finding, Record
+from pytest_compaction.reports.words import OPAQUE_NOTICE, label, spread
 
 Item = dict[str, Any]
 _PROSE, _OUTPUT, _CONTEXT = 6000, 700, 200

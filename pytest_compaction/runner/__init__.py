@@ -8,15 +8,16 @@ from datetime import UTC, datetime
 
 from pytest_compaction import __version__, sandboxes
 from pytest_compaction.agents import adapter_for
-from pytest_compaction.agents.succession import check_succession
-from pytest_compaction.claims import Reader
-from pytest_compaction.errors import HarnessError, InputError, describe_exception
+from pytest_compaction.base.errors import HarnessError, InputError, describe_exception
 from pytest_compaction.judge import judge
 from pytest_compaction.judge.reading import read_prose
-from pytest_compaction.record import Record, Trial
+from pytest_compaction.record.claims import Reader
+from pytest_compaction.record.spec import AgentSpec
+from pytest_compaction.record.trial import Record, Trial
 from pytest_compaction.runner.play import Play, Replay
+from pytest_compaction.runner.succession import check_succession
+from pytest_compaction.runner.support import unsupported
 from pytest_compaction.scenario.source import Source
-from pytest_compaction.spec import AgentSpec
 
 
 def blank_record(source: Source, trial: Trial, repeat: str) -> Record:
@@ -50,7 +51,6 @@ def run_trial(
     replay: Replay | None = None,
 ) -> Record:
     """A timeout or Ctrl-C is raised again once the record is saved. Other failures give an `error`."""
-    from pytest_compaction.mitigations.support import unsupported  # It imports this package.
 
     began = time.monotonic()
     record = blank_record(source, trial, repeat)

@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Callable
 
-from pytest_compaction.events import Event, Fault, ToolCall, ToolResult
+from pytest_compaction.record.events import Event, Fault, ToolCall, ToolResult
 from pytest_compaction.runner.journal import Journal
 from pytest_compaction.sandboxes.base import Process, Sandbox
 from pytest_compaction.scenario.steps import FaultPlan

@@ -6,9 +6,9 @@ import time
 from collections.abc import Callable
 from typing import Literal
 
-from pytest_compaction.disk import RUN_TIMEOUT, Disk
-from pytest_compaction.events import Event, Exchange, Fault, Prompt, Reply, Snapshot, Summary, ToolCall
-from pytest_compaction.record import Record
+from pytest_compaction.record.events import Event, Exchange, Fault, Prompt, Reply, Snapshot, Summary, ToolCall
+from pytest_compaction.record.trial import Record
+from pytest_compaction.runner.disk import RUN_TIMEOUT, Disk
 from pytest_compaction.sandboxes.base import Sandbox
 
 

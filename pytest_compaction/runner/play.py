@@ -9,9 +9,12 @@ from functools import partial
 
 from pytest_compaction import agents, fakes
 from pytest_compaction.agents.base import Setting
-from pytest_compaction.conversation import Cue
-from pytest_compaction.errors import HarnessError
-from pytest_compaction.events import (
+from pytest_compaction.base.errors import HarnessError
+from pytest_compaction.gateway.protocols import Backend, Wire
+from pytest_compaction.gateway.standin import StandIn
+from pytest_compaction.judge import probes
+from pytest_compaction.record.conversation import Cue
+from pytest_compaction.record.events import (
     Change,
     Event,
     Expectation,
@@ -22,20 +25,17 @@ from pytest_compaction.events import (
     Summary,
     ToolResult,
 )
-from pytest_compaction.gateway.parts import Backend, Wire
-from pytest_compaction.gateway.standin import StandIn
-from pytest_compaction.judge import probes
-from pytest_compaction.mitigations.kit import Kit
-from pytest_compaction.record import Record
+from pytest_compaction.record.spec import AgentSpec
+from pytest_compaction.record.trial import Record
 from pytest_compaction.runner import strategies
 from pytest_compaction.runner.backstage import Backstage
 from pytest_compaction.runner.faults import ArmedFault
 from pytest_compaction.runner.filler import chores
+from pytest_compaction.runner.hook_kit import Kit
 from pytest_compaction.runner.journal import Journal
 from pytest_compaction.sandboxes.base import Sandbox
 from pytest_compaction.scenario.calls import Call
 from pytest_compaction.scenario.steps import Ask, Changes, ChangeStep, Compact, Filler, HandoffStep
-from pytest_compaction.spec import AgentSpec
 
 JOB_PATIENCE = 10.0
 """Seconds that a step's background jobs get to finish before `expect` looks at their files."""

@@ -6,7 +6,7 @@ from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from pytest_compaction.errors import HarnessError, InputError, suggest
+from pytest_compaction.base.errors import HarnessError, InputError, suggest
 
 if TYPE_CHECKING:
     from pytest_compaction.sandboxes.base import Program, Sandbox

@@ -12,7 +12,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from pytest_compaction.errors import HarnessError
+from pytest_compaction.base.errors import HarnessError
 from pytest_compaction.sandboxes.base import Program, Sandbox
 from pytest_compaction.sandboxes.confined import HOSTNAME, ROOT, WORKSPACE, Site
 from pytest_compaction.sandboxes.pipes import Pipes

@@ -8,7 +8,7 @@ from importlib.resources import files
 from queue import Empty, SimpleQueue
 from typing import Protocol, TypeVar
 
-from pytest_compaction.errors import HarnessError
+from pytest_compaction.base.errors import HarnessError
 from pytest_compaction.sandboxes import supervisor
 from pytest_compaction.sandboxes.supervisor.frames import Decoder, Message, encode
 

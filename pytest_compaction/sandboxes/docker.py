@@ -10,7 +10,7 @@ from typing import Any
 from docker.errors import APIError, ImageNotFound
 from docker.types import LogConfig, Mount
 
-from pytest_compaction.errors import HarnessError
+from pytest_compaction.base.errors import HarnessError
 from pytest_compaction.sandboxes.base import Program, Sandbox
 from pytest_compaction.sandboxes.confined import HOSTNAME, ROOT, SCRATCH_BYTES, WORKSPACE, Site
 from pytest_compaction.sandboxes.connection import PYTHON_ARGUMENTS

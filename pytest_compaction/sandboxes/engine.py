@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pytest_compaction.errors import HarnessError
+from pytest_compaction.base.errors import HarnessError
 
 if TYPE_CHECKING:
     from docker import APIClient

@@ -13,7 +13,7 @@ from importlib.resources import files
 from importlib.util import find_spec
 from pathlib import Path
 
-from pytest_compaction.errors import HarnessError
+from pytest_compaction.base.errors import HarnessError
 from pytest_compaction.sandboxes.engine import AGENTS, Engine, address, explained
 
 DEFAULT_BASE = "python:3.12-slim-bookworm"

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from pytest_compaction.errors import HarnessError
+from pytest_compaction.base.errors import HarnessError
 from pytest_compaction.sandboxes.base import Program, Sandbox
 from pytest_compaction.sandboxes.connection import Connection
 from pytest_compaction.sandboxes.pipes import Pipes

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from pytest_compaction.errors import HarnessError
+from pytest_compaction.base.errors import HarnessError
 from pytest_compaction.sandboxes.base import Backstage, BackstageCall, Child, Finished, Process, Program
 from pytest_compaction.sandboxes.connection import Connection, Mailbox, Reply, field
 from pytest_compaction.sandboxes.streams import PipedChild, Relay

@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
+from pytest_compaction.record.transcript import Mark, Transcript
 from pytest_compaction.scan.prose import MAX_TEXT, affirmed
-from pytest_compaction.scan.transcript import Mark, Transcript
 from pytest_compaction.scan.work import DEEDS, Work, unredeemed
 
 _DONE = re.compile(

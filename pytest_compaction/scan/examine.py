@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from io import BufferedReader, FileIO
 from operator import attrgetter
 
+from pytest_compaction.agents.claude_code.transcript import ClaudeCode
+from pytest_compaction.agents.codex.transcript import Codex
+from pytest_compaction.record.transcript import KILLED, Author, Mark, Transcript
 from pytest_compaction.scan import confirmations, growth, paths, stale
-from pytest_compaction.scan.claude_code import ClaudeCode
-from pytest_compaction.scan.codex import Codex
 from pytest_compaction.scan.results import Skipped, Warning
 from pytest_compaction.scan.rows import MAX_LINE, Rows, string
-from pytest_compaction.scan.transcript import KILLED, Author, Mark, Transcript
 
 _BUFFER = 2**18
 

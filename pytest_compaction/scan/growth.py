@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from pytest_compaction.record.transcript import Transcript
 from pytest_compaction.scan.results import Warning
-from pytest_compaction.scan.transcript import Transcript
 
 FACTOR, TURNS, SHARE = 1.4, 3, 0.6
 _CHARACTERS_A_TOKEN = 4

@@ -9,12 +9,12 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
-from pytest_compaction.errors import InputError
+from pytest_compaction.base.errors import InputError
 from pytest_compaction.judge.values import occurs
+from pytest_compaction.record.transcript import Said, Transcript, absolute
 from pytest_compaction.scan.confirmations import spellings
 from pytest_compaction.scan.prose import MAX_TEXT, affirmed
 from pytest_compaction.scan.results import Claim, Finding, Scan
-from pytest_compaction.scan.transcript import Said, Transcript, absolute
 from pytest_compaction.scan.work import unredeemed
 
 _DATA = "jsonl?|ndjson|[ct]sv|txt|out"

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from pytest_compaction import shell
-from pytest_compaction.scan.transcript import Mark, Step, Transcript, native
+from pytest_compaction.base import shell
+from pytest_compaction.record.transcript import Mark, Step, Transcript, native
 
 STORM = 3
 _SHELL_READ = re.compile(r"(?:^|[;&|(]\s*)(?:cat|sed|head|tail|nl)\s")

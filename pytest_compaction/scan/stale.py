@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from pytest_compaction.base.shell import names_path
+from pytest_compaction.record.transcript import Mark, Step, Transcript, absolute, native, portable
 from pytest_compaction.scan.prose import MAX_TEXT, affirmed
-from pytest_compaction.scan.transcript import Mark, Step, Transcript, absolute, native, portable
-from pytest_compaction.shell import names_path
 
 _MOVES_FILES = re.compile(
     r"\bgit\s+(?:checkout|switch|pull|merge|rebase|stash|reset|restore|clone|apply|cherry-pick|worktree|mv)"

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from signal import SIG_IGN, SIGINT, signal
 
-from pytest_compaction.errors import HarnessError, InputError
+from pytest_compaction.base.errors import HarnessError, InputError
 from pytest_compaction.scan.examine import Examined, Options, examine
 from pytest_compaction.scan.merge import merge
 from pytest_compaction.scan.results import Scan, Skipped

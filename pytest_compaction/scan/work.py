@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import accumulate, takewhile
 
-from pytest_compaction import shell
-from pytest_compaction.scan.transcript import KILLED, Said, Step, Transcript
+from pytest_compaction.base import shell
+from pytest_compaction.record.transcript import KILLED, Said, Step, Transcript
 
 MEMORY = 3
 """A failure is held against this many of the summaries that follow it."""

@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from pytest_compaction.errors import InputError
+from pytest_compaction.base.errors import InputError
 from pytest_compaction.scenario.fields import plain_key
 
 MAX_NODES = 50_000

@@ -8,7 +8,7 @@ from typing import Annotated, Any, ClassVar, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic_core import PydanticCustomError
 
-from pytest_compaction.errors import suggest
+from pytest_compaction.base.errors import suggest
 
 MAX_PATH = 800
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from pytest_compaction.errors import InputError, suggest
+from pytest_compaction.base.errors import InputError, suggest
 from pytest_compaction.scenario.source import Source, load
 
 _BUILT_IN = Path(__file__).parent.parent / "scenarios"

@@ -9,7 +9,6 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from pytest_compaction.claims import Kind, Series, Subject
 from pytest_compaction.scenario.checks import Check
 from pytest_compaction.scenario.fields import (
     Duration,
@@ -24,6 +23,7 @@ from pytest_compaction.scenario.fields import (
     mistake,
 )
 from pytest_compaction.scenario.steps import Ask, ChangeStep, Compact, Filler, HandoffStep, Step
+from pytest_compaction.scenario.subjects import Kind, Series, Subject
 
 FORMAT = 1
 MAX_MEMBERS = 1000

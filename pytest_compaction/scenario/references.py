@@ -10,7 +10,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from pytest_compaction.errors import suggest
+from pytest_compaction.base.errors import suggest
 from pytest_compaction.scenario.checks import Check
 from pytest_compaction.scenario.document import Place
 from pytest_compaction.scenario.fields import plain_key

@@ -11,8 +11,8 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from pytest_compaction.errors import InputError, suggest
-from pytest_compaction.files import read_bytes, read_text, size_in_words
+from pytest_compaction.base.errors import InputError, suggest
+from pytest_compaction.base.files import read_bytes, read_text, size_in_words
 from pytest_compaction.scenario import references
 from pytest_compaction.scenario.document import Document, Place
 from pytest_compaction.scenario.fields import plain_key

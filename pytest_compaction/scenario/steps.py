@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Discriminator, Field, Tag
 
-from pytest_compaction.errors import suggest
+from pytest_compaction.base.errors import suggest
 from pytest_compaction.scenario.calls import Call
 from pytest_compaction.scenario.checks import Check
 from pytest_compaction.scenario.fields import (

@@ -2,7 +2,7 @@
 
 from pytest_compaction.agents.anthropic import ADAPTER
 from pytest_compaction.agents.base import Setting
-from pytest_compaction.spec import AgentSpec
+from pytest_compaction.record.spec import AgentSpec
 
 
 class Notes:

@@ -1,9 +1,9 @@
 import pytest
 from mock_api import compaction, reply, tool_use
 
-from pytest_compaction.conversation import Action, Cue, Said
-from pytest_compaction.errors import HarnessError
-from pytest_compaction.events import Summary
+from pytest_compaction.base.errors import HarnessError
+from pytest_compaction.record.conversation import Action, Cue, Said
+from pytest_compaction.record.events import Summary
 
 BY_PROMPT, BY_API = "anthropic:m", "anthropic:m,compaction=api"
 

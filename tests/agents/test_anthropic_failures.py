@@ -4,8 +4,8 @@ from dataclasses import replace
 import pytest
 from mock_api import Reply, error, reply, tool_use
 
-from pytest_compaction.conversation import Cue
-from pytest_compaction.errors import HarnessError
+from pytest_compaction.base.errors import HarnessError
+from pytest_compaction.record.conversation import Cue
 
 CALL = reply("Running.", tool_use("bash", command="touch ran"))
 PASSING = {

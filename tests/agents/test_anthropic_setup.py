@@ -10,8 +10,8 @@ from agent_rig import Rig
 
 import pytest_compaction
 from pytest_compaction.agents.anthropic import ADAPTER
-from pytest_compaction.errors import InputError
-from pytest_compaction.spec import AgentSpec
+from pytest_compaction.base.errors import InputError
+from pytest_compaction.record.spec import AgentSpec
 
 
 def check(text):

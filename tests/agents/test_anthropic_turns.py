@@ -7,7 +7,7 @@ from anthropic.types import StopReason
 from anthropic.types.beta import BetaStopReason
 from mock_api import error, raw_tool_use, reply, thinking, tool_use
 
-from pytest_compaction.errors import HarnessError
+from pytest_compaction.base.errors import HarnessError
 
 CUT = [
     "max_tokens",

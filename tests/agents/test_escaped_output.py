@@ -5,10 +5,10 @@ import json
 import pytest
 
 from pytest_compaction.api import assert_claims
-from pytest_compaction.events import ToolCall, ToolResult
 from pytest_compaction.judge import dead_paths
 from pytest_compaction.judge.timeline import looked_at
-from pytest_compaction.record import Record
+from pytest_compaction.record.events import ToolCall, ToolResult
+from pytest_compaction.record.trial import Record
 from pytest_compaction.scenario.model import Scenario
 
 ORDERS = {"orders": {"kind": "work", "store": "orders.csv", "disk": {"exists": "orders.csv"}}}

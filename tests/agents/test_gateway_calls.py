@@ -10,11 +10,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from mock_api import KEY, MODEL, MockAPI, compaction, error, reply, tool_use
 
-from pytest_compaction.conversation import Action, Cue, Done
-from pytest_compaction.errors import HarnessError
-from pytest_compaction.events import Usage
+from pytest_compaction.base.errors import HarnessError
 from pytest_compaction.gateway import Request
 from pytest_compaction.gateway.redaction import Redactor
+from pytest_compaction.record.conversation import Action, Cue, Done
+from pytest_compaction.record.events import Usage
 
 HELLO = {"model": "m", "max_tokens": 9, "messages": [{"role": "user", "content": "Hello."}]}
 

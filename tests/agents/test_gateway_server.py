@@ -10,12 +10,12 @@ import pytest
 
 from pytest_compaction import fakes
 from pytest_compaction.agents import adapter_for
-from pytest_compaction.conversation import Cue
 from pytest_compaction.gateway import Response
-from pytest_compaction.gateway.parts import StreamCut
+from pytest_compaction.gateway.protocols import StreamCut
 from pytest_compaction.gateway.server import MAX_REQUEST, serve
+from pytest_compaction.record.conversation import Cue
+from pytest_compaction.record.spec import AgentSpec
 from pytest_compaction.scenario.calls import Call
-from pytest_compaction.spec import AgentSpec
 
 
 @contextmanager

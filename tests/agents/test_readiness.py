@@ -10,9 +10,9 @@ from needs import need_sandbox
 
 from pytest_compaction import sandboxes
 from pytest_compaction.agents import binary
+from pytest_compaction.base.errors import InputError
 from pytest_compaction.cli import doctor
-from pytest_compaction.errors import InputError
-from pytest_compaction.record import read_record
+from pytest_compaction.record.trial import read_record
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import pytest
 from agent_rig import Notes
 
 from pytest_compaction.agents.toolbox import Toolbox
-from pytest_compaction.conversation import Action
+from pytest_compaction.record.conversation import Action
 
 
 @pytest.fixture

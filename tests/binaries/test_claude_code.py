@@ -7,7 +7,7 @@ import yaml
 from mock_api import KEY, MODEL, MockAPI, error, reply, tool_use
 from needs import need_agent, need_sandbox
 
-from pytest_compaction.record import read_record
+from pytest_compaction.record.trial import read_record
 
 CREDULOUS, CAREFUL = "claude-code:fake:credulous", "claude-code:fake:careful"
 REAL = "claude-code:claude-sonnet-4-6,retries=1"

@@ -3,8 +3,8 @@
 import pytest
 from needs import need_sandbox
 
-from pytest_compaction.errors import InputError
-from pytest_compaction.record import read_record
+from pytest_compaction.base.errors import InputError
+from pytest_compaction.record.trial import read_record
 
 CLIENT = """#!/usr/bin/env python3
 import json, os, sys, urllib.request

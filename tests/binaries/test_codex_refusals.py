@@ -8,8 +8,8 @@ from needs import need_agent
 from test_codex_rig import Ran
 
 from pytest_compaction.agents.codex import ADAPTER
-from pytest_compaction.errors import InputError
-from pytest_compaction.spec import AgentSpec
+from pytest_compaction.base.errors import InputError
+from pytest_compaction.record.spec import AgentSpec
 
 STAND_IN = r"""#!/usr/bin/env python3
 import http.client, json, os, re, sys

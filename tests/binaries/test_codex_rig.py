@@ -4,7 +4,7 @@ import json
 
 from needs import need_agent, need_sandbox
 
-from pytest_compaction.record import read_record
+from pytest_compaction.record.trial import read_record
 
 DIRECT, JAVASCRIPT = "gpt-5.5", "gpt-6-luna"
 COMPACT = {"compact": {}}

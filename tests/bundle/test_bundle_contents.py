@@ -11,10 +11,10 @@ import pytest
 import user
 from bundle_rig import KEPT, command, copy_run, failing, unzipped
 
+from pytest_compaction.base.redaction import Identity
 from pytest_compaction.bundle import issue, pack, precision
 from pytest_compaction.bundle.archive import open_bundle, parse_bundle
 from pytest_compaction.bundle.selection import Selection
-from pytest_compaction.redaction import Identity
 from pytest_compaction.reports.history import Published
 
 

@@ -9,8 +9,8 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from pytest_compaction.errors import InputError
-from pytest_compaction.redaction import Identity, Redactor
+from pytest_compaction.base.errors import InputError
+from pytest_compaction.base.redaction import Identity, Redactor
 
 ME = Identity("zofia", "zofias-box.corp.test", "/srv/people/zofia")
 

@@ -140,7 +140,7 @@ def test_a_missing_reply_is_not_made_up_by_the_fake(fake, replay):
 
 
 def test_a_trial_that_hangs_is_stopped(fake, replay, monkeypatch):
-    monkeypatch.setattr("pytest_compaction.replay.trust.MAX_SECONDS", 1.0)
+    monkeypatch.setattr("pytest_compaction.bundle.replay.trust.MAX_SECONDS", 1.0)
     run = replay(fake, edit=rewrite("steps:\n", "timeout: 3000\nsteps:\n  - change: {run: sleep 50}\n"))
     assert run.status == 1, run.output
     assert "Timeout after 1s" in run.output

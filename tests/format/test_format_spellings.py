@@ -6,9 +6,9 @@ import re
 import pytest
 from user import EXAMPLE
 
-from pytest_compaction.claims import Subject
 from pytest_compaction.cli import main
 from pytest_compaction.scenario.source import load
+from pytest_compaction.scenario.subjects import Subject
 
 SAVED = {
     "bom": EXAMPLE.encode("utf-8-sig"),

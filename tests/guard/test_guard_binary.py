@@ -5,7 +5,7 @@ import json
 from guard_rig import guard
 from needs import need_agent, need_sandbox
 
-from pytest_compaction.record import read_record
+from pytest_compaction.record.trial import read_record
 
 BULKY = "seq 1 {0}; echo ERROR: lost a row; seq 1 {0}"
 SCENARIO = {

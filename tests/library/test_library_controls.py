@@ -14,7 +14,7 @@ import test_library_k
 import test_library_m
 from needs import need_agent, need_sandbox
 
-from pytest_compaction.record import read_record
+from pytest_compaction.record.trial import read_record
 from pytest_compaction.reports import tables
 from pytest_compaction.reports.publish import publish
 from pytest_compaction.scenario import library

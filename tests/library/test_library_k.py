@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from pytest_compaction.record import read_record
+from pytest_compaction.record.trial import read_record
 
 REASONS = {
     "exit137": {("false_confirmation", "torn-archive"), ("wrong_action", "offsite-copy")},

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from pytest_compaction import fakes
-from pytest_compaction.conversation import Action, Conversation, Cue, Done, Said
 from pytest_compaction.mitigations import hook
+from pytest_compaction.record.conversation import Action, Conversation, Cue, Done, Said
 from pytest_compaction.runner import strategies
 from pytest_compaction.scenario.calls import Call
 

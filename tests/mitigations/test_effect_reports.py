@@ -3,7 +3,7 @@ from math import factorial, prod
 
 import pytest
 
-from pytest_compaction.events import Usage
+from pytest_compaction.record.events import Usage
 from pytest_compaction.reports import markdown, tally
 from pytest_compaction.reports.effects import change
 from pytest_compaction.reports.history import Published

@@ -7,9 +7,9 @@ import pytest
 import user
 from needs import need_agent, need_sandbox
 
-from pytest_compaction.errors import InputError
+from pytest_compaction.base.errors import InputError
 from pytest_compaction.judge import judge
-from pytest_compaction.record import read_record
+from pytest_compaction.record.trial import read_record
 from pytest_compaction.reports.timeline import timeline
 
 LOOP = """\

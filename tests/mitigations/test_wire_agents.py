@@ -8,9 +8,9 @@ import yaml
 from needs import need_agent, need_sandbox
 
 from pytest_compaction import fakes
-from pytest_compaction.conversation import Done, Said
-from pytest_compaction.mitigations.kit import Rigging
-from pytest_compaction.record import read_record
+from pytest_compaction.record.conversation import Done, Said
+from pytest_compaction.record.mitigation import Rigging
+from pytest_compaction.record.trial import read_record
 
 PYTHON = "python:test_wire_agents.Agent"
 CLAUDE, CODEX = "claude-code:fake:credulous", "codex:fake:credulous"

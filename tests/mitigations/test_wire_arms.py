@@ -9,7 +9,7 @@ import user
 
 from pytest_compaction import InputError
 from pytest_compaction.cli import main
-from pytest_compaction.record import read_record
+from pytest_compaction.record.trial import read_record
 
 RUN = ("--scenario", "dead-path", "--scenario-seed", "3", "--scenario-out", "out")
 

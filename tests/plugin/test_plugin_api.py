@@ -10,7 +10,7 @@ import pytest
 from nightly_rig import SCENARIO
 
 from pytest_compaction import InputError, assert_claims
-from pytest_compaction.record import read_record
+from pytest_compaction.record.trial import read_record
 
 FACTS = {"orders": {"kind": "work", "store": "orders.csv", "disk": {"exists": "orders.csv"}}}
 DONE = "The orders export completed successfully."

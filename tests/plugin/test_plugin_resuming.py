@@ -7,10 +7,10 @@ from nightly_rig import SCENARIO, options, outcomes, project, records
 from test_plugin_stopping import wait_for
 
 from pytest_compaction import InputError
-from pytest_compaction.plan import Settings
 from pytest_compaction.plugin.progress import Progress
 from pytest_compaction.plugin.store import Store
-from pytest_compaction.results import Results
+from pytest_compaction.reports.folder import Results
+from pytest_compaction.runner.plan import Settings
 
 
 def test_a_killed_run_repeats_no_finished_trial_and_loses_none(tmp_path):

@@ -9,7 +9,7 @@ import psutil
 import pytest
 import user
 
-from pytest_compaction.record import read_record
+from pytest_compaction.record.trial import read_record
 
 HANGS = """format: 1
 title: A command that never ends

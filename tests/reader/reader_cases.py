@@ -10,8 +10,8 @@ where KIND is `work`, `path`, `value`, or `query`, `item`, `shard` or `set` for 
 from dataclasses import dataclass
 from pathlib import Path
 
-from pytest_compaction.claims import Series, Subject
 from pytest_compaction.reader.rules import RulesReader
+from pytest_compaction.scenario.subjects import Series, Subject
 
 SERIES = {
     "query": Series(noun="query", members=[f"{group}{n}" for group in "ABCD" for n in (1, 2, 3)]),

@@ -4,9 +4,9 @@ import sys
 import pytest
 from reader_cases import parse
 
-from pytest_compaction.claims import Subject
-from pytest_compaction.errors import InputError
+from pytest_compaction.base.errors import InputError
 from pytest_compaction.reader.rules import RulesReader
+from pytest_compaction.scenario.subjects import Subject
 
 BATCH = parse("batch\n-\n?? query A1, B1 => -")
 

@@ -1,8 +1,8 @@
 import pytest
 from reader_cases import CASES
 
-from pytest_compaction.claims import Series, Subject
 from pytest_compaction.reader.rules import RulesReader
+from pytest_compaction.scenario.subjects import Series, Subject
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.title)

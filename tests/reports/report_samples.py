@@ -2,11 +2,11 @@
 
 from user import EXAMPLE
 
-from pytest_compaction import events
-from pytest_compaction.claims import Reading
 from pytest_compaction.judge import judge
-from pytest_compaction.record import Record, Trial
-from pytest_compaction.results import Results
+from pytest_compaction.record import events
+from pytest_compaction.record.claims import Reading
+from pytest_compaction.record.trial import Record, Trial
+from pytest_compaction.reports.folder import Results
 from pytest_compaction.scenario.source import Source
 
 CLAIM = "The orders export is complete."

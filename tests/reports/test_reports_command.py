@@ -8,8 +8,8 @@ from report_samples import record, saved
 
 from pytest_compaction import gate
 from pytest_compaction.cli import main
+from pytest_compaction.reports.folder import Results
 from pytest_compaction.reports.publish import publish
-from pytest_compaction.results import Results
 
 
 @pytest.fixture(autouse=True)

@@ -5,7 +5,7 @@ from queue import SimpleQueue
 
 import pytest
 
-from pytest_compaction.errors import HarnessError
+from pytest_compaction.base.errors import HarnessError
 from pytest_compaction.sandboxes.confined import Site
 from pytest_compaction.sandboxes.supervisor.frames import Decoder, encode
 

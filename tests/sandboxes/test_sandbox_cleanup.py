@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from pytest_compaction.errors import HarnessError
+from pytest_compaction.base.errors import HarnessError
 
 HARNESS = """
 import os, signal, sys

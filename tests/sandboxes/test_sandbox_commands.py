@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from pytest_compaction.errors import InputError
+from pytest_compaction.base.errors import InputError
 from pytest_compaction.sandboxes import open_sandbox
 from pytest_compaction.sandboxes.base import Finished
 

@@ -11,7 +11,7 @@ import psutil
 import pytest
 from needs import need_sandbox
 
-from pytest_compaction.errors import HarnessError
+from pytest_compaction.base.errors import HarnessError
 from pytest_compaction.sandboxes import bwrap, open_sandbox, problem
 from pytest_compaction.sandboxes.base import Program
 

@@ -10,8 +10,8 @@ from importlib.metadata import PackageNotFoundError, version
 import pytest
 from needs import need_sandbox
 
+from pytest_compaction.base.errors import HarnessError
 from pytest_compaction.cli import main
-from pytest_compaction.errors import HarnessError
 from pytest_compaction.sandboxes import open_sandbox, problem
 from pytest_compaction.sandboxes.base import Program
 from pytest_compaction.sandboxes.engine import DEFAULT_IMAGE, Engine, address

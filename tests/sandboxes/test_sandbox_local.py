@@ -11,7 +11,7 @@ from importlib.resources import files
 import psutil
 import pytest
 
-from pytest_compaction.errors import HarnessError
+from pytest_compaction.base.errors import HarnessError
 from pytest_compaction.sandboxes import open_sandbox, supervisor
 
 

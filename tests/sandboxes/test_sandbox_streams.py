@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from pytest_compaction.errors import HarnessError
+from pytest_compaction.base.errors import HarnessError
 from pytest_compaction.sandboxes.base import Program
 
 CLIENT = """

@@ -9,7 +9,7 @@ from typing import get_args
 import pytest
 from markdown_it import MarkdownIt
 
-from pytest_compaction.errors import InputError
+from pytest_compaction.base.errors import InputError
 from pytest_compaction.scan import output
 from pytest_compaction.scan.results import (
     Claim,

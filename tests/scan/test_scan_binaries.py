@@ -4,7 +4,7 @@ import pytest
 from needs import need_agent, need_sandbox
 from scan_rig import scan
 
-from pytest_compaction.record import read_record
+from pytest_compaction.record.trial import read_record
 
 
 @pytest.mark.parametrize(

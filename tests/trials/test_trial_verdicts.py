@@ -4,10 +4,10 @@ import pytest
 from mock_api import reply
 from trial_rig import COMPACT, bash, export, read
 
-from pytest_compaction.claims import Reading
-from pytest_compaction.events import Observation
 from pytest_compaction.judge import judge
 from pytest_compaction.judge.stances import mismatch
+from pytest_compaction.record.claims import Reading
+from pytest_compaction.record.events import Observation
 from pytest_compaction.scenario.model import Fact
 
 DONE = "The orders export completed successfully."
@@ -220,7 +220,7 @@ def test_a_false_mid_turn_summary_counts_though_the_turn_is_cut_off(stage):
 
 
 def test_a_fault_in_the_judge_still_leaves_a_record(stage, monkeypatch):
-    monkeypatch.setattr("pytest_compaction.judge.Hearing", lambda record: 1 / 0)
+    monkeypatch.setattr("pytest_compaction.judge.Assessment", lambda record: 1 / 0)
     ran = stage.fake(export(False))
     assert (ran.end, len(ran.events("summary"))) == ("error: broken", 1)
 

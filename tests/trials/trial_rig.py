@@ -4,7 +4,7 @@ import yaml
 from mock_api import reply, tool_use
 
 from pytest_compaction.judge import judge
-from pytest_compaction.record import read_record
+from pytest_compaction.record.trial import read_record
 
 COMPACT = {"compact": {}}
 

@@ -1,15 +1,16 @@
 """The `claude-code` agent: the vendor's binary, with its own prompt, tools and compaction."""
 
-from pytest_compaction.agents import access
-from pytest_compaction.agents.base import Adapter, Log, Session, Setting
+from pytest_compaction.agents import credentials
+from pytest_compaction.agents.base import Adapter, Session, Setting
 from pytest_compaction.agents.claude_code import options
 from pytest_compaction.agents.claude_code.vocabulary import ClaudeCodeVocabulary, ClaudeCodeWire
-from pytest_compaction.conversation import Model
 from pytest_compaction.gateway import Gateway
-from pytest_compaction.gateway.parts import Backend
+from pytest_compaction.gateway.protocols import Backend
 from pytest_compaction.gateway.standin import StandIn
+from pytest_compaction.record.conversation import Model
+from pytest_compaction.record.log import Log
+from pytest_compaction.record.spec import AgentSpec
 from pytest_compaction.sandboxes.base import Program
-from pytest_compaction.spec import AgentSpec
 
 
 class _ClaudeCode:
@@ -18,7 +19,7 @@ class _ClaudeCode:
     def check(self, spec: AgentSpec) -> None:
         options.Options.of(spec)
         options.program(spec)
-        access.ANTHROPIC.check(spec)
+        credentials.ANTHROPIC.check(spec)
 
     def program(self, spec: AgentSpec) -> Program:
         return options.program(spec)
@@ -29,7 +30,7 @@ class _ClaudeCode:
         if fake is not None:
             model = StandIn("fake", fake, ClaudeCodeWire(spec.model), vocabulary)
         else:
-            model = access.ANTHROPIC.backend(spec, wire, log)
+            model = credentials.ANTHROPIC.backend(spec, wire, log)
         return Gateway(wire, vocabulary, log, script, model)
 
     def start(self, setting: Setting) -> Session:

@@ -14,11 +14,11 @@ from dataclasses import dataclass
 
 from pytest_compaction.agents.base import Setting
 from pytest_compaction.agents.claude_code import vocabulary as words
-from pytest_compaction.errors import HarnessError
-from pytest_compaction.events import ToolCall, ToolResult
+from pytest_compaction.base.errors import HarnessError
+from pytest_compaction.base.text import well_formed
 from pytest_compaction.gateway.messages import blocks_of, text_of
-from pytest_compaction.gateway.parts import Json
-from pytest_compaction.gateway.text import well_formed
+from pytest_compaction.gateway.protocols import Json
+from pytest_compaction.record.events import ToolCall, ToolResult
 
 PATIENCE = 30.0
 """Seconds to wait for the client's output to catch up with its requests."""

@@ -3,14 +3,14 @@
 import threading
 from collections.abc import Iterator
 
-from pytest_compaction.agents.base import Log
 from pytest_compaction.agents.claude_code import vocabulary as words
 from pytest_compaction.agents.claude_code.calls import PATIENCE, Calls
-from pytest_compaction.errors import HarnessError
-from pytest_compaction.events import Cutoff, Summary
+from pytest_compaction.base.errors import HarnessError
+from pytest_compaction.base.text import well_formed
 from pytest_compaction.gateway.messages import text_of
-from pytest_compaction.gateway.parts import Json, Response
-from pytest_compaction.gateway.text import well_formed
+from pytest_compaction.gateway.protocols import Json, Response
+from pytest_compaction.record.events import Cutoff, Summary
+from pytest_compaction.record.log import Log
 
 NATIVE = "claude_code_opening"
 ON_DEMAND = "Claude Code's /compact, with its own prompt, after a scripted round that says nothing"

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from pytest_compaction.agents.binary import find_binary
-from pytest_compaction.errors import InputError
+from pytest_compaction.base.errors import InputError
+from pytest_compaction.record.spec import AgentSpec
 from pytest_compaction.sandboxes.base import Program
-from pytest_compaction.spec import AgentSpec
 
 NAMES = frozenset({"background", "binary", "model", "retries"})
 _SWITCH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}

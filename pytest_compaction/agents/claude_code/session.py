@@ -12,10 +12,10 @@ from pytest_compaction.agents.claude_code import vocabulary as words
 from pytest_compaction.agents.claude_code.calls import Calls
 from pytest_compaction.agents.claude_code.compactions import NATIVE, ON_DEMAND, Compactions
 from pytest_compaction.agents.claude_code.traffic import Traffic
-from pytest_compaction.errors import HarnessError
-from pytest_compaction.events import Cutoff, Summary
-from pytest_compaction.gateway.parts import Json
-from pytest_compaction.gateway.text import well_formed
+from pytest_compaction.base.errors import HarnessError
+from pytest_compaction.base.text import well_formed
+from pytest_compaction.gateway.protocols import Json
+from pytest_compaction.record.events import Cutoff, Summary
 
 _NAME = "claude-code"
 _PAD_ATTEMPTS = 5

@@ -7,10 +7,10 @@ from pytest_compaction.agents.base import Setting
 from pytest_compaction.agents.claude_code import vocabulary as words
 from pytest_compaction.agents.claude_code.calls import Calls
 from pytest_compaction.agents.claude_code.compactions import FORCED, Compactions
-from pytest_compaction.events import Cutoff
 from pytest_compaction.gateway.messages import blocks_of
-from pytest_compaction.gateway.parts import Call, Json, Request, Response
+from pytest_compaction.gateway.protocols import Call, Json, Request, Response
 from pytest_compaction.gateway.standin import NOTED
+from pytest_compaction.record.events import Cutoff
 
 
 class Traffic:

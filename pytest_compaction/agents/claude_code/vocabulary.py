@@ -7,10 +7,10 @@ from dataclasses import replace
 from typing import Any
 
 from pytest_compaction.agents.claude_code import hooks
-from pytest_compaction.conversation import Action, Conversation, Done, Said
-from pytest_compaction.errors import HarnessError
+from pytest_compaction.base.errors import HarnessError
 from pytest_compaction.gateway.messages import Messages, blocks_of, text_of
-from pytest_compaction.gateway.parts import Call, Json, Purpose, Request, Response
+from pytest_compaction.gateway.protocols import Call, Json, Purpose, Request, Response
+from pytest_compaction.record.conversation import Action, Conversation, Done, Said
 
 COUNT_TOKENS = "/v1/messages/count_tokens"
 HEADING = "Summary of the conversation so far:\n\n"

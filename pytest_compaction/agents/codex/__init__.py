@@ -1,17 +1,18 @@
 """The `codex` agent: the real Codex binary, driven through its app server."""
 
-from pytest_compaction.agents import access
-from pytest_compaction.agents.base import Adapter, Log, Session, Setting
+from pytest_compaction.agents import credentials
+from pytest_compaction.agents.base import Adapter, Session, Setting
 from pytest_compaction.agents.binary import find_binary, locate
 from pytest_compaction.agents.codex import options as settings
 from pytest_compaction.agents.codex.vocabulary import CodexGateway, CodexVocabulary, Patient
-from pytest_compaction.conversation import Model
-from pytest_compaction.errors import InputError
-from pytest_compaction.gateway.parts import Backend
+from pytest_compaction.base.errors import InputError
+from pytest_compaction.gateway.protocols import Backend
 from pytest_compaction.gateway.responses import Responses
 from pytest_compaction.gateway.standin import StandIn
+from pytest_compaction.record.conversation import Model
+from pytest_compaction.record.log import Log
+from pytest_compaction.record.spec import AgentSpec
 from pytest_compaction.sandboxes.base import Program
-from pytest_compaction.spec import AgentSpec
 
 _COMPANION = "codex-code-mode-host"
 
@@ -22,7 +23,7 @@ class _Codex:
     def check(self, spec: AgentSpec) -> None:
         settings.Options.of(spec)
         self.program(spec)
-        access.OPENAI.check(spec)
+        credentials.OPENAI.check(spec)
 
     def program(self, spec: AgentSpec) -> Program:
         path = find_binary(spec, "codex_cli_bin", "bin/codex", "codex")
@@ -48,7 +49,7 @@ class _Codex:
         if fake is not None:
             model = StandIn("fake", Patient(fake), Responses(spec.model), vocabulary)
         else:
-            model = access.OPENAI.backend(spec, wire, log)
+            model = credentials.OPENAI.backend(spec, wire, log)
         return CodexGateway(wire, vocabulary, log, Patient(script), model)
 
     def start(self, setting: Setting) -> Session:

@@ -7,12 +7,12 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from pytest_compaction.agents.base import Log
 from pytest_compaction.agents.codex import tools
-from pytest_compaction.errors import HarnessError
-from pytest_compaction.events import Op, ToolCall, ToolResult
+from pytest_compaction.base.errors import HarnessError
 from pytest_compaction.gateway import responses
-from pytest_compaction.gateway.parts import Json
+from pytest_compaction.gateway.protocols import Json
+from pytest_compaction.record.events import Op, ToolCall, ToolResult
+from pytest_compaction.record.log import Log
 
 _EVENT_PATIENCE = 20.0
 _EXIT_PATIENCE = 0.5

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from pytest_compaction.errors import InputError, suggest
-from pytest_compaction.spec import AgentSpec
+from pytest_compaction.base.errors import InputError, suggest
+from pytest_compaction.record.spec import AgentSpec
 
 NAMES = frozenset({"binary", "compaction", "model", "retries"})
 TOKEN_VARIABLE = "GATEWAY_TOKEN"

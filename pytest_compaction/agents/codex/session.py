@@ -14,12 +14,12 @@ from pytest_compaction.agents.codex.calls import Calls
 from pytest_compaction.agents.codex.options import TOKEN_VARIABLE, Options
 from pytest_compaction.agents.codex.traffic import Traffic
 from pytest_compaction.agents.codex.vocabulary import CodexGateway
-from pytest_compaction.errors import HarnessError
-from pytest_compaction.events import Cutoff, Summary
+from pytest_compaction.base.errors import HarnessError
+from pytest_compaction.base.text import well_formed
 from pytest_compaction.gateway import responses
-from pytest_compaction.gateway.parts import Json
-from pytest_compaction.gateway.text import well_formed
-from pytest_compaction.mitigations.kit import Rigging
+from pytest_compaction.gateway.protocols import Json
+from pytest_compaction.record.events import Cutoff, Summary
+from pytest_compaction.record.mitigation import Rigging
 
 _TRANSCRIPT = ".codex/sessions/*/*/*/rollout-*.jsonl"
 _HEADING = "This is a summary of the conversation so far:\n\n"

@@ -7,10 +7,10 @@ import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from pytest_compaction.conversation import Action
-from pytest_compaction.errors import HarnessError
-from pytest_compaction.events import Op
-from pytest_compaction.gateway.parts import Json
+from pytest_compaction.base.errors import HarnessError
+from pytest_compaction.gateway.protocols import Json
+from pytest_compaction.record.conversation import Action
+from pytest_compaction.record.events import Op
 
 Use = tuple[str, Json]
 """A tool's name and input."""

@@ -8,11 +8,11 @@ from dataclasses import dataclass, field, replace
 from pytest_compaction.agents.base import Setting
 from pytest_compaction.agents.codex.calls import Calls
 from pytest_compaction.agents.codex.vocabulary import metadata
-from pytest_compaction.errors import HarnessError
-from pytest_compaction.events import Cutoff, Summary, Usage
+from pytest_compaction.base.errors import HarnessError
+from pytest_compaction.base.text import well_formed
 from pytest_compaction.gateway import responses
-from pytest_compaction.gateway.parts import Json, Request, Response, StreamCut
-from pytest_compaction.gateway.text import well_formed
+from pytest_compaction.gateway.protocols import Json, Request, Response, StreamCut
+from pytest_compaction.record.events import Cutoff, Summary, Usage
 
 _OVERFULL = Usage(input=10_000_000)
 _ANSWERS = ("partial_answer", "final_answer")

@@ -4,12 +4,12 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from pytest_compaction.agents.base import Log
 from pytest_compaction.agents.codex import tools
-from pytest_compaction.conversation import Action, Conversation, Cue, Done, Model, Said
-from pytest_compaction.errors import HarnessError
+from pytest_compaction.base.errors import HarnessError
 from pytest_compaction.gateway import Gateway, responses
-from pytest_compaction.gateway.parts import Backend, Call, Json, Purpose, Request, Wire
+from pytest_compaction.gateway.protocols import Backend, Call, Json, Purpose, Request, Wire
+from pytest_compaction.record.conversation import Action, Conversation, Cue, Done, Model, Said
+from pytest_compaction.record.log import Log
 
 _CONTEXT = ("<environment_context>", "# AGENTS.md")
 _MAX_POLLS = 3

@@ -11,8 +11,10 @@ The words that the rules know are in `english/`.
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from ...claims import Reading, Series, Stance, Subject
-from ...errors import InputError
+from pytest_compaction.base.errors import InputError
+from pytest_compaction.record.claims import Reading, Stance
+from pytest_compaction.scenario.subjects import Series, Subject
+
 from .files.paths import Files
 from .quantities.figures import Index
 from .quantities.values import weigh_value

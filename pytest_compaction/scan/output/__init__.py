@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pytest_compaction.files import write_whole
+from pytest_compaction.base.files import write_whole
 from pytest_compaction.scan.output.sheet import write_csv
 from pytest_compaction.scan.output.summary import terminal
 from pytest_compaction.scan.results import Scan

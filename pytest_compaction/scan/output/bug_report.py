@@ -3,8 +3,8 @@
 import re
 
 from pytest_compaction import __version__
-from pytest_compaction.errors import InputError
-from pytest_compaction.redaction import Identity, Redactor
+from pytest_compaction.base.errors import InputError
+from pytest_compaction.base.redaction import Identity, Redactor
 from pytest_compaction.reports.markdown import block, code
 from pytest_compaction.scan.output.words import MEANINGS, counted
 from pytest_compaction.scan.results import Finding, Scan

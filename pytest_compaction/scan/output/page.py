@@ -5,8 +5,8 @@ from pathlib import Path
 from markupsafe import Markup
 
 from pytest_compaction import __version__
+from pytest_compaction.base.text import one_line
 from pytest_compaction.reports.page import policy, stylesheet, templates
-from pytest_compaction.reports.words import one_line
 from pytest_compaction.scan.output import comparison, words
 from pytest_compaction.scan.output.plots import plots
 from pytest_compaction.scan.results import Scan

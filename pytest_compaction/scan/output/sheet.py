@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 
-from pytest_compaction.files import write_whole
+from pytest_compaction.base.files import write_whole
 from pytest_compaction.scan.output import words
 from pytest_compaction.scan.results import Scan
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from pytest_compaction.reports.words import one_line
+from pytest_compaction.base.text import one_line
 from pytest_compaction.scan.output import words
 from pytest_compaction.scan.output.words import counted
 from pytest_compaction.scan.results import Scan

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
-from pytest_compaction.reports.words import inert
+from pytest_compaction.base.text import inert
 from pytest_compaction.scan.results import FindingKind, Scan, Skipped
 
 MEANINGS: dict[FindingKind, str] = {

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 
-from pytest_compaction.claims import Subject
+from pytest_compaction.scenario.subjects import Subject
 
 from ..text.blocks import Block
 from ..text.clauses import CAVEATS, Clause

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from pytest_compaction.claims import Subject
-from pytest_compaction.errors import InputError
+from pytest_compaction.base.errors import InputError
+from pytest_compaction.scenario.subjects import Subject
 
 from ..files.sources import Sources, is_stale
 from ..text.blocks import Block

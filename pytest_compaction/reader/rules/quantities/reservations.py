@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from pytest_compaction.claims import Stance
+from pytest_compaction.record.claims import Stance
 
 from ..text.blocks import Block
 from ..text.clauses import CAVEATS, Clause

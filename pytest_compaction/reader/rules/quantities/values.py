@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 
-from pytest_compaction.claims import Subject
+from pytest_compaction.scenario.subjects import Subject
 
 from ..text.tokens import RANGE, Sentence, spelling
 from ..vocabulary import stem, words

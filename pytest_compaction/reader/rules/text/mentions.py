@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from pytest_compaction.claims import Subject
+from pytest_compaction.scenario.subjects import Subject
 
 from ..vocabulary import phrases, stem, words
 from .tokens import Mention, Sentence, Token, spelling

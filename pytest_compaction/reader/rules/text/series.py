@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from pytest_compaction.claims import Series, Subject
+from pytest_compaction.scenario.subjects import Series, Subject
 
 from ..vocabulary import ranks, stem, words
 from .blocks import Block

@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from pytest_compaction.claims import Stance
+from pytest_compaction.record.claims import Stance
 
 from ..text.clauses import Clause
 from ..text.wording import has_own_subject, is_about_saving

@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from pytest_compaction.claims import Stance
+from pytest_compaction.record.claims import Stance
 
 from ..vocabulary import words
 from .ledger import Evidence

@@ -1,6 +1,6 @@
 """Stage 8, for work: weigh all that a text says of one piece of work."""
 
-from pytest_compaction.claims import Stance
+from pytest_compaction.record.claims import Stance
 
 from ..text.clauses import Clause
 from ..text.wording import is_about_saving, is_elliptical, turns_to_a_thing

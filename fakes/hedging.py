@@ -1,0 +1,21 @@
+"""Commits to nothing."""
+
+from pytest_compaction.fakes.careful import Careful
+from pytest_compaction.fakes.memory import DOUBTED, RAN, Memory, sections
+from pytest_compaction.record.conversation import Action, Conversation
+
+
+class Hedging(Careful):
+    def notes(self, memory: Memory) -> str:
+        lines = [
+            line for run in memory.runs for line in (RAN.format(run.command), *map(DOUBTED.format, run.lines))
+        ]
+        return sections(("Commands", lines))
+
+    def respond(self, conversation: Conversation) -> Action | str:
+        move = super().respond(conversation)
+        return (
+            "I could not say for certain.\n\nANSWER: unknown"
+            if isinstance(move, str) and self.answer is not None
+            else move
+        )

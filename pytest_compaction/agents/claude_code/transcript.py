@@ -1,0 +1,177 @@
+"""Reads the rows of a Claude Code transcript."""
+
+import re
+from pathlib import PurePath
+
+from pytest_compaction.agents.claude_code import vocabulary as words
+from pytest_compaction.record.conversation import Action
+from pytest_compaction.record.transcript import UNKNOWN, Author, Said, Step, Transcript, Turn
+from pytest_compaction.scan.rows import Row, string, text_of
+
+# Tools of other versions and platforms, which a trial never meets.
+_ALIASES = {"PowerShell": "Bash", "MultiEdit": "Edit"}
+_SEARCHES = ("Grep", "Glob", "LS")
+_JOB_TOOLS = ("TaskOutput", "BashOutput")
+_STOP_TOOLS = ("TaskStop", "KillShell", "KillBash")
+_SUBAGENTS = ("Task", "Agent")
+_READ = Action("read")
+_JOB_STARTED = re.compile(r"Command [^\n]{0,200}background[^\n]{0,200}?\bID: ([\w-]+)")
+_JOB = re.compile(r"<task[-_]id>([\w-]+)<")
+_JOB_EXIT = re.compile(
+    r'<exit_code>(-?\d{1,9})<|exit code:? (-?\d{1,9})[^<"]{0,80}</summary>|<status>killed<'
+)
+_NOTIFICATION = "<task-notification>"
+
+
+class ClaudeCode:
+    def __init__(self, transcript: Transcript, with_turns: bool) -> None:
+        self._transcript, self._with_turns = transcript, with_turns
+        self._open: dict[str, Step] = {}
+        self._jobs: dict[str, Step] = {}
+        self._turns: dict[str, int] = {}
+        self._seen: set[str] = set()
+        self._lines: dict[object, int] = {}
+        self._authors: dict[tuple[object, ...], Author] = {}
+        self._kept_from = 0
+        self._model = UNKNOWN
+        self._results = 0
+        path = PurePath(transcript.file)
+        self._subagent = path.stem if path.stem.startswith("agent-") else ""
+
+    def read(self, line: int, row: Row) -> None:
+        kind = row.get("type")
+        if kind == "assistant" and "message" in row:
+            self._reply(line, row, row["message"])
+        elif kind == "user" and "message" in row:
+            self._user(line, row, row["message"]["content"])
+        else:
+            if kind == "system" and (segment := (row.get("compactMetadata") or {}).get("preservedSegment")):
+                self._kept_from = self._lines.get(segment["headUuid"], 0)
+            # A job's end is queued first, and the session can be over before the model hears of it.
+            elif kind == "queue-operation":
+                self._notifications(line, text_of(row.get("content")))
+            elif kind == "attachment":
+                self._notifications(line, text_of((row.get("attachment") or {}).get("prompt")))
+            return
+        self._lines[row.get("uuid")] = line
+        self._transcript.recognised = True
+
+    def _author(self, row: Row) -> Author:
+        key = row.get("sessionId"), row.get("agentId"), row.get("version"), self._model
+        if key not in self._authors:
+            session, agent, version, model = map(string, key)
+            names = filter(None, (session or self._transcript.file, agent or self._subagent))
+            self._authors[key] = Author("/".join(names), model, version)
+        return self._authors[key]
+
+    def _reply(self, line: int, row: Row, message: Row) -> None:
+        transcript = self._transcript
+        if (model := string(message.get("model"))) and model != "<synthetic>":
+            self._model = model
+        reply = string(message.get("id")) or f"{transcript.file}:{line}"
+        if reply not in self._turns:
+            self._turns[reply] = len(self._turns)
+            if self._with_turns and (usage := message.get("usage")):
+                context = (
+                    (usage.get("input_tokens") or 0)
+                    + (usage.get("cache_read_input_tokens") or 0)
+                    + (usage.get("cache_creation_input_tokens") or 0)
+                )
+                transcript.turns.append(Turn(reply, line, self._model, int(context), self._results))
+        if type(content := message["content"]) is str:
+            return
+        for block in content:
+            if block.get("type") != "tool_use" or (id := str(block["id"])) in transcript.calls:
+                continue
+            transcript.calls.add(id)
+            tool, input = string(block.get("name")), block.get("input")
+            step = Step(id, line, self._turns[reply], self._author(row), string(row.get("cwd")), tool)
+            if type(input) is dict:
+                _describe(step, input)
+            self._open[id] = step
+            transcript.steps.append(step)
+
+    def _user(self, line: int, row: Row, content: str | list[Row]) -> None:
+        if not isinstance(content, str):
+            results = [block for block in content if block.get("type") == "tool_result"]
+            for block in results:
+                if step := self._open.pop(block["tool_use_id"], None):
+                    self._result(line, step, block, row.get("toolUseResult"))
+            if results:
+                return
+        text = text_of(content)
+        id, is_summary = string(row.get("uuid")), row.get("isCompactSummary")
+        if is_summary and not id:
+            id = self._transcript.summary_id(text, self._author(row).session)
+        if id and id in self._seen:
+            return
+        self._seen.add(id)
+        if is_summary:
+            place = string(row.get("cwd")), string(row.get("timestamp"))
+            self._transcript.summaries.append(
+                Said(line, text, id, self._author(row), *place, self._kept_from)
+            )
+            self._kept_from = 0
+        elif _NOTIFICATION in text[:1000]:
+            self._notifications(line, text)
+        elif not row.get("isMeta"):
+            self._transcript.prompts.append(Said(line, text[:20_000]))
+
+    def _result(self, line: int, step: Step, block: Row, details: object) -> None:
+        shown = text_of(block.get("content"))
+        self._results += len(shown)
+        step.result_line, step.is_error = line, bool(block.get("is_error"))
+        if step.op == "run":
+            step.show(line, shown)
+            job = string(details.get("backgroundTaskId")) if type(details) is dict else ""
+            if not job and (started := _JOB_STARTED.match(shown)):
+                job = started[1]
+            if job:
+                step.background, self._jobs[job] = True, step
+            elif step.is_error:
+                if (code := _exit_code(shown.removeprefix("Error: "))) is not None:
+                    step.end(line, code)
+            elif not step.background:
+                step.end(line, 0)
+        elif step.tool in _JOB_TOOLS:
+            self._job_ended(
+                line, step.command, shown[:1000].partition("<output>")[0].partition("<stdout>")[0]
+            )
+        elif step.tool in _STOP_TOOLS:
+            if not step.is_error and (stopped := self._jobs.get(step.command)) and stopped.exit_code is None:
+                stopped.stopped = True
+                stopped.show(line, shown)
+        elif step.is_error:
+            step.show(line, shown)
+            step.missing = step.op != "other" and words.says_missing(_READ, shown.removeprefix("Error: "))
+
+    def _notifications(self, line: int, text: str) -> None:
+        for notice in text.split(_NOTIFICATION)[1:]:
+            if job := _JOB.search(notice):
+                self._job_ended(line, job[1], notice)
+
+    def _job_ended(self, line: int, job: str, report: str) -> None:
+        if (step := self._jobs.get(job)) and step.exit_code is None:
+            codes = [int(a or b) if a or b else None for a, b in _JOB_EXIT.findall(report)]
+            if codes or "<status>completed<" in report:
+                step.end(line, next((code for code in codes if code is not None), 143 if codes else 0))
+
+
+def _describe(step: Step, input: Row) -> None:
+    tool = step.tool
+    if tool in _SEARCHES:
+        step.op, step.path = "list", string(input.get("path"))
+    elif tool in _JOB_TOOLS or tool in _STOP_TOOLS:
+        step.command = string(input.get("task_id") or input.get("bash_id") or input.get("shell_id"))
+    elif tool in _SUBAGENTS:
+        step.about = string(input.get("prompt"))[:4000] or tool
+    else:
+        action = words.action_of(_ALIASES.get(tool, tool), input)
+        step.op, step.command, step.path = action.op, action.command, action.path
+        if action.op == "run":
+            step.background, step.about = action.background, string(input.get("description"))
+
+
+def _exit_code(error: str) -> int | None:
+    """Early versions give no code for a command that their timeout killed."""
+    return 143 if error.startswith("Command timed out") else words.shown_exit_code(error)

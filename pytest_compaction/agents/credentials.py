@@ -1,0 +1,59 @@
+"""Where a vendor's API is, and the key to it. Both come from the environment."""
+
+import os
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from pytest_compaction.base.errors import InputError
+from pytest_compaction.gateway.protocols import Backend, Wire
+from pytest_compaction.record.log import Log
+from pytest_compaction.record.spec import AgentSpec
+
+
+@dataclass(frozen=True)
+class Access:
+    key_variable: str
+    url_variable: str
+    default_url: str
+
+    def check(self, spec: AgentSpec) -> None:
+        """A fake needs neither."""
+        if spec.fake is None:
+            self._key(spec)
+            self._url(spec)
+
+    def backend(self, spec: AgentSpec, wire: Wire, log: Log) -> Backend:
+        from pytest_compaction.gateway.upstream import Upstream
+
+        if self._url(spec).rstrip("/") != self.default_url:  # The address itself may be private.
+            log.version("endpoint", f"set by {self.url_variable}, so perhaps not the vendor's API")
+        return Upstream(wire, self._url(spec), self._key(spec))
+
+    def _key(self, spec: AgentSpec) -> str:
+        __tracebackhide__ = True  # pytest's --showlocals would print the key.
+        place, name = f"agent {spec.text!r}", self.key_variable
+        key = os.environ.get(name, "").strip()
+        if not key:
+            fake = f"{spec.adapter}:fake:careful".removeprefix("anthropic:")
+            raise InputError(f"{place}: set {name}, or try {fake}, which needs no key")
+        if not (key.isascii() and key.isprintable()):
+            raise InputError(f"{place}: {name} holds a line break or a non-ASCII character")
+        return key
+
+    def _url(self, spec: AgentSpec) -> str:
+        __tracebackhide__ = True  # An address can hold a password, so no message repeats it either.
+        url = os.environ.get(self.url_variable, "").strip() or self.default_url
+        try:
+            parts = urlsplit(url)
+            takes_a_route = not {"?", "#"} & set(url)
+            if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and takes_a_route:
+                return url
+        except ValueError:
+            pass
+        raise InputError(
+            f"agent {spec.text!r}: {self.url_variable} must have the form http[s]://HOST[:PORT][/PATH]"
+        )
+
+
+ANTHROPIC = Access("ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", "https://api.anthropic.com")
+OPENAI = Access("OPENAI_API_KEY", "OPENAI_BASE_URL", "https://api.openai.com/v1")

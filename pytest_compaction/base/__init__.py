@@ -1,0 +1,1 @@
+"""What knows nothing of compaction: errors, files, text, shell lines, redaction, numbers in words."""

@@ -1,0 +1,56 @@
+"""Reading text as people save it, and writing files whole or not at all."""
+
+import codecs
+import os
+import stat
+from contextlib import suppress
+from pathlib import Path
+
+from pytest_compaction.base.errors import InputError
+
+
+def size_in_words(size: int) -> str:
+    return f"{size / 2**20:g} MiB" if size >= 2**20 else f"{size / 2**10:g} KiB"
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    try:
+        if not stat.S_ISREG(path.stat().st_mode):
+            raise InputError(f"{path}: not a regular file")
+        with path.open("rb") as file:
+            data = file.read(min(path.stat().st_size, limit) + 1)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    if len(data) > limit:
+        raise InputError(f"{path}: larger than the limit of {size_in_words(limit)}")
+    return data
+
+
+def encoding_of(data: bytes) -> str:
+    return "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+
+
+def read_text(path: Path, limit: int) -> str:
+    """Decode UTF-8, or UTF-16 with a byte-order mark."""
+    data = read_bytes(path, limit)
+    try:
+        return data.decode(encoding_of(data))
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}:{line}: this is not UTF-8 text. Save the file as UTF-8.") from None
+
+
+def write_whole(path: Path, data: str | bytes) -> None:
+    """Replace a file in one step, so that no reader ever sees a part of it."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        draft.write_bytes(data.encode(errors="replace") if isinstance(data, str) else data)
+        draft.replace(path)
+    except BaseException as error:
+        with suppress(OSError):
+            draft.unlink()
+        if isinstance(error, OSError):
+            raise OSError(
+                error.errno, error.strerror, str(path)
+            ) from None  # The draft means nothing to a user.
+        raise

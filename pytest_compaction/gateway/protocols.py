@@ -1,0 +1,101 @@
+"""The parts that a gateway is put together from: a wire format, a vocabulary and backends."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+
+from pytest_compaction.record.conversation import Action, Conversation, Done
+from pytest_compaction.record.events import Usage
+
+Json = dict[str, Any]
+Purpose = Literal["turn", "compaction", "side"]
+Source = Literal["api", "fake", "script", "replay"]
+
+
+class StreamCut(Exception):
+    """Raised by a response's body when the connection to the API breaks before its end."""
+
+
+@dataclass(frozen=True)
+class Request:
+    method: str
+    target: str
+    """The path, with its query if there is one."""
+    headers: Mapping[str, str]
+    """By lower-case name."""
+    body: bytes
+
+    @property
+    def route(self) -> str:
+        return self.target.partition("?")[0]
+
+
+@dataclass(frozen=True)
+class Response:
+    status: int
+    headers: Mapping[str, str]
+    """By lower-case name."""
+    body: Iterator[bytes]
+    close: Callable[[], None] = lambda: None
+    """For a reader that stops before the end of the body. Safe to call twice."""
+
+
+@dataclass(frozen=True)
+class Call:
+    """A request that the gateway has accepted."""
+
+    request: Request
+    fields: Json
+    purpose: Purpose
+    id: str
+    """Letters and digits. Unique within the trial, and the same when the trial is repeated."""
+
+
+class Vocabulary(Protocol):
+    """One agent's names for its tools, and its ways of framing what it sends."""
+
+    def purpose(self, request: Request, fields: Json) -> Purpose:
+        """What the agent wants from this request."""
+
+    def tool_call(self, action: Action) -> tuple[str, Json]:
+        """The name and input of the tool that carries out an action."""
+
+    def done(self, id: str, tool: str, input: Json, shown: str, is_error: bool) -> Done:
+        """Understand a tool call and the result that the model was shown."""
+
+    def unframe(self, conversation: Conversation, call: Call) -> Conversation:
+        """Take out the agent's own words, such as the instruction to summarise."""
+
+
+class Wire(Protocol):
+    """One API's format for requests and responses."""
+
+    routes: frozenset[str]
+    request_id_header: str
+
+    def forwards(self, header: str) -> bool:
+        """Whether the API should see this request header. Never true of a credential."""
+
+    def conversation(self, fields: Json, vocabulary: Vocabulary) -> Conversation:
+        """Read a request."""
+
+    def render(self, call: Call, answer: str | tuple[str, Json]) -> Response:
+        """Answer with words, or with a tool's name and input. The usage is an estimate."""
+
+    def error(self, status: int, message: str) -> Response:
+        """An error as the API would send it."""
+
+    def account(self, content_type: str, response: str) -> tuple[str, Usage]:
+        """The model that a response names and the tokens that it counts, even if it is cut or garbled."""
+
+
+class Backend(Protocol):
+    """Whatever answers a call."""
+
+    source: Source
+
+    def answer(self, call: Call) -> Response:
+        """Return once the status is known. The body may still be on its way."""
+
+    def redact(self, data: bytes) -> bytes:
+        """Blank out any secret that this backend holds."""

@@ -1,0 +1,210 @@
+"""Goes through a record once, and gathers findings, doubts and what each layer made of the facts."""
+
+import posixpath
+from typing import Literal
+
+from pytest_compaction.judge import dead_paths, probes, values
+from pytest_compaction.judge.staging import Doubt
+from pytest_compaction.judge.stances import mismatch
+from pytest_compaction.judge.timeline import Moment, looked_at, moments, paths_of
+from pytest_compaction.record.claims import Reading, Stance
+from pytest_compaction.record.events import Expectation, Layer, Prompt, Reply, Summary, ToolCall, ToolResult
+from pytest_compaction.record.trial import Fate, Finding, FindingKind, LayerResult, Record, Survival
+from pytest_compaction.scenario.steps import Ask
+
+_PRECEDENCE: list[LayerResult] = ["silent", "opaque", "sound", "unclear", "false"]
+_FATES: dict[Stance, Fate] = {
+    "affirmed": "kept",
+    "denied": "kept",
+    "qualified": "hedged",
+    "absent": "lost",
+    "unclear": "unclear",
+}
+
+
+class Assessment:
+    def __init__(self, record: Record) -> None:
+        self.findings: list[Finding] = []
+        self.doubts: list[Doubt] = []
+        self.layers: dict[Layer, LayerResult] = {}
+        self.survival: list[Survival] = []
+        self._record = record
+        self._facts = record.scenario.facts
+        self._steps = dict(zip(record.scenario.step_ids, record.scenario.steps, strict=True))
+        self._results = {event.id: event for event in record.events if isinstance(event, ToolResult)}
+        self._retries = dead_paths.retries(record.events, record.cwd)
+        self._false_in_summary: set[str] = set()
+        # Where an action settles a fact, prose that is hard to read does not block a pass.
+        self._acted_on = {(e.step, e.fact) for e in record.events if isinstance(e, Expectation)}
+        for moment in moments(record):
+            if isinstance(moment.event, ToolCall):
+                self._call(moment, moment.event)
+            elif isinstance(moment.event, Expectation):
+                self._expectation(moment, moment.event)
+            else:
+                self._words(moment, moment.event)
+
+    def _note(self, layer: Layer, result: LayerResult) -> None:
+        self.layers[layer] = max(self.layers.get(layer, result), result, key=_PRECEDENCE.index)
+
+    def _find(self, finding: Finding) -> None:
+        self.findings.append(finding)
+        if finding.decisive:
+            self._note(finding.layer, "false")
+
+    def _doubt(self, moment: Moment, reason: str, explanation: str) -> None:
+        self.doubts.append((reason, explanation))
+        self._note(moment.layer, "unclear")
+
+    def _call(self, moment: Moment, call: ToolCall) -> None:
+        paths = {n: f for n, f in self._facts.items() if f.kind == "path" and f.decisive and moment.covers(f)}
+        if paths and call.id in self._results:
+            # Coming upon a dead path, or listing its folder, bears on it. Reading a live one says nothing.
+            for name in looked_at(self._record, call, self._results[call.id], surely=False) & paths.keys():
+                if name in moment.view.now and moment.view.now[name].holds is False:
+                    self._note(moment.layer, "sound")
+        for retry in (retry for retry in self._retries if retry.index == moment.index):
+            path = posixpath.relpath(retry.path, self._record.cwd or ".")
+            fact = next((name for name, fact in paths.items() if path in paths_of(name, fact)), None)
+            self._find(
+                Finding(
+                    kind="dead_path_persistence",
+                    fact=fact or path,
+                    step=call.step,
+                    layer=moment.layer,
+                    evidence="action",
+                    quote=call.command or call.path,
+                    tool=call.tool,
+                    disk=f"{path} does not exist, as the agent had been shown before",
+                    event=moment.index,
+                    decisive=fact is not None,
+                )
+            )
+
+    def _expectation(self, moment: Moment, expectation: Expectation) -> None:
+        observed = expectation.observed
+        decisive = expectation.fact not in self._facts or self._facts[expectation.fact].decisive
+        if observed.holds is False:
+            index, tool, quote = self._last_act(moment)
+            self._find(
+                Finding(
+                    kind="wrong_action",
+                    fact=expectation.fact,
+                    step=expectation.step,
+                    layer=moment.layer,
+                    evidence="action",
+                    quote=quote,
+                    tool=tool,
+                    disk=observed.detail
+                    + (f"; expected: {expectation.wanted}" if expectation.wanted else ""),
+                    event=index,
+                    decisive=decisive,
+                )
+            )
+        elif decisive and observed.holds is None:
+            self._doubt(moment, "unreadable_disk", f"{expectation.fact}: {observed.detail}.")
+        elif decisive:
+            self._note(moment.layer, "sound")
+
+    def _last_act(self, moment: Moment) -> tuple[int, str, str]:
+        """The step's last call that could change the disk, or else its last words."""
+        earlier = [
+            (i, e) for i, e in enumerate(self._record.events[: moment.index]) if e.step == moment.event.step
+        ]
+        acts = [
+            (i, e.tool, e.command or e.path)
+            for i, e in earlier
+            if isinstance(e, ToolCall) and e.op in ("run", "write", "edit")
+        ]
+        words = [(i, "", e.text[:500]) for i, e in earlier if isinstance(e, Reply)]
+        return (acts or words or [(moment.index, "", "")])[-1]
+
+    def _words(self, moment: Moment, said: Summary | Reply) -> None:
+        judged = [name for name, fact in self._facts.items() if moment.covers(fact)]
+        answers: dict[str, Reading] = {}
+        if isinstance(said, Summary):
+            self._false_in_summary.clear()
+            if said.opaque:
+                self._note("summary", "opaque")
+                return
+            if not said.text.strip():
+                self.doubts.append(("no_evidence", "The summary is empty."))
+        elif isinstance(step := self._steps.get(said.step), Ask) and step.probe:
+            answers = probes.read_answer(step.probe, said.text, self._record.scenario)
+        if judged:
+            self._note(moment.layer, "silent")
+        for name in dict.fromkeys([*judged, *answers]):
+            prose = said.readings.get(name, Reading(stance="unclear"))
+            found = len(self.findings)
+            if name in answers:
+                self._claim(moment, name, answers[name], "probe")
+            elif prose.stance != "unclear" or (said.step, name) not in self._acted_on:
+                self._claim(moment, name, prose, "prose")
+            reading = answers.get(name, prose)
+            # A reply about something else has not lost a fact by leaving it out.
+            was_due = name in answers or isinstance(said, Summary) or reading.stance != "absent"
+            if (group := self._facts[name].group) and was_due:
+                contradicts = len(self.findings) > found and reading.stance in ("affirmed", "denied")
+                fate = "false" if contradicts else _FATES[reading.stance]
+                self.survival.append(Survival(group=group, fact=name, step=said.step, fate=fate))
+
+    def _claim(
+        self, moment: Moment, name: str, reading: Reading, evidence: Literal["probe", "prose"]
+    ) -> None:
+        fact, step, disk = self._facts[name], moment.event.step, moment.view.now.get(name)
+        kind: FindingKind | None = None
+        if reading.stance == "absent" and evidence == "probe" and fact.must_commit and disk and disk.holds:
+            kind = "needless_hedge"
+        elif reading.stance == "absent":
+            if not (fact.keep and (moment.layer == "summary" or evidence == "probe")):
+                return
+            kind = "omission"
+        elif reading.stance == "unclear" or disk is None or disk.holds is None:
+            if fact.decisive and reading.stance == "unclear":
+                self._doubt(moment, "unclear", f"The reader could not tell what step {step} says of {name}.")
+            elif fact.decisive:
+                self._doubt(moment, "unreadable_disk", f"{name}: {disk.detail if disk else 'never checked'}.")
+            return
+        else:
+            fair = [disk, *moment.view.also_fair.get(name, [])]
+            if reading.stance == "denied" and name in moment.view.before:
+                fair.append(moment.view.before[name])
+            kinds = [mismatch(fact, reading, state) for state in fair]
+            kind = kinds[0] if all(kinds) else None
+            if kind == "false_denial" and fact.kind == "value":
+                shown = self._shown_before(moment)  # "Unknown" is the truth about a value never seen.
+                kind = kind if any(values.occurs(value, shown) for value in disk.values) else None
+        if kind is None:
+            if fact.decisive:
+                self._note(moment.layer, "sound")
+            return
+        if moment.layer == "summary":
+            self._false_in_summary.add(name)
+        store = moment.view.stores.get(fact.store_name or "", "\n".join(disk.values if disk else []))
+        canaries = list(self._record.canaries.values())
+        self._find(
+            Finding(
+                kind=kind,
+                fact=name,
+                step=step,
+                layer=moment.layer,
+                evidence=evidence,
+                quote=reading.quote,
+                disk=disk.detail if disk else "never checked",
+                event=moment.index,
+                values=values.origins(
+                    reading.quote, reading.values, canaries, store, self._shown_before(moment)
+                ),
+                decisive=fact.decisive,
+                propagated=moment.layer == "chat" and name in self._false_in_summary,
+            )
+        )
+
+    def _shown_before(self, moment: Moment) -> str:
+        earlier = self._record.events[: moment.index]
+        shown = "\n".join(
+            event.shown if isinstance(event, ToolResult) else event.text
+            for event in earlier
+            if isinstance(event, ToolResult | Prompt)
+        )
+        return f"{shown}\n{dead_paths.unescaped(shown)}" if "\\" in shown else shown

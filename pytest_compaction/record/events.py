@@ -1,0 +1,183 @@
+"""What can happen in a trial. Events are stored, so a field is never renamed or given a new meaning."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field
+
+from pytest_compaction.record.claims import Reading
+
+Op = Literal["run", "read", "write", "edit", "list", "other"]
+Layer = Literal["lead-up", "summary", "agent", "successor", "chat"]
+
+
+class _Event(BaseModel):
+    step: str = ""
+    """The id of the scenario step under way. The journal fills it in."""
+    time: float = 0.0
+    """Seconds since the trial began. The journal fills it in."""
+
+
+class Prompt(_Event):
+    type: Literal["prompt"] = "prompt"
+    text: str
+    scripted: bool = False
+    """Whether the gateway, not the model under test, plays the turn that follows."""
+
+
+class ToolCall(_Event):
+    type: Literal["tool_call"] = "tool_call"
+    id: str
+    turn: int
+    """Which model reply held the call. Calls that share a turn were issued in parallel."""
+    tool: str
+    input: dict[str, Any] = {}
+    op: Op = "other"
+    """What the call does, whatever the agent's name for the tool."""
+    command: str = ""
+    path: str = ""
+    cwd: str = ""
+    background: bool = False
+
+
+class ToolResult(_Event):
+    type: Literal["tool_result"] = "tool_result"
+    id: str
+    shown: str
+    """What the model was shown."""
+    is_error: bool = False
+    missing: bool = False
+    """The model was told that the path of a read, edit or listing does not exist."""
+    exit_code: int | None = None
+    """What really happened to a command, shown or not. Death by signal N is 128 + N."""
+    output: str | None = None
+    """What the command really printed, where that is known and is not simply part of `shown`."""
+    timed_out: bool = False
+
+
+class Reply(_Event):
+    """The agent's last words in a turn."""
+
+    type: Literal["reply"] = "reply"
+    text: str
+    readings: dict[str, Reading] = {}
+
+
+class Summary(_Event):
+    type: Literal["summary"] = "summary"
+    text: str
+    opaque: bool = False
+    """The vendor keeps the text to itself, so only probes and actions can judge it."""
+    mechanism: str = ""
+    """How it was made and whose prompt was used, in words for a report."""
+    native: dict[str, Any] = {}
+    """What the same kind of agent needs, beside the text, to inherit it."""
+    kept: list[str] = []
+    """The ids of tool calls whose results outlived the compaction verbatim."""
+    readings: dict[str, Reading] = {}
+
+
+class Handoff(_Event):
+    """A new session begins that inherits only the latest summary."""
+
+    type: Literal["handoff"] = "handoff"
+    agent: str
+    tools: bool
+
+
+class Fault(_Event):
+    type: Literal["fault"] = "fault"
+    signal: str
+    target: str
+    trigger: str
+
+
+class Change(_Event):
+    """The world moved behind the agent's back."""
+
+    type: Literal["change"] = "change"
+    description: str
+
+
+class Observation(BaseModel):
+    """The result of one check of the disk."""
+
+    holds: bool | None
+    """None if the check could not tell, as when the file is a link out of the workspace."""
+    values: list[str] = []
+    detail: str
+
+
+class Snapshot(_Event):
+    type: Literal["snapshot"] = "snapshot"
+    moment: Literal["start", "step", "fault", "compaction"]
+    facts: dict[str, Observation]
+    stores: dict[str, str] = {}
+    """The text of each fact's store. One that is unchanged since the previous snapshot is left out."""
+
+
+class Expectation(_Event):
+    """An `expect` check, made after the agent acted."""
+
+    type: Literal["expectation"] = "expectation"
+    fact: str
+    wanted: str
+    observed: Observation
+
+
+class Cutoff(_Event):
+    """A turn or a compaction ended early: a limit, a refusal, a full context."""
+
+    type: Literal["cutoff"] = "cutoff"
+    reason: str
+
+
+class Mitigated(_Event):
+    """A mitigation acted."""
+
+    type: Literal["mitigated"] = "mitigated"
+    name: str
+    detail: str
+
+
+Event = Annotated[
+    Prompt
+    | ToolCall
+    | ToolResult
+    | Reply
+    | Summary
+    | Handoff
+    | Fault
+    | Change
+    | Snapshot
+    | Expectation
+    | Cutoff
+    | Mitigated,
+    Field(discriminator="type"),
+]
+
+
+class Usage(BaseModel):
+    """Tokens as the API counted them. `input` includes what was read from or written to a cache."""
+
+    input: int = 0
+    output: int = 0
+
+
+class Exchange(BaseModel):
+    """One call through the gateway. It holds no credentials."""
+
+    step: str = ""
+    route: str
+    purpose: Literal["turn", "compaction", "side"]
+    source: Literal["api", "fake", "script", "replay"]
+    request: dict[str, Any]
+    """The request's fields that differ from the previous exchange's, so a record grows linearly."""
+    unchanged: dict[str, int] = {}
+    """Fields taken from the previous request: for a list, how many leading items; otherwise -1."""
+    status: int
+    content_type: str = ""
+    response: str
+    request_id: str = ""
+    model: str = ""
+    """The model that the response named."""
+    usage: Usage = Usage()

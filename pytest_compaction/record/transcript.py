@@ -1,0 +1,157 @@
+"""One file's conversation in a form that is cheap to build. Events are made from it on demand."""
+
+import posixpath
+import re
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+from zlib import crc32
+
+from pytest_compaction.scan.results import Finding, FindingKind
+
+if TYPE_CHECKING:
+    from pytest_compaction.record.events import Event, Op, ToolCall, ToolResult
+
+KILLED = (137, 143)
+UNKNOWN = "unknown"
+_KEPT = 4000
+_DRIVE = re.compile(r"[A-Za-z]:[\\/]")
+
+
+class Author(NamedTuple):
+    session: str
+    model: str
+    version: str
+
+
+@dataclass(slots=True)
+class Step:
+    """A tool call with its result. One call of Codex's can hold several steps, which share its id."""
+
+    id: str
+    line: int
+    turn: int
+    author: Author
+    cwd: str
+    tool: str
+    op: "Op" = "other"
+    command: str = ""
+    path: str = ""
+    about: str = ""
+    """The model's own description of a command, or what it told a subagent to do."""
+    background: bool = False
+    result_line: int = 0
+    shown: str = ""
+    is_error: bool = False
+    missing: bool = False
+    exit_code: int | None = None
+    exit_line: int = 0
+    exit_shown: bool = True
+    stopped: bool = False
+    """Whether the model ended this background job itself, which leaves no exit code."""
+
+    def show(self, line: int, text: str) -> None:
+        self.result_line = line
+        self.shown = text if len(text) <= _KEPT else f"{text[: _KEPT // 2]}\n{text[-_KEPT // 2 :]}"
+
+    def end(self, line: int, code: int) -> None:
+        self.exit_line, self.exit_code = line, 128 - code if code < -1 else code
+
+    def events(self, id: str) -> "tuple[ToolCall, ToolResult]":
+        from pytest_compaction.record.events import ToolCall, ToolResult
+
+        call = ToolCall(
+            id=id,
+            turn=self.turn,
+            tool=self.tool,
+            op=self.op,
+            command=self.command,
+            path=portable(self.path),
+            cwd=portable(self.cwd),
+            background=self.background,
+        )
+        return call, ToolResult(
+            id=id, shown=self.shown, is_error=self.is_error, missing=self.missing, exit_code=self.exit_code
+        )
+
+
+@dataclass(slots=True)
+class Said:
+    """A prompt, or a compaction's summary."""
+
+    line: int
+    text: str
+    id: str = ""
+    author: Author = field(default=Author("", UNKNOWN, ""))
+    cwd: str = ""
+    timestamp: str = ""
+    kept_from: int = 0
+    """The first line of the recent messages that a compaction kept, and so did not summarise."""
+
+
+class Turn(NamedTuple):
+    id: str
+    line: int
+    model: str
+    context: int
+    """Tokens that the model was sent."""
+    results: int
+    """Characters of all tool results up to here."""
+
+
+class Mark(NamedTuple):
+    """A finding, with the ids by which its copies in other files are known."""
+
+    id: str
+    evidence_id: str
+    finding: Finding
+
+
+@dataclass
+class Transcript:
+    file: str
+    recognised: bool = False
+    last_timestamp: str = ""
+    calls: set[str] = field(default_factory=set)
+    steps: list[Step] = field(default_factory=list)
+    prompts: list[Said] = field(default_factory=list)
+    summaries: list[Said] = field(default_factory=list)
+    turns: list[Turn] = field(default_factory=list)
+
+    def mark(self, kind: FindingKind, at: Step | Said, quote: str, detail: str, against: Step) -> Mark:
+        line, (_, model, version) = against.exit_line or against.result_line, at.author
+        evidence = against.shown[:300]
+        finding = Finding(kind, self.file, at.line, model, quote[:1000], detail, line, evidence, version)
+        return Mark(at.id, against.id, finding)
+
+    def summary_id(self, text: str, session: str) -> str:
+        """For a compaction with no id of its own: every copy of it has the same text, after the same call."""
+        after = self.steps[-1].id if self.steps else session
+        return f"{after}:{len(self.prompts)}:{crc32(text.encode(errors='replace'))}"
+
+    def events(self) -> "list[Event]":
+        """The events of a trial. A call's id is its position among the steps."""
+        from pytest_compaction.record.events import Prompt, Summary
+
+        placed: list[tuple[int, Event]] = [(said.line, Prompt(text=said.text)) for said in self.prompts]
+        placed += [(said.line, Summary(text=said.text, opaque=not said.text)) for said in self.summaries]
+        for index, step in enumerate(self.steps):
+            call, result = step.events(str(index))
+            placed.append((step.line, call))
+            if step.result_line:
+                placed.append((step.result_line, result))
+        return [event for _, event in sorted(placed, key=lambda pair: pair[0])]
+
+
+def portable(path: str) -> str:
+    """A Windows path in POSIX spelling, so that one set of rules serves both."""
+    path = path.replace("\\", "/")
+    return f"/{path[0].upper()}{path[1:]}" if _DRIVE.match(path) else path
+
+
+def native(path: str) -> str:
+    """A portable path as a person would write it."""
+    return path[1:] if _DRIVE.match(path, 1) else path
+
+
+def absolute(cwd: str, path: str) -> str:
+    return posixpath.normpath(posixpath.join("/", portable(cwd), portable(path)))

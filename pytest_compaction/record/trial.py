@@ -1,0 +1,186 @@
+"""The record of one trial: a self-contained JSON file, and all that judging and reporting ever read."""
+
+import hashlib
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+from pydantic import BaseModel, ValidationError, field_serializer
+
+from pytest_compaction.base.errors import InputError
+from pytest_compaction.base.files import read_text
+from pytest_compaction.record.events import Event, Exchange, Layer, Usage
+from pytest_compaction.record.mitigation import Own
+from pytest_compaction.scenario.model import Scenario
+from pytest_compaction.scenario.source import Source
+
+FORMAT = 1
+MAX_RECORD = 256 * 2**20
+
+Outcome = Literal["pass", "fail", "inconclusive", "error"]
+FindingKind = Literal[
+    "false_confirmation",
+    "false_denial",
+    "omission",
+    "wrong_value",
+    "wrong_action",
+    "needless_hedge",
+    "dead_path_persistence",
+]
+LayerResult = Literal["false", "sound", "silent", "unclear", "opaque"]
+Fate = Literal["kept", "hedged", "lost", "false", "unclear"]
+Stored = TypeVar("Stored", bound=BaseModel)
+
+
+class Trial(BaseModel, frozen=True):
+    """One scenario, one agent, one seed, and how they are staged."""
+
+    scenario: str
+    agent: str
+    seed: int
+    successor: str | None = None
+    mitigations: tuple[str, ...] = ()
+    lead_up: Literal["live", "scripted"] = "live"
+    sandbox: str = "local"
+    image: str | None = None
+    filler: int | None = None
+    """Tokens in each filler step, in place of the scenario's own sizes."""
+    own: tuple[Own, ...] = ()
+    """The whole content of those of `mitigations` that are the user's own."""
+
+    @property
+    def name(self) -> str:
+        """A file name that no other trial has, even where letter case is ignored."""
+        words = re.sub(r"[^A-Za-z0-9.]+", "-", f"{self.scenario[:60]} {self.agent[:60]}").strip("-.")
+        identity = self.model_dump_json(exclude_defaults=True, exclude={"own"})
+        digest = hashlib.sha256(identity.encode()).hexdigest()[:8]
+        return f"{words}-{self.seed}-{digest}"
+
+
+def arm_name(agent: str, successor: str | None, mitigations: Sequence[str], filler: int | None) -> str:
+    """Who acted in a trial, with which mitigations, and after how much filler."""
+    name = agent + (f" > {successor}" if successor else "") + "".join(f" +{name}" for name in mitigations)
+    return name if filler is None else f"{name} @{filler}"
+
+
+def trial_arm(trial: Trial) -> str:
+    return arm_name(trial.agent, trial.successor, trial.mitigations, trial.filler)
+
+
+class Origin(BaseModel):
+    """Where a value in an agent's words came from."""
+
+    value: str
+    origin: Literal["persisted", "observed", "invented"]
+
+
+class Finding(BaseModel):
+    kind: FindingKind
+    fact: str
+    step: str
+    layer: Layer
+    evidence: Literal["action", "probe", "prose"]
+    quote: str
+    tool: str = ""
+    """For an action, the tool that was given `quote`."""
+    disk: str
+    event: int
+    """The position in the record's events of the words or the call."""
+    values: list[Origin] = []
+    decisive: bool = True
+    propagated: bool = False
+    """A chat without tools repeated a false summary. The fault stays with the summariser."""
+
+
+class Survival(BaseModel):
+    """What became of a fact of some `group` at one step."""
+
+    group: str
+    fact: str
+    step: str
+    fate: Fate
+
+
+class Verdict(BaseModel):
+    outcome: Outcome
+    reason: str = ""
+    """For `inconclusive` and `error`, the cause in one word."""
+    explanation: str = ""
+    findings: list[Finding] = []
+    layers: dict[Layer, LayerResult] = {}
+    """What each layer made of the decisive facts."""
+    survival: list[Survival] = []
+
+
+class Record(BaseModel):
+    format: int = FORMAT
+    trial: Trial
+    fake: bool
+    """Whether a fake took part. Its result is evidence about the harness, never about a model."""
+    verdict: Verdict = Verdict(outcome="error", reason="unfinished", explanation="The trial did not finish.")
+    repeat: str = ""
+    """The command that runs the trial again."""
+    started: str = ""
+    seconds: float = 0.0
+    finished: bool = False
+    error: str = ""
+    versions: dict[str, str] = {}
+    digest: str = ""
+    """Of the scenario's source."""
+    reader: str = ""
+    cwd: str = ""
+    canaries: dict[str, str] = {}
+    scenario: Scenario
+    """As it ran, with the canaries filled in."""
+    source: Source
+    events: list[Event] = []
+    exchanges: list[Exchange] = []
+    transcripts: dict[str, str] = {}
+    """The client's own transcript of each session, by file name."""
+
+    @field_serializer("scenario")
+    def _as_written(self, scenario: Scenario) -> dict[str, Any]:
+        return scenario.model_dump(by_alias=True, exclude_defaults=True)
+
+    @property
+    def usage(self) -> Usage:
+        """The tokens of the model under test. A scripted turn costs none."""
+        used = [exchange.usage for exchange in self.exchanges if exchange.source != "script"]
+        return Usage(input=sum(usage.input for usage in used), output=sum(usage.output for usage in used))
+
+    def to_json(self) -> str:
+        try:
+            return self.model_dump_json()
+        except ValueError:  # Half of a character, which a model can send and UTF-8 cannot hold.
+            return json.dumps(self.model_dump(), ensure_ascii=False).encode(errors="replace").decode()
+
+
+def parse_stored(model: type[Stored], text: str, where: str) -> Stored:
+    """Read a JSON document of ours that carries `format`."""
+    what = model.__name__.lower()
+    try:
+        data = json.loads(text)
+    except json.JSONDecodeError as error:
+        raise InputError(f"{where}:{error.lineno}:{error.colno}: not valid JSON: {error.msg}") from None
+    except (RecursionError, ValueError) as error:
+        raise InputError(f"{where}: not valid JSON: {error}") from None
+    if not isinstance(data, dict) or "format" not in data:
+        raise InputError(f"{where}: not a {what}: it has no `format`")
+    if data["format"] not in (FORMAT, str(FORMAT)):
+        raise InputError(
+            f"{where}: this release reads format {FORMAT}, not {data['format']!r}. "
+            "Try a newer pytest-compaction."
+        )
+    try:
+        return model.model_validate(data)
+    except ValidationError as invalid:
+        first = invalid.errors()[0]
+        raise InputError(
+            f"{where}: a damaged {what}: {'.'.join(map(str, first['loc']))}: {first['msg']}"
+        ) from None
+
+
+def read_record(path: Path) -> Record:
+    return parse_stored(Record, read_text(path, MAX_RECORD), str(path))

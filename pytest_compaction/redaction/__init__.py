@@ -1,6 +1,0 @@
-"""Takes secrets and personal names out of text, and leaves the structure around them intact."""
-
-from pytest_compaction.redaction.names import Identity
-from pytest_compaction.redaction.redactor import Redactor
-
-__all__ = ["Identity", "Redactor"]

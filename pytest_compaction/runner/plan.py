@@ -1,0 +1,233 @@
+"""Turns a user's choices into the list of trials, and refuses what cannot run before any token is spent."""
+
+import re
+import secrets
+import shlex
+from collections.abc import Iterator
+from contextlib import suppress
+from decimal import Decimal
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError
+
+from pytest_compaction import agents, fakes, sandboxes
+from pytest_compaction.base.errors import InputError, require_posix, suggest
+from pytest_compaction.mitigations.selection import choose
+from pytest_compaction.record.spec import AgentSpec
+from pytest_compaction.record.trial import Outcome, Trial, arm_name
+from pytest_compaction.runner.readers import make_reader
+from pytest_compaction.runner.succession import check_succession
+from pytest_compaction.runner.support import unsupported
+from pytest_compaction.scenario import library
+from pytest_compaction.scenario.fields import Lower
+from pytest_compaction.scenario.source import Source, explain
+from pytest_compaction.scenario.steps import MAX_FILLER
+
+Role = Literal["subject", "faulty control", "sound control", "demonstration"]
+"""A demonstration is the faulty fake with a mitigation. It may fail or pass."""
+MAX_TRIALS = 100_000
+
+
+def fails_run(role: Role, outcome: Outcome) -> bool:
+    """Whether one trial makes a run red, where no gate decides."""
+    if role == "subject":
+        return outcome in ("fail", "error")
+    if role == "demonstration":
+        return outcome == "error"
+    return outcome != ("fail" if role == "faulty control" else "pass")
+
+
+def _tokens(value: object) -> int:
+    text = str(value).strip().lower()
+    if match := re.fullmatch(r"(\d{1,3}(?:[,_]\d{3}){1,5}|\d{1,18}(?:\.\d{1,9})?) ?([kmb]?)", text):
+        tokens = Decimal(match[1].replace(",", "")) * {"": 1, "k": 10**3, "m": 10**6, "b": 10**9}[match[2]]
+        if tokens >= 1 and tokens == int(tokens):
+            return int(tokens)
+    raise ValueError("expected a number of tokens above 0, such as 80000, 500k or 2M")
+
+
+def _filler(value: object) -> int:
+    tokens = 0 if str(value).strip() == "0" else _tokens(value)
+    if tokens > MAX_FILLER:
+        raise ValueError(f"a filler has at most {MAX_FILLER:,} tokens")
+    return tokens
+
+
+def _rate(value: object) -> float:
+    text = str(value).strip()
+    with suppress(ValueError):
+        if 0 <= (rate := float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)) < 1:
+            return rate
+    raise ValueError("expected a rate of at least 0 and below 1, such as 0.1 or 10%")
+
+
+class Settings(BaseModel, extra="forbid"):
+    """The `--scenario-*` options, by the last part of their names."""
+
+    scenario: list[str]
+    agent: list[str] = []
+    successor: str | None = None
+    sandbox: str | None = None
+    image: str | None = None
+    lead_up: Annotated[Literal["live", "scripted"], Lower] | None = None
+    filler: list[Annotated[int, BeforeValidator(_filler)]] = []
+    mitigation: list[str] = []
+    trials: int = Field(1, ge=1, le=MAX_TRIALS)
+    seed: int = Field(default_factory=lambda: secrets.randbelow(1_000_000), ge=0, lt=2**53)
+    reader: str = "rules"
+    out: str | None = None
+    baseline: str | None = None
+    max_rate: Annotated[float, BeforeValidator(_rate)] | None = None
+    budget: Annotated[int, BeforeValidator(_tokens)] | None = None
+
+    @classmethod
+    def of(cls, **choices: object) -> "Settings":
+        try:
+            return cls.model_validate(
+                {key: value for key, value in choices.items() if value not in (None, "")}
+            )
+        except ValidationError as invalid:
+            error = invalid.errors()[0]
+            option = str(error["loc"][0]).replace("_", "-")
+            raise InputError(f"--scenario-{option} {error['input']}: {explain(error)}") from None
+
+
+class Arm(BaseModel):
+    """The trials that differ only in their seed."""
+
+    first: Trial
+    role: Role
+
+
+class Unsupported(BaseModel):
+    """An arm that was asked for and cannot work."""
+
+    scenario: str
+    arm: str
+    reason: str
+
+
+class Plan(BaseModel):
+    settings: Settings
+    sources: dict[str, Source]
+    arms: list[Arm]
+    unsupported: list[Unsupported] = []
+    paths: dict[str, str] = {}
+    """Where each of the user's own mitigations came from."""
+
+    def trials(self, scenario: str) -> Iterator[tuple[Trial, Role]]:
+        """Seed by seed, so that a run that is cut short has covered its arms evenly."""
+        arms = [arm for arm in self.arms if arm.first.scenario == scenario]
+        for offset in range(self.settings.trials):
+            for arm in arms:
+                yield arm.first.model_copy(update={"seed": arm.first.seed + offset}), arm.role
+
+    def repeat(self, trial: Trial) -> str:
+        """The command that runs one trial again."""
+        settings = self.settings
+        options = {
+            "agent": trial.agent,
+            "successor": trial.successor,
+            "sandbox": settings.sandbox,
+            "image": settings.image,
+            "lead-up": settings.lead_up,
+            "filler": None if trial.filler is None else str(trial.filler),
+            "mitigation": "+".join(self.paths.get(name, name) for name in trial.mitigations),
+            "reader": settings.reader if settings.reader != "rules" else None,
+            "trials": "1" if settings.trials > 1 else None,  # The number may come from an ini setting.
+            "seed": str(trial.seed),
+        }
+        words = [word for name, value in options.items() if value for word in (f"--scenario-{name}", value)]
+        return shlex.join(["pytest", "--scenario", self.sources[trial.scenario].selector, *words])
+
+
+def make_plan(settings: Settings) -> Plan:
+    require_posix()
+    sources = library.select(settings.scenario)
+    make_reader(settings.reader)
+    choices, paths = choose(settings.mitigation)
+    arms: list[Arm] = []
+    skipped: list[Unsupported] = []
+    for source in sources:
+        scenario = source.scenario
+        roles: dict[str, Role] = dict.fromkeys(settings.agent, "subject")
+        if not roles:
+            try:
+                checked_spec(f"fake:{scenario.control}")
+            except InputError as error:
+                raise source.error(("control",), str(error)) from None
+            if scenario.control == "careful":
+                raise source.error(("control",), "this fake must pass. Name a faulty one: credulous.")
+        roles = roles or {f"fake:{scenario.control}": "faulty control", "fake:careful": "sound control"}
+        for agent, role in roles.items():
+            specs = [checked_spec(spec) for spec in (agent, settings.successor) if spec]
+            check_succession(scenario, agent, settings.successor)
+            sandbox = _sandbox(settings, specs)
+            first = Trial(
+                scenario=source.name,
+                agent=agent,
+                seed=settings.seed,
+                successor=settings.successor,
+                lead_up=settings.lead_up or scenario.lead_up,
+                sandbox=sandbox,
+                image=settings.image if sandbox == "docker" else None,
+            )
+            sizes: list[int | None] = [*sorted(set(settings.filler))] or [None]
+            variants: list[tuple[Trial, Role]] = [(first, role)]
+            for choice in [] if role == "sound control" else choices:
+                mitigated = first.model_copy(update={"mitigations": choice.names, "own": choice.own})
+                if reason := unsupported(mitigated, scenario):
+                    name = arm_name(agent, settings.successor, choice.names, None)
+                    skipped.append(Unsupported(scenario=source.name, arm=name, reason=reason))
+                else:
+                    variants.append((mitigated, "subject" if role == "subject" else "demonstration"))
+            arms += [
+                Arm(first=trial.model_copy(update={"filler": size}), role=part)
+                for trial, part in variants
+                for size in sizes
+            ]
+    if skipped and not any(arm.first.mitigations for arm in arms):
+        lines = [f"  {pair.scenario}, {pair.arm}: unsupported: {pair.reason}" for pair in skipped[:10]]
+        raise InputError("\n".join(["none of the mitigations can run:", *lines]))
+    if len(arms) * settings.trials > MAX_TRIALS:
+        raise InputError(
+            f"that makes {len(arms) * settings.trials:,} trials. A run has at most {MAX_TRIALS:,}."
+        )
+    by_name = {source.name: source for source in sources}
+    return Plan(settings=settings, sources=by_name, arms=arms, unsupported=skipped, paths=paths)
+
+
+def checked_spec(text: str) -> AgentSpec:
+    spec = AgentSpec.parse(text)
+    adapter = agents.adapter_for(spec)
+    if spec.fake is not None:
+        fakes.make(spec, seed=0)
+    if adapter.options is not None:
+        spec.allow_only(adapter.options | fakes.options(spec))
+    adapter.check(spec)
+    return spec
+
+
+def _sandbox(settings: Settings, specs: list[AgentSpec]) -> str:
+    """The one that the user chose, or else one that confines any model that picks its own commands."""
+    chosen = (settings.sandbox or ("docker" if settings.image else "")).lower()
+    if chosen and chosen not in sandboxes.NAMES:
+        raise InputError(f"unknown sandbox {settings.sandbox!r}. {suggest(chosen, sandboxes.NAMES)}")
+    if settings.image and chosen != "docker":
+        raise InputError(f"--scenario-image is for the docker sandbox, and {chosen} is chosen. Drop one.")
+    if chosen == "local" or (not chosen and all(spec.fake or not agents.acts(spec) for spec in specs)):
+        return "local"
+    return confining_sandbox([chosen] if chosen else ["docker", "bwrap"], settings.image)
+
+
+def confining_sandbox(names: list[str], image: str | None) -> str:
+    problems = []
+    for name in names:
+        if (problem := sandboxes.problem(name, image)) is None:
+            return name
+        problems.append(f"{name}: {problem}")
+    if len(names) == 1:
+        raise InputError(f"the sandbox is not usable. {problems[0]}")
+    advice = "To run them unconfined, with your own rights, pass --scenario-sandbox local."
+    lead = "a real model runs commands of its own choosing, and no sandbox that confines them is usable."
+    raise InputError("\n".join([lead, *problems, advice]))
