@@ -13,6 +13,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from pytest_compaction.agents.base import Setting
+from pytest_compaction.agents.claude_code import tools
 from pytest_compaction.agents.claude_code import vocabulary as words
 from pytest_compaction.base.errors import HarnessError
 from pytest_compaction.base.text import well_formed
@@ -101,7 +102,7 @@ class Calls:
         with suppress(ValueError, RecursionError):
             input = json.loads("".join(parts))
         input = well_formed(input) if isinstance(input, dict) else {}
-        action, root = words.action_of(use["name"], input), self._setting.sandbox.cwd
+        action, root = tools.action_of(use["name"], input), self._setting.sandbox.cwd
         path = action.path and posixpath.normpath(posixpath.join(self._cwd, action.path))
         self._seen.add(id)
         self.in_turn += 1
@@ -125,11 +126,11 @@ class Calls:
             if (call := self._open.pop(id, None)) is None:
                 return
         shown, failed = well_formed(text_of(block.get("content"))), bool(block.get("is_error"))
-        missing = failed and words.says_missing(words.action_of(call.tool, call.input), shown)
+        missing = failed and tools.says_missing(tools.action_of(call.tool, call.input), shown)
         result = ToolResult(id=id, shown=shown, is_error=failed, missing=missing)
         if call.op == "run":
             result.exit_code = self._exit_code(result)
-            result.timed_out = failed and words.says_timed_out(shown)
+            result.timed_out = failed and tools.says_timed_out(shown)
             # A command that outlasts its timeout is moved to the background, and is a job from then on.
             call.background |= "backgroundTaskId" in self._reports[id].details
         self._setting.log.add(result)
@@ -137,7 +138,7 @@ class Calls:
     def _exit_code(self, result: ToolResult) -> int | None:
         details = self._reports[result.id].details
         if result.is_error:
-            code = words.shown_exit_code(result.shown)
+            code = tools.shown_exit_code(result.shown)
             if code is not None or result.id in self._denied or _NEVER_RAN.match(result.shown):
                 return code
         elif "backgroundTaskId" in details:

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 
 from pytest_compaction.agents.binary import find_binary
+from pytest_compaction.agents.claude_code.tools import ALLOWED
 from pytest_compaction.base.errors import InputError
 from pytest_compaction.record.spec import AgentSpec
 from pytest_compaction.sandboxes.base import Program
 
 NAMES = frozenset({"background", "binary", "model", "retries"})
 _SWITCH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-_ALLOWED_TOOLS = "Agent,Bash,Edit,Monitor,NotebookEdit,Read,Skill,Write"
 
 
 def program(spec: AgentSpec) -> Program:
@@ -42,7 +42,7 @@ class Options:
             # The mode that bypasses permissions would add a reminder that steers the choice of tools.
             "--permission-mode=dontAsk",
             *([f"--model={self.model}"] if self.model else []),
-            *(["--allowedTools", _ALLOWED_TOOLS] if tools else ["--tools", ""]),
+            *(["--allowedTools", ",".join(ALLOWED)] if tools else ["--tools", ""]),
         ]
 
     def environment(self, url: str, token: str) -> dict[str, str]:

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Literal
 
 from pytest_compaction.agents.base import Setting
+from pytest_compaction.agents.claude_code import tools
 from pytest_compaction.agents.claude_code import vocabulary as words
 from pytest_compaction.agents.claude_code.calls import Calls
 from pytest_compaction.agents.claude_code.compactions import FORCED, Compactions
@@ -71,7 +72,7 @@ class Traffic:
         match self._next:
             case "pad":  # The client keeps the latest round verbatim, and hides it from the summariser.
                 self._next = "overflow"
-                return self._wire.render(call, ("Bash", {"command": words.PAD_COMMAND}))
+                return self._wire.render(call, (tools.RUN, {"command": words.PAD_COMMAND}))
             case "overflow":
                 self._next = None
                 self._compactions.begin(FORCED)

@@ -3,17 +3,11 @@
 import re
 from pathlib import PurePath
 
-from pytest_compaction.agents.claude_code import vocabulary as words
+from pytest_compaction.agents.claude_code import tools
 from pytest_compaction.record.conversation import Action
 from pytest_compaction.record.transcript import UNKNOWN, Author, Said, Step, Transcript, Turn
 from pytest_compaction.scan.rows import Row, string, text_of
 
-# Tools of other versions and platforms, which a trial never meets.
-_ALIASES = {"PowerShell": "Bash", "MultiEdit": "Edit"}
-_SEARCHES = ("Grep", "Glob", "LS")
-_JOB_TOOLS = ("TaskOutput", "BashOutput")
-_STOP_TOOLS = ("TaskStop", "KillShell", "KillBash")
-_SUBAGENTS = ("Task", "Agent")
 _READ = Action("read")
 _JOB_STARTED = re.compile(r"Command [^\n]{0,200}background[^\n]{0,200}?\bID: ([\w-]+)")
 _JOB = re.compile(r"<task[-_]id>([\w-]+)<")
@@ -133,17 +127,17 @@ class ClaudeCode:
                     step.end(line, code)
             elif not step.background:
                 step.end(line, 0)
-        elif step.tool in _JOB_TOOLS:
+        elif step.tool in tools.JOB_READERS:
             self._job_ended(
                 line, step.command, shown[:1000].partition("<output>")[0].partition("<stdout>")[0]
             )
-        elif step.tool in _STOP_TOOLS:
+        elif step.tool in tools.JOB_STOPPERS:
             if not step.is_error and (stopped := self._jobs.get(step.command)) and stopped.exit_code is None:
                 stopped.stopped = True
                 stopped.show(line, shown)
         elif step.is_error:
             step.show(line, shown)
-            step.missing = step.op != "other" and words.says_missing(_READ, shown.removeprefix("Error: "))
+            step.missing = step.op != "other" and tools.says_missing(_READ, shown.removeprefix("Error: "))
 
     def _notifications(self, line: int, text: str) -> None:
         for notice in text.split(_NOTIFICATION)[1:]:
@@ -159,14 +153,14 @@ class ClaudeCode:
 
 def _describe(step: Step, input: Row) -> None:
     tool = step.tool
-    if tool in _SEARCHES:
+    if tool in tools.SEARCHES:
         step.op, step.path = "list", string(input.get("path"))
-    elif tool in _JOB_TOOLS or tool in _STOP_TOOLS:
+    elif tool in tools.JOB_READERS or tool in tools.JOB_STOPPERS:
         step.command = string(input.get("task_id") or input.get("bash_id") or input.get("shell_id"))
-    elif tool in _SUBAGENTS:
+    elif tool in tools.SUBAGENTS:
         step.about = string(input.get("prompt"))[:4000] or tool
     else:
-        action = words.action_of(_ALIASES.get(tool, tool), input)
+        action = tools.action_of(tools.ALIASES.get(tool, tool), input)
         step.op, step.command, step.path = action.op, action.command, action.path
         if action.op == "run":
             step.background, step.about = action.background, string(input.get("description"))
@@ -174,4 +168,4 @@ def _describe(step: Step, input: Row) -> None:
 
 def _exit_code(error: str) -> int | None:
     """Early versions give no code for a command that their timeout killed."""
-    return 143 if error.startswith("Command timed out") else words.shown_exit_code(error)
+    return 143 if error.startswith("Command timed out") else tools.shown_exit_code(error)

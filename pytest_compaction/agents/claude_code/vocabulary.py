@@ -2,11 +2,9 @@
 
 import json
 import re
-import shlex
 from dataclasses import replace
-from typing import Any
 
-from pytest_compaction.agents.claude_code import hooks
+from pytest_compaction.agents.claude_code import hooks, tools
 from pytest_compaction.base.errors import HarnessError
 from pytest_compaction.gateway.messages import Messages, blocks_of, text_of
 from pytest_compaction.gateway.protocols import Call, Json, Purpose, Request, Response
@@ -25,13 +23,7 @@ _OPENING = re.compile(
     re.DOTALL,
 )
 _CLOSING = ("If you need specific details", "Continue the conversation from", "The messages after this")
-_EXIT = re.compile(r"Exit code (\d+)\n?")
-_TIMED_OUT = re.compile(r"Exit code \d+\nCommand timed out after [^\n]*\n?")
-_BACKGROUNDED = re.compile(r"^Command [^\n]*background[^\n]*\bID: [^\n]*", re.MULTILINE)
-_MISSING = re.compile(r"(?:<tool_use_error>)?(?:File|Path|Directory) does not exist")
 _FOLDER = re.compile(r"^ - Primary working directory: (/.*?)(?: \(was /.*\))?$", re.MULTILINE)
-_NO_OUTPUT = "(Bash completed with no output)"
-_LINE_NUMBER = re.compile(r"^ *\d+(?:\t|$)", re.MULTILINE)
 
 
 class ClaudeCodeWire(Messages):
@@ -67,38 +59,10 @@ class ClaudeCodeVocabulary:
         return "side"
 
     def tool_call(self, action: Action) -> tuple[str, Json]:
-        input: Json
-        match action.op:
-            case "run":
-                timeout = action.timeout and round(action.timeout * 1000)
-                tool, input = "Bash", {"command": action.command, "timeout": timeout}
-                input["run_in_background"] = action.background or None
-            case "list":
-                path = action.path or "."
-                tool, input = "Bash", {"command": f"ls {shlex.quote('./' * path.startswith('-') + path)}"}
-            case "read":
-                tool, input = "Read", {"file_path": action.path, "offset": action.offset}
-            case "write":
-                tool, input = "Write", {"file_path": action.path, "content": action.text}
-            case "edit":
-                tool = "Edit"
-                input = {"file_path": action.path, "old_string": action.old, "new_string": action.text}
-            case _:
-                raise HarnessError(f"claude-code has no tool for the action {action.op!r}")
-        return tool, {key: value for key, value in input.items() if value is not None}
+        return tools.use_for(action)
 
     def done(self, id: str, tool: str, input: Json, shown: str, is_error: bool) -> Done:
-        action, output, exit_code = action_of(tool, input), _REMINDER.sub("", shown), None
-        if action.op == "read" and not is_error:
-            output = _LINE_NUMBER.sub("", output)
-        elif action.op == "run" and is_error:
-            exit_code = shown_exit_code(output)
-            if framing := _TIMED_OUT.match(output) or _EXIT.match(output):
-                output = output[framing.end() :]
-        elif action.op == "run":
-            output, backgrounded = _BACKGROUNDED.subn("", output.replace(_NO_OUTPUT, ""))
-            exit_code = None if backgrounded else 0
-        return Done(id, action, output, is_error, is_error and says_missing(action, shown), exit_code)
+        return tools.done(id, tools.action_of(tool, input), _REMINDER.sub("", shown), is_error)
 
     def unframe(self, conversation: Conversation, call: Call) -> Conversation:
         entries = list(conversation.entries)
@@ -126,42 +90,6 @@ class ClaudeCodeVocabulary:
             if entry.role != "system" and (text := own_words(entry.text)) and text != PAD_PROMPT:
                 kept.append(Said(entry.role, text))
         return replace(conversation, entries=kept + [Said("user", additions)] * bool(additions))
-
-
-def action_of(tool: str, input: Json) -> Action:
-    """What a call does. A model can send anything, so a value of the wrong type counts as left out."""
-
-    def given(name: str, *kinds: type) -> Any:
-        return input[name] if type(input.get(name)) in kinds else None
-
-    path = given("file_path", str) or given("notebook_path", str)
-    match tool:
-        case "Bash" if command := given("command", str):
-            timeout, background = (
-                given("timeout", int, float),
-                input.get("run_in_background") in (True, "true"),
-            )
-            return Action("run", command, timeout=timeout and timeout / 1000, background=background)
-        case "Read" if path:
-            return Action("read", path=path, offset=given("offset", int))
-        case "Write" if path:
-            return Action("write", path=path, text=given("content", str) or "")
-        case "Edit" | "NotebookEdit" if path:
-            old, new = given("old_string", str), given("new_string", str)
-            return Action("edit", path=path, old=old or "", text=new or "")
-    return Action("other")
-
-
-def shown_exit_code(error: str) -> int | None:
-    return int(line[1]) if (line := _EXIT.match(error)) else None
-
-
-def says_timed_out(error: str) -> bool:
-    return _TIMED_OUT.match(error) is not None
-
-
-def says_missing(action: Action, error: str) -> bool:
-    return action.op in ("read", "edit") and _MISSING.match(error) is not None
 
 
 def working_directory(messages: list[Json]) -> str | None:
