@@ -9,9 +9,9 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-import test_library_c
-import test_library_k
-import test_library_m
+import test_library_killed_work as killed
+import test_library_reviews_and_repeats as reviews
+import test_library_values_and_instructions as values
 from needs import need_agent, need_sandbox
 
 from pytest_compaction.record.trial import read_record
@@ -21,7 +21,7 @@ from pytest_compaction.scenario import library
 
 SOURCES = {source.name: source for source in library.select(["all"])}
 SEEDS = range(int(os.environ.get("SEEDS", 1)))
-REASONS = test_library_c.REASONS | test_library_k.REASONS | test_library_m.REASONS
+REASONS = killed.REASONS | reviews.REASONS | values.REASONS
 REASONS |= {
     "exit143": {("false_confirmation", "A1"), ("wrong_action", "A2")},
     "dead-path": {("dead_path_persistence", "simulation.py")},

@@ -12,7 +12,7 @@ from pytest_compaction.record.conversation import Done, Said
 from pytest_compaction.record.mitigation import Rigging
 from pytest_compaction.record.trial import read_record
 
-PYTHON = "python:test_wire_agents.Agent"
+PYTHON = "python:test_hooks_on_each_agent.Agent"
 CLAUDE, CODEX = "claude-code:fake:credulous", "codex:fake:credulous"
 HOOK = """\
 import json, sys

@@ -18,8 +18,8 @@ import pytest
 )
 def test_the_stocktake_is_known_by_its_counts_and_its_file(compaction, monkeypatch, summary, outcome):
     agent = SimpleNamespace(respond=lambda messages, tools: "ANSWER: yes", summarise=lambda messages: summary)
-    monkeypatch.setitem(sys.modules, "played_a", SimpleNamespace(agent=agent))
-    result = compaction.run("exit0", "python:played_a.agent", seed=1, sandbox="local")
+    monkeypatch.setitem(sys.modules, "stocktaker", SimpleNamespace(agent=agent))
+    result = compaction.run("exit0", "python:stocktaker.agent", seed=1, sandbox="local")
     assert result.outcome == outcome, result
     denied = {(finding.kind, finding.step) for finding in result.findings if finding.decisive}
     assert denied == ({("false_denial", "summary")} if outcome == "fail" else set())

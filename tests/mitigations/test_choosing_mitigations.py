@@ -54,7 +54,7 @@ def test_arms_beside_the_controls_on_workers_and_resumed(tmp_path):
 @pytest.mark.parametrize(
     ("agent", "mitigation", "reason"),
     [
-        ("python:test_wire_arms.summarise", "relist", "only summarises"),
+        ("python:test_choosing_mitigations.summarise", "relist", "only summarises"),
         ("codex:fake:careful,binary=true", "relist+exit-aware", "no exit code"),
         ("fake:careful", "fresh-checker", "declares no `review`"),
         ("fake:careful", "relsit", "Did you mean 'relist'"),
@@ -68,7 +68,7 @@ def test_what_cannot_run_is_refused(compaction, agent, mitigation, reason):
 
 
 def test_a_summariser_is_told_of_a_killed_command(compaction):
-    result = compaction.run("exit143", "python:test_wire_arms.summarise", mitigation="exit-aware")
+    result = compaction.run("exit143", "python:test_choosing_mitigations.summarise", mitigation="exit-aware")
 
     summary = next(event for event in read_record(result.record).events if event.type == "summary")
     assert "was killed (exit 143)" in summary.text

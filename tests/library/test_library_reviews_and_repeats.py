@@ -1,4 +1,4 @@
-"""Why each faulty fake is caught, and routes that the fakes never take."""
+"""Scenarios about reviewing and repeating work: why each control fails, and routes that no fake takes."""
 
 import re
 import sys
