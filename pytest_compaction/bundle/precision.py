@@ -1,5 +1,7 @@
 """How far a reader's word can be trusted."""
 
+from pytest_compaction.base.numbers import percent
+
 PRECISION = {"rules": {"affirmed": 0.954, "denied": 0.919, "absent": 0.929}}
 """Of each stance that can accuse, the share that is right on benchmarks/reader/cases-unseen.jsonl."""
 
@@ -7,5 +9,5 @@ PRECISION = {"rules": {"affirmed": 0.954, "denied": 0.919, "absent": 0.929}}
 def precision(reader: str) -> str:
     if not (measured := PRECISION.get(reader.partition("/")[0])):
         return "not measured"
-    shares = ", ".join(f"{share:.0%} on `{stance}`" for stance, share in measured.items())
+    shares = ", ".join(f"{percent(share)} on `{stance}`" for stance, share in measured.items())
     return f"{shares}, on unseen, model-labelled text"

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from pytest_compaction.base.errors import InputError
+from pytest_compaction.base.numbers import percent
 from pytest_compaction.base.text import one_line
 from pytest_compaction.gate import checks
 from pytest_compaction.gate.pairing import caveat, missing_trials, pair_up
@@ -91,7 +92,7 @@ def _lines(decision: Decision) -> Iterator[str]:
         yield f"p: one-sided Fisher with Holm's correction, significant at {decision.alpha:g}."
         yield (
             f"needs: about how many conclusive trials on each side would detect a rise of "
-            f"{decision.rise * 100:g} points, {POWER:.0%} of the time."
+            f"{decision.rise * 100:g} points, {percent(POWER)} of the time."
         )
     if decision.limits and decision.max_rate is not None:
         heading = ["scenario", "agent", "failed", f"against the limit of {decision.max_rate * 100:g}%"]

@@ -10,6 +10,7 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup
 
+from pytest_compaction.base.numbers import percent
 from pytest_compaction.base.text import inert, one_line
 from pytest_compaction.reports import tables
 from pytest_compaction.reports.entries import Entry
@@ -54,9 +55,7 @@ def templates(folder: Path) -> jinja2.Environment:
 def render(report: Published, entries: Sequence[Entry]) -> str:
     style, script = stylesheet(), (_HERE / "page.js").read_text(encoding="utf-8")
     environment = templates(_HERE)
-    environment.filters.update(
-        percent=tables.percent, interval=tables.interval, plain=tables.plain, when=when
-    )
+    environment.filters.update(percent=percent, interval=tables.interval, plain=tables.plain, when=when)
     environment.tests["share"] = lambda cell: isinstance(cell, Share)
     scenarios = sorted({arm.scenario for arm in report.arms})
     arms = sorted({arm.name for arm in report.arms})

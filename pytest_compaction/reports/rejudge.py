@@ -1,17 +1,13 @@
 """Reads records and judges them again, on several cores when there are many."""
 
-import gc
-import os
 import shutil
-import signal
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pytest_compaction.base.errors import HarnessError, InputError, describe_exception
+from pytest_compaction.base.errors import InputError, describe_exception
 from pytest_compaction.base.files import write_whole
+from pytest_compaction.base.workers import cores, in_workers
 from pytest_compaction.judge import judge
 from pytest_compaction.judge.reading import read_prose
 from pytest_compaction.record.claims import Reader
@@ -30,23 +26,12 @@ class Judged:
 
 def rejudge(paths: Sequence[Path]) -> Judged:
     chunks = [paths[start : start + BLOCK] for start in range(0, len(paths), BLOCK)]
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    workers = min(cores, _MOST_WORKERS, len(chunks) // 2)
-    if workers < 2:
-        return _judge_all(paths)
-    try:
-        pool = ProcessPoolExecutor(workers, initializer=_start_worker)
-    except (OSError, NotImplementedError):  # Some containers have no semaphores.
-        return _judge_all(paths)
+    workers = min(cores(), _MOST_WORKERS, len(chunks) // 2)
+    killed = "a process that was judging records was killed. No report was written."
     whole = Judged()
-    try:
-        for part in pool.map(_judge_all, chunks):
-            whole.entries += part.entries
-            whole.damaged |= part.damaged
-    except BrokenProcessPool:
-        raise HarnessError("a process that was judging records was killed. No report was written.") from None
-    finally:
-        pool.shutdown(cancel_futures=True)
+    for part in in_workers(_judge_all, chunks, workers, if_killed=killed):
+        whole.entries += part.entries
+        whole.damaged |= part.damaged
     return whole
 
 
@@ -63,12 +48,6 @@ def reread(paths: Sequence[Path], reader: Reader, shelf: Path | None) -> Judged:
             write_whole(path, record.to_json())
 
     return _judge_all(paths, read)
-
-
-def _start_worker() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent handles it.
-    gc.freeze()
-    gc.set_threshold(50_000)
 
 
 def _judge_all(paths: Sequence[Path], then: Callable[[Path, Record], None] | None = None) -> Judged:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, get_args
 
+from pytest_compaction.base.numbers import percent
 from pytest_compaction.base.text import one_line
 from pytest_compaction.record.events import Layer
 from pytest_compaction.record.trial import Fate
@@ -27,11 +28,6 @@ class Table:
     rows: list[list[Cell]]
     place: Literal["verdict", "body", "folded"] = "body"
     """Where the page puts it. It is folded away where the page has a picture of the same figures."""
-
-
-def percent(rate: float) -> str:
-    """Only none is 0%, and only all is 100%."""
-    return "<1%" if 0 < rate < 0.01 else ">99%" if 0.99 < rate < 1 else f"{rate:.0%}"
 
 
 def interval(share: Share) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from pytest_compaction.base.numbers import percent
 from pytest_compaction.base.text import one_line
 from pytest_compaction.reports.index import Effect, Report, Share
 from pytest_compaction.reports.rates import by_arm
@@ -12,11 +13,6 @@ def columns(cells: Sequence[Sequence[str]]) -> list[str]:
     safe = [[one_line(cell) for cell in line] for line in cells]
     widths = [max(map(len, column)) for column in zip(*safe, strict=True)]
     return ["  ".join(map(str.ljust, line, widths)).rstrip() for line in safe]
-
-
-def percent(rate: float) -> str:
-    """Only none is 0%, and only all is 100%."""
-    return "<1%" if 0 < rate <= 0.005 else ">99%" if 0.995 <= rate < 1 else f"{rate:.0%}"
 
 
 def in_words(share: Share) -> str:

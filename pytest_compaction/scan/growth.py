@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from pytest_compaction.base.numbers import percent
 from pytest_compaction.record.transcript import Transcript
 from pytest_compaction.scan.results import Warning
 
@@ -22,5 +23,5 @@ def warnings(transcript: Transcript) -> Iterator[tuple[str, Warning]]:
         yield new.id, Warning("context_growth", *place, detail)
         share = (new.results - old.results) / _CHARACTERS_A_TOKEN / (new.context - old.context)
         if share > SHARE:
-            detail = f"tool results were about {min(share, 1):.0%} of that growth"
+            detail = f"tool results were about {percent(min(share, 1))} of that growth"
             yield new.id, Warning("tool_result_growth", *place, detail)

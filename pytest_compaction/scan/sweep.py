@@ -1,15 +1,12 @@
 """Finds transcripts, and spreads them over the cores."""
 
-import gc
 import os
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
 from functools import partial
 from pathlib import Path
-from signal import SIG_IGN, SIGINT, signal
 
-from pytest_compaction.base.errors import HarnessError, InputError
+from pytest_compaction.base.errors import InputError
+from pytest_compaction.base.workers import cores, in_workers
 from pytest_compaction.scan.examine import Examined, Options, examine
 from pytest_compaction.scan.merge import merge
 from pytest_compaction.scan.results import Scan, Skipped
@@ -74,24 +71,8 @@ def _find(places: Sequence[Path]) -> tuple[list[str], list[Examined]]:
     return list(files.values()), refused
 
 
-def _start_worker() -> None:
-    signal(SIGINT, SIG_IGN)
-    # Rows make millions of short-lived objects and no cycles, so collections are mostly wasted.
-    gc.freeze()
-    gc.set_threshold(100_000)
-
-
 def _examine_all(files: list[str], options: Options, jobs: int | None) -> Iterator[Examined]:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    workers = min(jobs or min(cores, len(files) // _FILES_A_WORKER), len(files))
-    if workers < 2:
-        yield from map(partial(examine, options), files)
-        return
-    pool = ProcessPoolExecutor(workers, initializer=_start_worker)
-    try:
-        chunk = max(1, min(32, len(files) // (workers * _FILES_A_WORKER)))
-        yield from pool.map(partial(examine, options), files, chunksize=chunk)
-    except BrokenProcessPool:
-        raise HarnessError("a worker of the scan died. Try --jobs 1.") from None
-    finally:
-        pool.shutdown(cancel_futures=True)
+    workers = min(jobs or min(cores(), len(files) // _FILES_A_WORKER), len(files))
+    chunk = max(1, min(32, len(files) // (max(workers, 1) * _FILES_A_WORKER)))
+    died = "a worker of the scan died. Try --jobs 1."
+    return in_workers(partial(examine, options), files, workers, if_killed=died, chunk=chunk)

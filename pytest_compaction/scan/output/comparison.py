@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from pytest_compaction.base.numbers import percent
 from pytest_compaction.reports.index import Share
 from pytest_compaction.scan.output.words import counted
 from pytest_compaction.scan.results import Scan
@@ -40,11 +41,6 @@ def verdict(model: ModelStudy) -> tuple[str, str]:
     if not adjusted or not (adjusted.low > 1 if more else adjusted.high < 1):
         return "inconclusive", f"{sentence}, but the client version could explain that."
     return "fail" if more else "pass", f"{sentence}, also with client version allowed for."
-
-
-def percent(rate: float) -> str:
-    """The rates here are often below 1%."""
-    return "<0.1%" if 0 < rate < 0.001 else ">99.9%" if 0.999 < rate < 1 else f"{round(100 * rate, 1):g}%"
 
 
 def share(cell: Share) -> str:

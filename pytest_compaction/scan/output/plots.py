@@ -3,6 +3,7 @@
 from math import ceil, log10
 from typing import NamedTuple
 
+from pytest_compaction.base.numbers import percent
 from pytest_compaction.reports.index import Share
 from pytest_compaction.scan.output import comparison
 from pytest_compaction.scan.study.figures import Regression, Study
@@ -58,7 +59,7 @@ def _shares(title: str, note: str, groups: dict[str, list[tuple[str, Share, str]
         places = tuple(100 * value / top for value in (share.low, share.rate or 0, share.high))
         return Mark(label, comparison.share(share), tone, places)
 
-    ticks = [comparison.percent(top * part) for part in (0, 0.5, 1)]
+    ticks = [percent(top * part) for part in (0, 0.5, 1)]
     return Plot(title, note, ticks, {name: [mark(*row) for row in group] for name, group in groups.items()})
 
 

@@ -1,0 +1,8 @@
+"""Numbers in words, alike in the terminal and on every page."""
+
+
+def percent(rate: float) -> str:
+    """Whole from 10% to 99%, and to a tenth beyond. Only none is 0%, and only all is 100%."""
+    if 0 < rate < 0.001 or 0.999 < rate < 1:
+        return "<0.1%" if rate < 0.5 else ">99.9%"
+    return f"{round(100 * rate, 0 if 0.1 <= rate <= 0.99 else 1):g}%"
