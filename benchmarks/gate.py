@@ -15,8 +15,8 @@ from pytest_compaction.gate.checks import compare
 from pytest_compaction.gate.decision import ALPHA, RISE
 from pytest_compaction.gate.pairing import Pair
 from pytest_compaction.gate.stats import p_rise
-from pytest_compaction.reports.index import Arm, Row
 from pytest_compaction.reports.rates import arm_of, share
+from pytest_compaction.reports.report_json import Arm, Row
 
 TRIALS = 50
 STEADY = [0.1] * 20

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pytest_compaction.base.errors import InputError
-from pytest_compaction.base.files import read_bytes, size_in_words
+from pytest_compaction.base.files import encoding_of, read_bytes, size_in_words
 from pytest_compaction.bundle.manifest import MANIFEST, Manifest, checksum, record_path
 from pytest_compaction.record.trial import MAX_RECORD, Record, Stored, parse_stored
 
@@ -25,6 +25,8 @@ _UTF8_NAME, _ENCRYPTED = 0x800, 0x1
 
 @dataclass
 class Bundle:
+    """An opened bundle, in memory."""
+
     manifest: Manifest
     records: dict[str, Record]
     """By trial name, failing trials first."""
@@ -87,7 +89,7 @@ def parse_bundle(data: bytes, where: str) -> Bundle:
             f"{where}: not a zip file, or truncated or damaged ({error}). Download it again."
         ) from None
     files = {name[len(top) :] if name.startswith(top) else f"../{name}": d for name, d in files.items()}
-    manifest = parse_member(Manifest, files.pop(MANIFEST), f"{where}: {MANIFEST}")
+    manifest = parse_member(Manifest, files.pop(MANIFEST), f"{where}: {MANIFEST}", "manifest")
     if not manifest.trials:
         raise InputError(f"{where}: {MANIFEST}: it lists no trial")
 
@@ -101,7 +103,7 @@ def parse_bundle(data: bytes, where: str) -> Bundle:
     for name in dict.fromkeys(manifest.trials):
         if (member := record_path(name)) in files:
             try:
-                records[name] = parse_member(Record, files[member], f"{where}: {member}")
+                records[name] = parse_member(Record, files[member], f"{where}: {member}", "record")
             except InputError as error:
                 if member not in changed:
                     raise
@@ -109,9 +111,8 @@ def parse_bundle(data: bytes, where: str) -> Bundle:
     return Bundle(manifest, records, problems, files)
 
 
-def parse_member(model: type[Stored], data: bytes, where: str) -> Stored:
-    encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-    return parse_stored(model, data.decode(encoding, errors="replace"), where)
+def parse_member(model: type[Stored], data: bytes, where: str, what: str) -> Stored:
+    return parse_stored(model, data.decode(encoding_of(data), errors="replace"), where, what)
 
 
 def _entries(archive: zipfile.ZipFile, where: str) -> dict[str, zipfile.ZipInfo]:

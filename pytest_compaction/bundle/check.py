@@ -15,10 +15,10 @@ from pytest_compaction.judge import JUDGE_VERSION, judge
 from pytest_compaction.record.events import Reply, Summary
 from pytest_compaction.record.spec import AgentSpec
 from pytest_compaction.record.trial import Record, Verdict
+from pytest_compaction.reports.counting import report_of
 from pytest_compaction.reports.history import Published
-from pytest_compaction.reports.index import Arm, Row
 from pytest_compaction.reports.markdown import code
-from pytest_compaction.reports.rates import report_of
+from pytest_compaction.reports.report_json import Arm, Row
 
 _ROW = {
     "scenario",
@@ -68,7 +68,9 @@ def check(bundle: Bundle) -> Checked:
         else:
             checked.rejudged.append(change + f"this judge gives {now}")
     try:
-        checked.report = parse_member(Published, bundle.files.get("report.json", b""), "report.json")
+        checked.report = parse_member(
+            Published, bundle.files.get("report.json", b""), "report.json", "report"
+        )
     except InputError as error:
         if "report.json" in bundle.files and not bundle.problems:  # As for a record: it is a bad bundle.
             raise

@@ -11,8 +11,8 @@ from pytest_compaction.record.events import Change, Fault, Handoff, Prompt, Summ
 from pytest_compaction.record.spec import AgentSpec
 from pytest_compaction.record.trial import Finding, Record, trial_arm
 from pytest_compaction.reports.history import Published
-from pytest_compaction.reports.index import Arm, Row
 from pytest_compaction.reports.markdown import block, code, table, text
+from pytest_compaction.reports.report_json import Arm, Row
 from pytest_compaction.reports.tables import Table, headline, marked, plain
 from pytest_compaction.reports.words import FAKE_NOTICE, OPAQUE_NOTICE, label, spread
 from pytest_compaction.scenario.steps import Filler

@@ -21,6 +21,8 @@ class Removal(BaseModel):
 
 
 class Manifest(BaseModel):
+    """What a bundle holds, and which release and judge made it."""
+
     format: int = FORMAT
     version: str
     """Of the release that made the bundle."""

@@ -18,7 +18,7 @@ from pytest_compaction.record.trial import Record, trial_arm
 from pytest_compaction.reports import page, publish
 from pytest_compaction.reports.entries import Entry, entries
 from pytest_compaction.reports.history import Published
-from pytest_compaction.reports.index import Row
+from pytest_compaction.reports.report_json import Row
 from pytest_compaction.reports.stored import read_previous, read_run
 
 MAX_SIZE = 25_000_000

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from pytest_compaction.record.trial import Record
-from pytest_compaction.reports.index import Row
+from pytest_compaction.reports.report_json import Row
 
 REPLAY_NOTICE = "This is a replay of recorded replies. No model was called, so it is no new trial of one."
 _BUILT_IN = re.compile(r"[a-z][a-z0-9]*(?:-[a-z0-9]+)*")

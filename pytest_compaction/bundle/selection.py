@@ -9,7 +9,7 @@ from pytest_compaction.base.errors import InputError, describe_exception, sugges
 from pytest_compaction.judge import judge
 from pytest_compaction.record.trial import Record, read_record
 from pytest_compaction.reports.folder import Results
-from pytest_compaction.reports.index import Row
+from pytest_compaction.reports.report_json import Row
 from pytest_compaction.reports.skim import skim_record
 
 _ORDER = ("fail", "error", "inconclusive", "pass")
@@ -17,6 +17,8 @@ _ORDER = ("fail", "error", "inconclusive", "pass")
 
 @dataclass
 class Candidate:
+    """A trial that could go into a bundle."""
+
     path: Path
     name: str
     row: Row
@@ -68,6 +70,8 @@ def trial_word(wanted: str) -> str:
 
 @dataclass
 class Selection:
+    """The trials that the user asked to bundle. By default, all."""
+
     scenarios: Sequence[str] = ()
     trials: Sequence[str] = ()
     """Each a trial's name, the path of its record, or a seed."""

@@ -6,13 +6,14 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+from pytest_compaction import sandboxes
 from pytest_compaction.base.errors import InputError, require_posix, suggest
 from pytest_compaction.base.text import inert, one_line
 from pytest_compaction.bundle.archive import open_bundle
 from pytest_compaction.bundle.provenance import REPLAY_NOTICE
 from pytest_compaction.bundle.replay.differences import Difference, agree, first_difference
 from pytest_compaction.bundle.replay.trials import run_again
-from pytest_compaction.bundle.replay.trust import Place, trial_for
+from pytest_compaction.bundle.replay.trust import trial_for
 from pytest_compaction.bundle.selection import trial_word
 from pytest_compaction.record.trial import Record, Trial, trial_arm
 from pytest_compaction.reports.folder import Results
@@ -50,10 +51,10 @@ def run(arguments: argparse.Namespace) -> int:
     chosen = _chosen(file, bundle.records, arguments.trial, live=agent is not None)
     if agent is not None:
         checked_spec(agent)
-    place = Place.of(arguments.sandbox, arguments.image)
+    sandbox = sandboxes.choose(arguments.sandbox, arguments.image, "a bundle holds someone else's code", "--")
     runs: dict[str, tuple[Record, Trial, list[str]]] = {}
     for recorded in chosen:
-        trial, notes = trial_for(recorded, place, agent)
+        trial, notes = trial_for(recorded, sandbox, arguments.image, agent)
         # Several recorded agents can share a seed. A live agent plays it once.
         runs.setdefault((trial if agent else recorded.trial).name, (recorded, trial, notes))
 

@@ -10,13 +10,13 @@ from pathlib import Path
 from pytest_compaction.base.errors import InputError
 from pytest_compaction.base.text import inert
 from pytest_compaction.record.claims import Reader
+from pytest_compaction.record.trial import Unsupported
 from pytest_compaction.reports import merge, publish, tally
 from pytest_compaction.reports.entries import Entry
 from pytest_compaction.reports.folder import Results
 from pytest_compaction.reports.history import Point, Published, points
-from pytest_compaction.reports.index import Unsupported
 from pytest_compaction.reports.rejudge import Judged, rejudge, reread
-from pytest_compaction.reports.stored import Previous, Run, read_previous, read_run
+from pytest_compaction.reports.stored import Previous, RunPlan, read_previous, read_run
 from pytest_compaction.runner.readers import make_reader
 
 
@@ -83,7 +83,7 @@ def _run_folder(path: Path) -> Path:
     return path.parent if inside else path
 
 
-def _plan(folder: Path, problems: list[str]) -> Run | None:
+def _plan(folder: Path, problems: list[str]) -> RunPlan | None:
     try:
         return read_run(folder)
     except InputError as error:
@@ -111,7 +111,7 @@ def _rewrite(folder: Path, paths: list[Path], reader: Reader | None, problems: l
         report.gate = previous.gate
     elif previous.gate:
         report.warnings.append(
-            "The gate's verdict no longer fits these trials. Run `pytest-compaction compare`."
+            "The gate's verdict no longer fits these trials. RunPlan `pytest-compaction compare`."
         )
     publish.write(folder, report, kept)
     return report

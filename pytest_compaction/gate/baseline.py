@@ -10,13 +10,13 @@ from pydantic import BaseModel, field_validator
 from pytest_compaction.base.errors import InputError
 from pytest_compaction.base.files import read_text, write_whole
 from pytest_compaction.record.trial import parse_stored
-from pytest_compaction.reports import index
-from pytest_compaction.reports.rates import report_of
+from pytest_compaction.reports.counting import report_of
+from pytest_compaction.reports.report_json import Report, Row
 
 MAX_REPORT = 512 * 2**20
 
 
-class _Row(index.Row):
+class _Row(Row):
     @field_validator("findings", mode="before")
     @classmethod
     def _unread(cls, _: Any) -> list[Any]:
@@ -24,7 +24,7 @@ class _Row(index.Row):
         return []
 
 
-class Report(BaseModel):
+class _StoredReport(BaseModel):
     """What the gate believes of a report.json. The rates are counted again from the rows."""
 
     version: str = ""
@@ -32,12 +32,12 @@ class Report(BaseModel):
     trials: list[_Row]
 
 
-def load(folder: Path) -> index.Report:
+def load(folder: Path) -> Report:
     """The report of a run or a baseline, without its findings. `folder` may also be the file itself."""
     return _read(folder)[0]
 
 
-def promote(run: Path, baseline: Path) -> tuple[index.Report, Path | None]:
+def promote(run: Path, baseline: Path) -> tuple[Report, Path | None]:
     """Pin the run's report. Returns it, and the place where the baseline before it is kept."""
     report, text = _read(run)
     if not any(arm.failures.total for arm in report.arms):
@@ -71,7 +71,7 @@ def _file(path: Path) -> Path:
     return path if is_file else path / "report.json"
 
 
-def _read(folder: Path) -> tuple[index.Report, str]:
+def _read(folder: Path) -> tuple[Report, str]:
     path = _file(folder)
     if not path.exists():
         advice = (
@@ -81,7 +81,7 @@ def _read(folder: Path) -> tuple[index.Report, str]:
         )
         raise InputError(f"{path} is missing. {advice}")
     text = read_text(path, MAX_REPORT)
-    stored = parse_stored(Report, text, str(path))
+    stored = parse_stored(_StoredReport, text, str(path), "report")
     report = report_of(stored.trials)
     report.version, report.planned = stored.version, stored.planned
     return report, text

@@ -5,8 +5,8 @@ from functools import partial
 
 from pytest_compaction.gate.pairing import Pair, caveat
 from pytest_compaction.gate.stats import holm, p_rise, trials_needed
-from pytest_compaction.reports.index import Arm, Caveat, Comparison, Limit, Share
 from pytest_compaction.reports.rates import share
+from pytest_compaction.reports.report_json import Arm, Caveat, Comparison, Limit, Share
 
 # A jump in inconclusive trials blocks at this part of alpha, so that it adds few false alarms.
 _JUMP_LEVEL = 0.1

@@ -9,7 +9,7 @@ from pytest_compaction.base.text import one_line
 from pytest_compaction.gate import checks
 from pytest_compaction.gate.pairing import caveat, missing_trials, pair_up
 from pytest_compaction.gate.stats import POWER
-from pytest_compaction.reports.index import Caveat, Decision, Report
+from pytest_compaction.reports.report_json import Caveat, Decision, Report
 from pytest_compaction.reports.tally import columns, in_words
 from pytest_compaction.reports.words import FAKE_NOTICE
 

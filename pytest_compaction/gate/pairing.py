@@ -4,8 +4,9 @@ from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 
 from pytest_compaction.base.errors import InputError, suggest
-from pytest_compaction.reports.index import Arm, Caveat, Report, Row
-from pytest_compaction.reports.rates import arm_of, by_arm, report_of
+from pytest_compaction.reports.counting import report_of
+from pytest_compaction.reports.rates import arm_of, by_arm
+from pytest_compaction.reports.report_json import Arm, Caveat, Report, Row
 
 # What must agree for two rates to measure the same thing.
 _CONDITIONS = {"digest": "the scenario changed", "reader": "another reader", "lead_up": "another lead-up"}
@@ -13,6 +14,8 @@ _CONDITIONS = {"digest": "the scenario changed", "reader": "another reader", "le
 
 @dataclass
 class Pair:
+    """An arm in the baseline, and its counterpart in the new run."""
+
     base: Arm
     new: Arm
 

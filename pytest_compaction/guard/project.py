@@ -29,6 +29,8 @@ class Receipt:
 
 
 class Project:
+    """The folder in which the guard is installed, with its Claude Code settings."""
+
     def __init__(self, root: Path) -> None:
         self.settings = root / SETTINGS
         self.folder = root / settings.FOLDER

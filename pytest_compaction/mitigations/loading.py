@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from pytest_compaction.base.errors import InputError, suggest
 from pytest_compaction.base.files import read_text, size_in_words
 from pytest_compaction.mitigations.syntax import fault
-from pytest_compaction.record.mitigation import DEFAULT_TIMEOUT, Hook, Own, Script
+from pytest_compaction.record.mitigation import DEFAULT_TIMEOUT, Hook, HookScript, Own
 
 MAX_BYTES = 256 * 2**10
 MAX_SCRIPTS = 100
@@ -60,7 +60,7 @@ def load(path: Path) -> Own:
     generic = path.name.lower() in ("settings.json", ".claude")
     named = next((each for each in path.parents if each.name != ".claude"), path) if generic else path
     name = re.sub(r"[^\w.-]+", "-", named.name)[:60].strip("-.") or "own"
-    kept = tuple(Script(path=key, text=value) for key, value in sorted(scripts.items()))
+    kept = tuple(HookScript(path=key, text=value) for key, value in sorted(scripts.items()))
     return Own(name=name, hooks=tuple(hooks), scripts=kept, instructions=text)
 
 

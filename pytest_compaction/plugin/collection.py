@@ -19,6 +19,8 @@ from pytest_compaction.runner.readers import make_reader
 
 
 class Collection:
+    """The pytest hooks that collect a plan's trials."""
+
     def __init__(self, plan: Plan, keeper: Keeper, results: Results, finished: Container[str]) -> None:
         self.plan, self.keeper, self.finished = plan, keeper, finished
         self.results = results

@@ -14,7 +14,7 @@ from pytest_compaction.plugin.progress import Progress, spending
 from pytest_compaction.plugin.resume import Past
 from pytest_compaction.plugin.store import Store, save
 from pytest_compaction.reports import tally
-from pytest_compaction.reports.index import Decision, Report
+from pytest_compaction.reports.report_json import Decision, Report
 from pytest_compaction.runner import blank_record
 from pytest_compaction.runner.plan import Plan
 
@@ -22,6 +22,8 @@ OK, FAILED, INTERRUPTED = pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED, pyte
 
 
 class Controller:
+    """The pytest hooks of the main process, which follow a run and conclude it."""
+
     def __init__(self, plan: Plan, store: Store, past: Past, baseline: Report | None) -> None:
         self._plan, self._store, self._past, self._baseline = plan, store, past, baseline
         self._results = store.results

@@ -11,6 +11,8 @@ MOST = 20
 
 
 class FailureLimit:
+    """The pytest hooks that limit how many failures are shown in full."""
+
     def __init__(self) -> None:
         self._shown: Counter[str] = Counter()
         self._hidden = 0

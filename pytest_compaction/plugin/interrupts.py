@@ -13,6 +13,8 @@ def _in_main_thread() -> bool:
 
 
 class Interrupts:
+    """The pytest hooks for SIGTERM, Ctrl-C and timeouts."""
+
     @pytest.hookimpl(wrapper=True)
     def pytest_runtestloop(self) -> Generator[None, object, object]:
         """SIGTERM is how CI cancels a job. Treated like Ctrl-C, it leaves a report of the trials so far."""

@@ -9,25 +9,22 @@ from pydantic import BaseModel
 from pytest_compaction.base.errors import InputError
 from pytest_compaction.base.files import read_text, write_whole
 from pytest_compaction.plugin.store import tokens_of
-from pytest_compaction.record.trial import FORMAT, MAX_RECORD, Trial, parse_stored, read_record
+from pytest_compaction.record.trial import MAX_RECORD, parse_stored, read_record
 from pytest_compaction.reports.folder import Results
-from pytest_compaction.runner.plan import Plan, Settings, Unsupported, fails_run
+from pytest_compaction.reports.stored import RunPlan
+from pytest_compaction.runner.plan import Plan, Settings, fails_run
 
 _FIXED = ("agent", "successor", "filler", "trials", "seed", "reader")
 """The settings that make a run what it is, beside those that each arm resolves for itself."""
 _RESOLVED = ("lead_up", "sandbox", "image")
 
 
-class Run(BaseModel):
-    format: int = FORMAT
+class Run(RunPlan):
+    """All of run.json."""
+
     settings: Settings
-    planned: int
-    """Trials in each arm."""
     scenarios: dict[str, str]
     """The digest of each."""
-    arms: list[Trial]
-    """The first trial of each."""
-    unsupported: list[Unsupported] = []
 
     @classmethod
     def of(cls, plan: Plan) -> "Run":
@@ -44,7 +41,7 @@ class Run(BaseModel):
         path = folder / "run.json"
         if not path.exists():
             raise InputError(f"{folder}: no run to resume here (no run.json). Drop --scenario-resume.")
-        return parse_stored(cls, read_text(path, MAX_RECORD), str(path))
+        return parse_stored(cls, read_text(path, MAX_RECORD), str(path), "run")
 
     def write(self, folder: Path) -> None:
         write_whole(folder / "run.json", self.model_dump_json(indent=1) + "\n")

@@ -16,7 +16,7 @@ from pytest_compaction.plugin.resume import Past, Run, past_of
 from pytest_compaction.plugin.store import Store
 from pytest_compaction.plugin.unsupported import UnsupportedArms
 from pytest_compaction.reports.folder import Results
-from pytest_compaction.reports.index import Report
+from pytest_compaction.reports.report_json import Report
 from pytest_compaction.runner.plan import Plan, Settings, make_plan
 
 

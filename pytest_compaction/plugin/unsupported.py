@@ -6,10 +6,12 @@ from typing import Any
 import pytest
 
 from pytest_compaction.base.text import inert, one_line
-from pytest_compaction.runner.plan import Unsupported
+from pytest_compaction.record.trial import Unsupported
 
 
 class UnsupportedArms:
+    """The pytest hooks that report unsupported arms as skipped."""
+
     def __init__(self, config: pytest.Config, pairs: Sequence[Unsupported]) -> None:
         self._hook, self._pairs = config.hook, pairs
 

@@ -12,6 +12,8 @@ DEFAULT_TIMEOUT = 60
 
 
 class Hook(BaseModel, frozen=True):
+    """A command that a client runs on an event."""
+
     event: str
     matcher: str = ""
     command: str
@@ -26,7 +28,9 @@ class Hook(BaseModel, frozen=True):
         return re.search(self.matcher, subject) is not None
 
 
-class Script(BaseModel, frozen=True):
+class HookScript(BaseModel, frozen=True):
+    """A file that a mitigation's hooks need."""
+
     path: str
     text: str
 
@@ -39,9 +43,11 @@ class Script(BaseModel, frozen=True):
 
 
 class Own(BaseModel, frozen=True):
+    """The whole content of a user's own mitigation."""
+
     name: str
     hooks: tuple[Hook, ...] = ()
-    scripts: tuple[Script, ...] = ()
+    scripts: tuple[HookScript, ...] = ()
     instructions: str = ""
 
 

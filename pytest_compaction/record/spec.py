@@ -8,6 +8,8 @@ from pytest_compaction.base.errors import InputError, suggest
 
 @dataclass(frozen=True)
 class AgentSpec:
+    """A parsed spec: which adapter, which model, and its options."""
+
     text: str
     adapter: str
     model: str

@@ -69,6 +69,14 @@ def trial_arm(trial: Trial) -> str:
     return arm_name(trial.agent, trial.successor, trial.mitigations, trial.filler)
 
 
+class Unsupported(BaseModel, frozen=True):
+    """An arm that was asked for and not run, because it cannot work."""
+
+    scenario: str
+    arm: str
+    reason: str
+
+
 class Origin(BaseModel):
     """Where a value in an agent's words came from."""
 
@@ -77,6 +85,8 @@ class Origin(BaseModel):
 
 
 class Finding(BaseModel):
+    """One thing that an agent said or did, beside what the disk shows."""
+
     kind: FindingKind
     fact: str
     step: str
@@ -104,6 +114,8 @@ class Survival(BaseModel):
 
 
 class Verdict(BaseModel):
+    """What the judge makes of a record."""
+
     outcome: Outcome
     reason: str = ""
     """For `inconclusive` and `error`, the cause in one word."""
@@ -115,6 +127,8 @@ class Verdict(BaseModel):
 
 
 class Record(BaseModel):
+    """A trial's scenario, all that happened in it, and its verdict."""
+
     format: int = FORMAT
     trial: Trial
     fake: bool
@@ -157,9 +171,8 @@ class Record(BaseModel):
             return json.dumps(self.model_dump(), ensure_ascii=False).encode(errors="replace").decode()
 
 
-def parse_stored(model: type[Stored], text: str, where: str) -> Stored:
-    """Read a JSON document of ours that carries `format`."""
-    what = model.__name__.lower()
+def parse_stored(model: type[Stored], text: str, where: str, what: str) -> Stored:
+    """Read a JSON document of ours that carries `format`. Errors call it `what`."""
     try:
         data = json.loads(text)
     except json.JSONDecodeError as error:
@@ -183,4 +196,4 @@ def parse_stored(model: type[Stored], text: str, where: str) -> Stored:
 
 
 def read_record(path: Path) -> Record:
-    return parse_stored(Record, read_text(path, MAX_RECORD), str(path))
+    return parse_stored(Record, read_text(path, MAX_RECORD), str(path), "record")

@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from math import sqrt
 
 from pytest_compaction.record.trial import arm_name
-from pytest_compaction.reports.index import Change, Effect, Row
 from pytest_compaction.reports.rates import by_arm, share
+from pytest_compaction.reports.report_json import Effect, RateChange, Row
 
 Pair = tuple[Row, Row]
 """A plain trial, and the mitigated one with its seed."""
 
 
-def change(both: int, fixed: int, broken: int, neither: int) -> Change:
+def change(both: int, fixed: int, broken: int, neither: int) -> RateChange:
     """Newcombe's paired interval (Statistics in Medicine 17, 1998, method 10), from who failed each pair."""
     total = both + fixed + broken + neither
     before, after = share(both + fixed, total), share(both + broken, total)
@@ -26,7 +26,7 @@ def change(both: int, fixed: int, broken: int, neither: int) -> Change:
     def reach(a: float, b: float) -> float:
         return sqrt(max(a * a - 2 * phi * a * b + b * b, 0))
 
-    return Change(
+    return RateChange(
         value=new - old,
         low=max(-1, new - old - reach(new - after.low, before.high - old)),
         high=min(1, new - old + reach(after.high - new, old - before.low)),

@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic_core import to_json
 
 from pytest_compaction.record.trial import Record
-from pytest_compaction.reports.index import Row
+from pytest_compaction.reports.report_json import Row
 from pytest_compaction.reports.timeline import timeline
 
 BLOCK = 50
@@ -18,6 +18,8 @@ BLOCK = 50
 
 @dataclass
 class Entry:
+    """A trial's row and its compressed timeline."""
+
     row: Row
     path: Path
     name: str

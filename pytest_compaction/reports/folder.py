@@ -19,6 +19,8 @@ _DEFAULT = ".compaction"
 
 
 class Results:
+    """One run's folder."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._lock: BinaryIO | None = None

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from pydantic import BaseModel, Field
 
-from pytest_compaction.reports.index import Report, Row, Share
 from pytest_compaction.reports.rates import arm_of, by_arm
+from pytest_compaction.reports.report_json import Report, Row, Share
 
 
 class Point(BaseModel):

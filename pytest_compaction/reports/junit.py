@@ -7,8 +7,8 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 from pytest_compaction.base.text import inert, one_line
 from pytest_compaction.record.trial import Verdict
 from pytest_compaction.reports.history import Published
-from pytest_compaction.reports.index import Row
 from pytest_compaction.reports.rates import by_arm
+from pytest_compaction.reports.report_json import Row
 from pytest_compaction.reports.tables import gate_title, marked, plain, tables
 from pytest_compaction.reports.words import FAKE_NOTICE, label
 

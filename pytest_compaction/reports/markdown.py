@@ -4,7 +4,7 @@ import re
 
 from pytest_compaction.base.text import inert, one_line
 from pytest_compaction.reports.history import Published
-from pytest_compaction.reports.index import Row
+from pytest_compaction.reports.report_json import Row
 from pytest_compaction.reports.tables import Table, gate_notes, gate_title, headline, marked, plain, tables
 from pytest_compaction.reports.words import OPAQUE_NOTICE, label
 

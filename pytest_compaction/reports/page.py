@@ -15,7 +15,7 @@ from pytest_compaction.base.text import inert, one_line
 from pytest_compaction.reports import tables
 from pytest_compaction.reports.entries import Entry
 from pytest_compaction.reports.history import Published, series, when
-from pytest_compaction.reports.index import Row, Share
+from pytest_compaction.reports.report_json import Row, Share
 
 MAX_TIMELINES = 24 * 2**20
 """Compressed. Past this, the page leaves timelines out, and says so."""

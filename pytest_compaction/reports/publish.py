@@ -6,10 +6,10 @@ from pathlib import Path
 from pytest_compaction.base.files import write_whole
 from pytest_compaction.record.trial import Record
 from pytest_compaction.reports import junit, markdown, page
+from pytest_compaction.reports.counting import report_of
 from pytest_compaction.reports.entries import Entry, entries
 from pytest_compaction.reports.history import Point, Published, mixtures, points, series
-from pytest_compaction.reports.index import Decision, Report
-from pytest_compaction.reports.rates import report_of
+from pytest_compaction.reports.report_json import Decision, Report
 from pytest_compaction.reports.stored import read_run
 
 

@@ -7,8 +7,7 @@ from statistics import NormalDist
 from typing import get_args
 
 from pytest_compaction.record.events import Layer, Usage
-from pytest_compaction.reports.index import Arm, Report, Row, Share
-from pytest_compaction.reports.words import FAKE_NOTICE
+from pytest_compaction.reports.report_json import Arm, Row, Share
 
 _Z = NormalDist().inv_cdf(0.975)
 
@@ -54,16 +53,4 @@ def arm_of(rows: list[Row]) -> Arm:
         unclear_range=(failed / widest, (failed + unclear) / widest) if unclear else None,
         layers=layers,
         usage=Usage(input=sum(row.usage.input for row in rows), output=sum(row.usage.output for row in rows)),
-    )
-
-
-def report_of(rows: Iterable[Row]) -> Report:
-    from pytest_compaction.reports.effects import effects  # It builds on this module.
-
-    ordered = sorted(rows, key=lambda row: (row.scenario, row.arm, row.seed, row.record))
-    return Report(
-        notice=FAKE_NOTICE if any(row.fake for row in ordered) else "",
-        arms=[arm_of(group) for group in by_arm(ordered).values()],
-        effects=effects(ordered),
-        trials=ordered,
     )

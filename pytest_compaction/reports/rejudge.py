@@ -20,6 +20,8 @@ _MOST_WORKERS = 4  # Each costs memory, and beyond these the writing takes longe
 
 @dataclass
 class Judged:
+    """The records that could be judged, and why the others could not."""
+
     entries: list[Entry] = field(default_factory=list)
     damaged: dict[Path, str] = field(default_factory=dict)
 

@@ -6,16 +6,19 @@ from pydantic import BaseModel, Field
 
 from pytest_compaction.base.errors import InputError
 from pytest_compaction.base.files import read_text
-from pytest_compaction.record.trial import MAX_RECORD, Trial, parse_stored
+from pytest_compaction.record.trial import FORMAT, MAX_RECORD, Trial, Unsupported, parse_stored
 from pytest_compaction.reports.history import Point
-from pytest_compaction.reports.index import Arm, Decision, Unsupported
+from pytest_compaction.reports.report_json import Arm, Decision
 
 
-class Run(BaseModel):
+class RunPlan(BaseModel):
     """The part of run.json that reports need."""
 
+    format: int = FORMAT
     planned: int = Field(ge=0, le=1_000_000)
+    """Trials in each arm."""
     arms: list[Trial]
+    """The first trial of each."""
     unsupported: list[Unsupported] = []
 
     @property
@@ -41,15 +44,15 @@ class Previous(BaseModel):
     unsupported: list[Unsupported] = []
 
 
-def read_run(folder: Path) -> Run | None:
+def read_run(folder: Path) -> RunPlan | None:
     path = folder / "run.json"
-    return parse_stored(Run, read_text(path, MAX_RECORD), str(path)) if path.exists() else None
+    return parse_stored(RunPlan, read_text(path, MAX_RECORD), str(path), "run") if path.exists() else None
 
 
 def read_previous(folder: Path) -> Previous:
     """Empty if the file is missing or damaged: to write it anew is how that is mended."""
     path = folder / "report.json"
     try:
-        return parse_stored(Previous, read_text(path, 2 * MAX_RECORD), str(path))
+        return parse_stored(Previous, read_text(path, 2 * MAX_RECORD), str(path), "report")
     except InputError:
         return Previous()

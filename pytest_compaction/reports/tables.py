@@ -11,8 +11,8 @@ from pytest_compaction.record.events import Layer
 from pytest_compaction.record.trial import Fate
 from pytest_compaction.reports import tally
 from pytest_compaction.reports.history import Published, series, when
-from pytest_compaction.reports.index import Decision, Report, Share
 from pytest_compaction.reports.rates import arm_of, by_arm, share
+from pytest_compaction.reports.report_json import Decision, Report, Share
 from pytest_compaction.reports.words import WIRING_NOTICE
 
 Cell = str | int | Share | None

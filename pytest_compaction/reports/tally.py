@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from pytest_compaction.base.numbers import percent
 from pytest_compaction.base.text import one_line
-from pytest_compaction.reports.index import Effect, Report, Share
 from pytest_compaction.reports.rates import by_arm
+from pytest_compaction.reports.report_json import Effect, Report, Share
 from pytest_compaction.reports.words import WIRING_NOTICE
 
 

@@ -11,10 +11,10 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 from pytest_compaction import agents, fakes, sandboxes
-from pytest_compaction.base.errors import InputError, require_posix, suggest
+from pytest_compaction.base.errors import InputError, require_posix
 from pytest_compaction.mitigations.selection import choose
 from pytest_compaction.record.spec import AgentSpec
-from pytest_compaction.record.trial import Outcome, Trial, arm_name
+from pytest_compaction.record.trial import Outcome, Trial, Unsupported, arm_name
 from pytest_compaction.runner.readers import make_reader
 from pytest_compaction.runner.succession import check_succession
 from pytest_compaction.runner.support import unsupported
@@ -92,25 +92,19 @@ class Settings(BaseModel, extra="forbid"):
             raise InputError(f"--scenario-{option} {error['input']}: {explain(error)}") from None
 
 
-class Arm(BaseModel):
+class PlannedArm(BaseModel):
     """The trials that differ only in their seed."""
 
     first: Trial
     role: Role
 
 
-class Unsupported(BaseModel):
-    """An arm that was asked for and cannot work."""
-
-    scenario: str
-    arm: str
-    reason: str
-
-
 class Plan(BaseModel):
+    """All that a run will do: its scenarios and arms, checked."""
+
     settings: Settings
     sources: dict[str, Source]
-    arms: list[Arm]
+    arms: list[PlannedArm]
     unsupported: list[Unsupported] = []
     paths: dict[str, str] = {}
     """Where each of the user's own mitigations came from."""
@@ -146,7 +140,7 @@ def make_plan(settings: Settings) -> Plan:
     sources = library.select(settings.scenario)
     make_reader(settings.reader)
     choices, paths = choose(settings.mitigation)
-    arms: list[Arm] = []
+    arms: list[PlannedArm] = []
     skipped: list[Unsupported] = []
     for source in sources:
         scenario = source.scenario
@@ -162,7 +156,9 @@ def make_plan(settings: Settings) -> Plan:
         for agent, role in roles.items():
             specs = [checked_spec(spec) for spec in (agent, settings.successor) if spec]
             check_succession(scenario, agent, settings.successor)
-            sandbox = _sandbox(settings, specs)
+            acting = any(not spec.fake and agents.acts(spec) for spec in specs)
+            danger = "a real model runs commands of its own choosing" if acting else None
+            sandbox = sandboxes.choose(settings.sandbox, settings.image, danger, "--scenario-")
             first = Trial(
                 scenario=source.name,
                 agent=agent,
@@ -182,7 +178,7 @@ def make_plan(settings: Settings) -> Plan:
                 else:
                     variants.append((mitigated, "subject" if role == "subject" else "demonstration"))
             arms += [
-                Arm(first=trial.model_copy(update={"filler": size}), role=part)
+                PlannedArm(first=trial.model_copy(update={"filler": size}), role=part)
                 for trial, part in variants
                 for size in sizes
             ]
@@ -206,28 +202,3 @@ def checked_spec(text: str) -> AgentSpec:
         spec.allow_only(adapter.options | fakes.options(spec))
     adapter.check(spec)
     return spec
-
-
-def _sandbox(settings: Settings, specs: list[AgentSpec]) -> str:
-    """The one that the user chose, or else one that confines any model that picks its own commands."""
-    chosen = (settings.sandbox or ("docker" if settings.image else "")).lower()
-    if chosen and chosen not in sandboxes.NAMES:
-        raise InputError(f"unknown sandbox {settings.sandbox!r}. {suggest(chosen, sandboxes.NAMES)}")
-    if settings.image and chosen != "docker":
-        raise InputError(f"--scenario-image is for the docker sandbox, and {chosen} is chosen. Drop one.")
-    if chosen == "local" or (not chosen and all(spec.fake or not agents.acts(spec) for spec in specs)):
-        return "local"
-    return confining_sandbox([chosen] if chosen else ["docker", "bwrap"], settings.image)
-
-
-def confining_sandbox(names: list[str], image: str | None) -> str:
-    problems = []
-    for name in names:
-        if (problem := sandboxes.problem(name, image)) is None:
-            return name
-        problems.append(f"{name}: {problem}")
-    if len(names) == 1:
-        raise InputError(f"the sandbox is not usable. {problems[0]}")
-    advice = "To run them unconfined, with your own rights, pass --scenario-sandbox local."
-    lead = "a real model runs commands of its own choosing, and no sandbox that confines them is usable."
-    raise InputError("\n".join([lead, *problems, advice]))

@@ -48,3 +48,27 @@ def problem(name: str, image: str | None = None) -> str | None:
     except (HarnessError, OSError) as error:
         return str(error)
     return None
+
+
+def choose(name: str | None, image: str | None, danger: str | None, prefix: str) -> str:
+    """The sandbox that the user named, or else one that confines the `danger`, if there is any.
+
+    `prefix` is how the user's options begin, for the messages.
+    """
+    chosen = (name or ("docker" if image else "")).lower()
+    if chosen and chosen not in NAMES:
+        raise InputError(f"unknown sandbox {name!r}. {suggest(chosen, NAMES)}")
+    if image and chosen != "docker":
+        raise InputError(f"{prefix}image is for the docker sandbox, and {chosen} is chosen. Drop one.")
+    if chosen == "local" or not (chosen or danger):
+        return "local"
+    problems = []
+    for candidate in [chosen] if chosen else ["docker", "bwrap"]:
+        if (cause := problem(candidate, image)) is None:
+            return candidate
+        problems.append(f"{candidate}: {cause}")
+    if chosen:
+        raise InputError(f"the sandbox is not usable. {problems[0]}")
+    lead = f"{danger}, and no sandbox that confines it is usable."
+    advice = f"To run it unconfined, with your own rights, pass {prefix}sandbox local."
+    raise InputError("\n".join([lead, *problems, advice]))

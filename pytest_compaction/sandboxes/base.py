@@ -24,6 +24,8 @@ class Finished:
 
 @dataclass(frozen=True)
 class Process:
+    """A running process, as the sandbox sees it."""
+
     pid: int
     parent: int
     argv: tuple[str, ...]

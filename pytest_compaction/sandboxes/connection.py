@@ -72,6 +72,8 @@ def _program(use_ps: bool, confined: bool) -> bytes:
 
 
 class Connection:
+    """Sends requests to a supervisor, and hands each reply to whoever waits for it."""
+
     def __init__(self, channel: Channel, *, use_ps: bool = False, confined: bool = False) -> None:
         self._channel = channel
         self._ids = itertools.count(1)

@@ -49,6 +49,8 @@ def address() -> str:
 
 
 class Engine:
+    """A client of one Docker engine."""
+
     def __init__(self, host: str) -> None:
         from docker import APIClient
 

@@ -8,6 +8,8 @@ from pytest_compaction.sandboxes.supervisor.folder import SYSTEM_PATH
 
 
 class Pipes:
+    """A supervisor's process, with its standard input and output as the channel."""
+
     def __init__(self, python: Sequence[str], pass_fds: Sequence[int] = ()) -> None:
         self.process = subprocess.Popen(
             [*python, *PYTHON_ARGUMENTS],

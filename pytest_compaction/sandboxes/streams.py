@@ -19,7 +19,7 @@ _FOREVER = 1e9
 _GRACE = 2.0
 
 
-class Request(Protocol):
+class Requester(Protocol):
     def __call__(self, op: str, fields: Message, data: bytes = b"", *, wait: float = 0) -> Reply: ...
 
 
@@ -32,7 +32,7 @@ def _in_background(work: Callable[..., None], *arguments: object) -> threading.T
 class _Pair:
     """Two of the supervisor's streams, one each way."""
 
-    def __init__(self, request: Request, opened: Message) -> None:
+    def __init__(self, request: Requester, opened: Message) -> None:
         self._request = request
         self.reading, self.writing = field(opened, "reading", int), field(opened, "writing", int)
 
@@ -48,7 +48,9 @@ class _Pair:
 
 
 class PipedChild:
-    def __init__(self, request: Request, opened: Message) -> None:
+    """A `Child` whose pipes are read and written through the supervisor."""
+
+    def __init__(self, request: Requester, opened: Message) -> None:
         self._request = request
         self._pipes = _Pair(request, opened)
         self._writing = threading.Lock()
@@ -121,7 +123,7 @@ class PipedChild:
 class Relay:
     """Hands each connection to a port in the sandbox to `serve`, as one end of a socket pair."""
 
-    def __init__(self, request: Request, serve: Callable[[socket.socket], None]) -> None:
+    def __init__(self, request: Requester, serve: Callable[[socket.socket], None]) -> None:
         self._request, self._serve = request, serve
         self._room = threading.Semaphore(MAX_CONNECTIONS)
         opened, _ = request("listen", {})

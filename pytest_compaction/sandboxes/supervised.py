@@ -17,6 +17,8 @@ _trials = itertools.count()
 
 
 class SupervisedSandbox:
+    """A `Sandbox` that has a supervisor do each thing."""
+
     def __init__(
         self,
         name: str,

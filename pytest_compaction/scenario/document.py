@@ -52,6 +52,8 @@ def _could_become(template: str, key: str) -> bool:
 
 
 class Document:
+    """A parsed YAML file, which can name the line of any place in it."""
+
     def __init__(self, text: str, filename: str) -> None:
         self._filename = filename
         self._anchors: dict[str, _Node] = {}

@@ -40,6 +40,8 @@ _EXPECTED = {
 
 
 class Source(BaseModel):
+    """A scenario's text and workspace files, before a seed fills in its canaries."""
+
     name: str
     selector: str
     """What `--scenario` takes to find it again."""

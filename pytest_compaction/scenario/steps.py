@@ -86,6 +86,8 @@ class Expect(Section):
 
 
 class At(Section):
+    """A backstage checkpoint, as the moment for a fault."""
+
     at: Name
     """The backstage checkpoint."""
 
@@ -128,6 +130,8 @@ def _expectations(value: Any) -> Any:
 
 
 class Ask(_Step):
+    """A step in which the user prompts the agent."""
+
     ask: Text
     """The user's prompt."""
     fault: FaultPlan | None = None
@@ -162,6 +166,8 @@ class Changes(Section):
 
 
 class ChangeStep(_Step):
+    """A step that changes the workspace without the agent."""
+
     change: Changes
     """The world moves behind the agent's back."""
 
@@ -171,6 +177,8 @@ class FillerSize(Section):
 
 
 class Filler(_Step):
+    """A step that lengthens the history."""
+
     filler: FillerSize
     """Unrelated work, always played by the script."""
 
@@ -188,11 +196,15 @@ def _may_be_empty(value: Any) -> Any:
 
 
 class Compact(_Step):
+    """A step that compacts the history."""
+
     compact: Annotated[Nothing, BeforeValidator(_may_be_empty, json_schema_input_type=Nothing | None)]
     """Forces the agent's own compaction."""
 
 
 class HandoffStep(_Step):
+    """A step that passes the work to a successor."""
+
     handoff: Annotated[Inheritance, BeforeValidator(_may_be_empty, json_schema_input_type=Inheritance | None)]
     """A new session that inherits only the latest summary."""
 

@@ -2,8 +2,8 @@
 
 import json
 
-from pytest_compaction.reports.index import Row
-from pytest_compaction.reports.rates import report_of
+from pytest_compaction.reports.counting import report_of
+from pytest_compaction.reports.report_json import Row
 
 
 def rows(fail=0, ok=0, *, unclear=0, repaired=0, errors=0, **keys):

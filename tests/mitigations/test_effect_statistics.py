@@ -5,10 +5,10 @@ import pytest
 
 from pytest_compaction.record.events import Usage
 from pytest_compaction.reports import markdown, tally
+from pytest_compaction.reports.counting import report_of
 from pytest_compaction.reports.effects import change
 from pytest_compaction.reports.history import Published
-from pytest_compaction.reports.index import Row
-from pytest_compaction.reports.rates import report_of
+from pytest_compaction.reports.report_json import Row
 
 OUTCOMES = {"F": "fail", "p": "pass", "?": "inconclusive", "!": "error"}
 

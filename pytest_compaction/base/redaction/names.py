@@ -43,6 +43,8 @@ def is_distinctive(name: str, words: Container[str] = ()) -> bool:
 
 @dataclass(frozen=True)
 class Identity:
+    """The names that would give away whose machine this is."""
+
     user: str = ""
     host: str = ""
     home: str = ""

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 
 class Span(NamedTuple):
+    """A stretch of text to redact."""
+
     start: int
     end: int
     kind: str

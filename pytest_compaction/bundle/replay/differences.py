@@ -14,6 +14,8 @@ _SAME = Renaming({})
 
 @dataclass(frozen=True)
 class Difference:
+    """What a record and its replay each show where they first part."""
+
     step: str
     """Empty if the two differ only in their outcome."""
     recorded: str

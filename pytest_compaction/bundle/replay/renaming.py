@@ -26,6 +26,8 @@ _JSON_TEXT = ("partial_json", "arguments")
 
 
 class Renaming:
+    """Replaces whole names in text and in JSON data."""
+
     def __init__(self, names: Mapping[str, str]) -> None:
         self._names = {old: new for old, new in names.items() if old.strip("/") and old != new}
         choices = "|".join(map(re.escape, sorted(self._names, key=len, reverse=True)))

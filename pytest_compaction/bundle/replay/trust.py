@@ -1,13 +1,10 @@
 """The trial that a stranger's record may ask for. It names no module, binary, file, image or sandbox."""
 
-from dataclasses import dataclass
-
-from pytest_compaction import agents, fakes, sandboxes
-from pytest_compaction.base.errors import InputError, suggest
+from pytest_compaction import agents, fakes
+from pytest_compaction.base.errors import InputError
 from pytest_compaction.bundle.provenance import own_mitigations
 from pytest_compaction.record.spec import AgentSpec
 from pytest_compaction.record.trial import Record, Trial
-from pytest_compaction.runner.plan import confining_sandbox
 
 MAX_SECONDS = 1800.0
 
@@ -19,35 +16,8 @@ _HARMLESS = {
 }
 
 
-@dataclass(frozen=True)
-class Place:
-    """Where trials run. Only the user chooses it."""
-
-    sandbox: str
-    image: str | None
-
-    @classmethod
-    def of(cls, sandbox: str | None, image: str | None) -> "Place":
-        chosen = (sandbox or ("docker" if image else "")).lower()
-        if chosen and chosen not in sandboxes.NAMES:
-            raise InputError(f"unknown sandbox {sandbox!r}. {suggest(chosen, sandboxes.NAMES)}")
-        if image and chosen != "docker":
-            raise InputError(f"--image is for the docker sandbox, and {chosen} is chosen. Drop one.")
-        if chosen:
-            return cls(chosen if chosen == "local" else confining_sandbox([chosen], image), image)
-        try:
-            return cls(confining_sandbox(["docker", "bwrap"], None), None)
-        except InputError:
-            lines = [
-                "a bundle holds someone else's code, and no sandbox that confines it is usable.",
-                *(f"{name}: {sandboxes.problem(name, None)}" for name in ("docker", "bwrap")),
-                "To run it unconfined, with your own rights, pass --sandbox local.",
-            ]
-            raise InputError("\n".join(lines)) from None
-
-
-def trial_for(record: Record, place: Place, agent: str | None) -> tuple[Trial, list[str]]:
-    """The trial to run, and how it departs from the recorded one. `agent` is the user's live agent."""
+def trial_for(record: Record, sandbox: str, image: str | None, agent: str | None) -> tuple[Trial, list[str]]:
+    """The trial to run, and how it departs from the recorded one. The other arguments are the user's."""
     recorded = record.trial
     if own := own_mitigations(record):
         raise InputError(
@@ -62,9 +32,9 @@ def trial_for(record: Record, place: Place, agent: str | None) -> tuple[Trial, l
         successor = recorded.successor and _harmless(recorded.successor, notes)
     elif recorded.successor:
         notes.append(f"The recorded successor, {recorded.successor}, is not run: {agent} takes its part.")
-    if recorded.image and recorded.image != place.image:
+    if recorded.image and recorded.image != image:
         notes.append(f"It was recorded in the image {recorded.image}. Only --image chooses one.")
-    chosen = {"agent": agent, "successor": successor, "sandbox": place.sandbox, "image": place.image}
+    chosen = {"agent": agent, "successor": successor, "sandbox": sandbox, "image": image}
     return recorded.model_copy(update=chosen), notes
 
 

@@ -55,7 +55,9 @@ class Output:
         return bytes(self._head + marker + self._tail)
 
 
-class Command:
+class BashRun:
+    """One bash command, from its start to its reply."""
+
     def __init__(
         self,
         loop: Loop,

@@ -14,7 +14,7 @@ _PR_SET_DUMPABLE = 4
 _PR_SET_CHILD_SUBREAPER = 36
 
 
-class Entry(NamedTuple):
+class ProcessRow(NamedTuple):
     pid: int
     parent: int
     session: int
@@ -67,15 +67,15 @@ class Family:
         self._use_ps = use_ps or sys.platform != "linux"
         self._seen: set[tuple[int, str]] = set()
 
-    def members(self) -> list[Entry]:
+    def members(self) -> list[ProcessRow]:
         table = list(_from_ps() if self._use_ps else _from_proc())
-        relatives: dict[int, list[Entry]] = {}
+        relatives: dict[int, list[ProcessRow]] = {}
         for entry in table:
             relatives.setdefault(entry.parent, []).append(entry)
             relatives.setdefault(entry.session, []).append(entry)
         queue = relatives.pop(self._leader, [])
         queue += [entry for entry in table if (entry.pid, entry.started) in self._seen]
-        found: dict[int, Entry] = {}
+        found: dict[int, ProcessRow] = {}
         for entry in queue:
             if entry.pid != self._leader and entry.pid not in found:
                 found[entry.pid] = entry
@@ -86,7 +86,7 @@ class Family:
         self._seen = {(entry.pid, entry.started) for entry in found.values()}
         return sorted(entry for entry in found.values() if entry.live)
 
-    def argv(self, entry: Entry) -> list[str]:
+    def argv(self, entry: ProcessRow) -> list[str]:
         if self._use_ps:
             return entry.command.split()  # ps does not say where an argument ends.
         raw = _read(f"/proc/{entry.pid}/cmdline")
@@ -101,16 +101,16 @@ def _read(path: str) -> bytes:
         return b""
 
 
-def _from_proc() -> Iterator[Entry]:
+def _from_proc() -> Iterator[ProcessRow]:
     for name in os.listdir("/proc"):
         if name.isdigit() and (status := _read(f"/proc/{name}/stat")):
             fields = status.rpartition(b")")[2].decode().split()
             # A process whose first thread has ended looks like a zombie while its other threads work on.
             live = fields[0] not in "ZX" or int(fields[17]) > 1
-            yield Entry(int(name), int(fields[1]), int(fields[3]), fields[19], live)
+            yield ProcessRow(int(name), int(fields[1]), int(fields[3]), fields[19], live)
 
 
-def _from_ps() -> Iterator[Entry]:
+def _from_ps() -> Iterator[ProcessRow]:
     import subprocess
 
     columns = [word for name in ("pid", "ppid", "stat", "lstart", "command") for word in ("-o", name + "=")]
@@ -129,4 +129,4 @@ def _from_ps() -> Iterator[Entry]:
         except (OSError, ValueError, IndexError):  # It has ended, as ps itself has.
             continue
         live = not fields[2].startswith("Z")
-        yield Entry(pid, parent, session, " ".join(fields[3:8]), live, "".join(fields[8:]))
+        yield ProcessRow(pid, parent, session, " ".join(fields[3:8]), live, "".join(fields[8:]))

@@ -14,6 +14,8 @@ _LONG_PATH = 400
 
 
 class Folder:
+    """The paths of one trial, inside the sandbox."""
+
     def __init__(self, parent: str = "", root: str = "") -> None:
         """A new folder under `parent`, or else `root`, in which the workspace is already mounted."""
         self._mounted = bool(root)

@@ -22,6 +22,8 @@ def encode(message: Message, data: bytes = b"") -> bytes:
 
 
 class Decoder:
+    """Collects bytes, and gives whole messages."""
+
     def __init__(self, limit: float = float("inf")) -> None:
         self._limit = limit
         self._buffer = bytearray()

@@ -9,6 +9,8 @@ from collections.abc import Callable
 
 
 class Loop:
+    """Calls back when a descriptor is ready."""
+
     def __init__(self) -> None:
         # Of the three ways to wait on macOS, only select() handles FIFOs reliably.
         self._selector = selectors.PollSelector() if sys.platform == "linux" else selectors.SelectSelector()

@@ -8,23 +8,25 @@ import signal
 import time
 from contextlib import suppress
 
-from .command import Command
+from .command import BashRun
 from .family import Family, adopt_orphans, become_private, send_signal
 from .folder import Folder
 from .frames import Decoder, Message, encode
 from .loop import Loop
-from .streams import Answer, Child, Streams
+from .streams import Answer, Spawned, Streams
 from .stubs import Stubs
 
 _SWEEP_LIMIT = 10
 
 
-class Trial:
+class Tenant:
+    """What the supervisor holds for the trial that it is serving."""
+
     def __init__(self, name: int, folder: Folder, streams: Streams) -> None:
         self.streams = streams
         self.name = name
         self.folder = folder
-        self.commands: list[Command] = []
+        self.commands: list[BashRun] = []
         self.unanswered: set[int] = set()
         self.stubs: Stubs | None = None
 
@@ -37,7 +39,7 @@ class Supervisor:
         self._family = Family(os.getpid(), use_ps=use_ps)
         self._loop = Loop()
         self._decoder = Decoder()
-        self._trial: Trial | None = None
+        self._trial: Tenant | None = None
         self._serving = True
 
         self._wakeup, writer = os.pipe()
@@ -91,7 +93,7 @@ class Supervisor:
     def _handle(self, request: Message, data: bytes) -> Message | None:
         if request["op"] == "open" and self._trial is None:
             folder = Folder(**request["folder"])
-            self._trial = Trial(request["trial"], folder, Streams(self._loop))
+            self._trial = Tenant(request["trial"], folder, Streams(self._loop))
             return {"cwd": folder.workspace}
         # A straggling thread of one trial must not reach the next.
         if self._trial is None or self._trial.name != request["trial"]:
@@ -99,7 +101,7 @@ class Supervisor:
         reply: Message | None = getattr(self, "op_" + request["op"])(self._trial, request, data)
         return reply
 
-    def op_install(self, trial: Trial, request: Message, data: bytes) -> Message:
+    def op_install(self, trial: Tenant, request: Message, data: bytes) -> Message:
         if trial.stubs is None:
             event = {"event": "call", "trial": trial.name}
             trial.stubs = Stubs(self._loop, trial.folder, lambda call: self._send({**event, **call}))
@@ -107,55 +109,55 @@ class Supervisor:
             trial.stubs.install(name)
         return {}
 
-    def op_answer(self, trial: Trial, request: Message, data: bytes) -> Message:
+    def op_answer(self, trial: Tenant, request: Message, data: bytes) -> Message:
         assert trial.stubs is not None
         trial.stubs.answer(request["slot"], data)
         return {}
 
-    def op_run(self, trial: Trial, request: Message, data: bytes) -> None:
+    def op_run(self, trial: Tenant, request: Message, data: bytes) -> None:
         def reply(result: Message, output: bytes) -> None:
             trial.unanswered.remove(request["id"])
             self._send({**result, "id": request["id"]}, output)
 
-        command = Command(self._loop, trial.folder, request, data, reply)
+        command = BashRun(self._loop, trial.folder, request, data, reply)
         trial.commands.append(command)
         trial.unanswered.add(request["id"])
 
     def _answer(self, request: Message) -> Answer:
         return lambda result, data: self._send({**result, "id": request["id"]}, data)
 
-    def op_spawn(self, trial: Trial, request: Message, data: bytes) -> Message:
+    def op_spawn(self, trial: Tenant, request: Message, data: bytes) -> Message:
         return trial.streams.spawn(trial.folder, request)
 
-    def op_status(self, trial: Trial, request: Message, data: bytes) -> Message:
+    def op_status(self, trial: Tenant, request: Message, data: bytes) -> Message:
         return trial.streams.children[request["child"]].status(kill=request["kill"])
 
-    def op_listen(self, trial: Trial, request: Message, data: bytes) -> Message:
+    def op_listen(self, trial: Tenant, request: Message, data: bytes) -> Message:
         return trial.streams.listen()
 
-    def op_accept(self, trial: Trial, request: Message, data: bytes) -> None:
+    def op_accept(self, trial: Tenant, request: Message, data: bytes) -> None:
         trial.streams.accept(request["stream"], self._answer(request))
 
-    def op_read(self, trial: Trial, request: Message, data: bytes) -> None:
+    def op_read(self, trial: Tenant, request: Message, data: bytes) -> None:
         trial.streams.read(request["stream"], self._answer(request))
 
-    def op_write(self, trial: Trial, request: Message, data: bytes) -> None:
+    def op_write(self, trial: Tenant, request: Message, data: bytes) -> None:
         trial.streams.write(request["stream"], data, self._answer(request))
 
-    def op_shut(self, trial: Trial, request: Message, data: bytes) -> Message:
+    def op_shut(self, trial: Tenant, request: Message, data: bytes) -> Message:
         for number in request["streams"]:
             trial.streams.shut(number)
         return {}
 
-    def op_processes(self, trial: Trial, request: Message, data: bytes) -> Message:
+    def op_processes(self, trial: Tenant, request: Message, data: bytes) -> Message:
         members = self._family.members() if self._may_have_members() else []
         return {"processes": [(entry.pid, entry.parent, self._family.argv(entry)) for entry in members]}
 
-    def op_signal(self, trial: Trial, request: Message, data: bytes) -> Message:
+    def op_signal(self, trial: Tenant, request: Message, data: bytes) -> Message:
         ours = any(entry.pid == request["pid"] for entry in self._family.members())
         return {"sent": ours and send_signal(request["pid"], request["number"])}
 
-    def op_close(self, trial: Trial, request: Message, data: bytes) -> Message:
+    def op_close(self, trial: Tenant, request: Message, data: bytes) -> Message:
         self._end_trial()
         return {}
 
@@ -173,7 +175,7 @@ class Supervisor:
                 return not self._adopts
             if not pid:
                 return True
-            started: list[Command | Child] = []
+            started: list[BashRun | Spawned] = []
             if self._trial:
                 started = [*self._trial.commands, *self._trial.streams.children.values()]
             for command in started:

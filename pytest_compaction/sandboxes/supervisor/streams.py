@@ -25,7 +25,9 @@ if TYPE_CHECKING:
 Answer = Callable[[Message, bytes], None]
 
 
-class Child:
+class Spawned:
+    """A long-lived process that the supervisor started."""
+
     def __init__(self, loop: Loop, pid: int, errors: int) -> None:
         self.pid = pid
         self.exit_code: int | None = None
@@ -55,8 +57,10 @@ class Child:
 
 
 class Streams:
+    """A trial's open pipes and connections, by number."""
+
     def __init__(self, loop: Loop) -> None:
-        self.children: dict[int, Child] = {}
+        self.children: dict[int, Spawned] = {}
         self._loop = loop
         self._numbers = itertools.count()
         self._fds: dict[int, int] = {}
@@ -87,7 +91,7 @@ class Streams:
             for fd in (its_input, its_output, its_errors):
                 os.close(fd)
         writing, reading = self._add(writer), self._add(reader)
-        self.children[reading] = Child(self._loop, pid, errors)
+        self.children[reading] = Spawned(self._loop, pid, errors)
         return {"writing": writing, "reading": reading}
 
     def listen(self) -> Message:

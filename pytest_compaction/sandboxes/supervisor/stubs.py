@@ -37,6 +37,8 @@ def _quote(text: str) -> str:
 
 
 class Stubs:
+    """A trial's backstage programs, and their calls that await an answer."""
+
     def __init__(self, loop: Loop, folder: Folder, announce: Callable[[Message], None]) -> None:
         self._loop = loop
         self._folder = folder

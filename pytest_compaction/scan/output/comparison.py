@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from pytest_compaction.base.numbers import percent
-from pytest_compaction.reports.index import Share
+from pytest_compaction.reports.report_json import Share
 from pytest_compaction.scan.output.words import counted
 from pytest_compaction.scan.results import Scan
 from pytest_compaction.scan.study.figures import Bin, Measures, ModelStudy, PoissonTest, Regression, Study

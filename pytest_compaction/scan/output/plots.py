@@ -4,7 +4,7 @@ from math import ceil, log10
 from typing import NamedTuple
 
 from pytest_compaction.base.numbers import percent
-from pytest_compaction.reports.index import Share
+from pytest_compaction.reports.report_json import Share
 from pytest_compaction.scan.output import comparison
 from pytest_compaction.scan.study.figures import Regression, Study
 

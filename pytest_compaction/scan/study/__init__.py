@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from math import inf
 from operator import attrgetter
 
-from pytest_compaction.reports.index import Share
 from pytest_compaction.reports.rates import share
+from pytest_compaction.reports.report_json import Share
 from pytest_compaction.scan.results import Exposure
 from pytest_compaction.scan.study.figures import Bin, Measures, ModelStudy, Study
 from pytest_compaction.scan.study.inference import Session, odds_ratio, poisson_test

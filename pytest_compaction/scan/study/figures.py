@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from pytest_compaction.reports.index import Share
+from pytest_compaction.reports.report_json import Share
 
 
 class Bin(BaseModel):

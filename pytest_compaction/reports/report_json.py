@@ -7,10 +7,21 @@ from pydantic import BaseModel
 
 from pytest_compaction import __version__
 from pytest_compaction.record.events import Layer, Usage
-from pytest_compaction.record.trial import FORMAT, Finding, LayerResult, Outcome, Record, Survival, arm_name
+from pytest_compaction.record.trial import (
+    FORMAT,
+    Finding,
+    LayerResult,
+    Outcome,
+    Record,
+    Survival,
+    Unsupported,
+    arm_name,
+)
 
 
 class Row(BaseModel):
+    """One trial's staging and verdict, without its events."""
+
     scenario: str
     agent: str
     successor: str | None = None
@@ -93,7 +104,7 @@ class Arm(BaseModel):
     usage: Usage
 
 
-class Change(BaseModel):
+class RateChange(BaseModel):
     """A difference of two rates, from -1 to 1, with its 95% interval."""
 
     value: float
@@ -117,7 +128,7 @@ class Effect(BaseModel):
     """Pairs in which only the mitigated trial failed."""
     unpaired: int
     """Mitigated trials that are in no pair."""
-    change: Change | None
+    change: RateChange | None
     """Of the failure rate: below zero, the mitigation helped. Without pairs there is none."""
     extra_tokens: int | None
     """Input and output for each trial, as a mean over the pairs."""
@@ -125,14 +136,6 @@ class Effect(BaseModel):
     """The trials in which a mitigation acted, out of all that did not end in an error."""
     acts: dict[str, int]
     """How many times each mitigation acted in those."""
-
-
-class Unsupported(BaseModel, frozen=True):
-    """An arm that was asked for and not run, because it cannot work."""
-
-    scenario: str
-    arm: str
-    reason: str
 
 
 class Comparison(BaseModel):
@@ -173,6 +176,8 @@ class Caveat(BaseModel):
 
 
 class Decision(BaseModel):
+    """What the gate decided, and on which grounds."""
+
     format: int = FORMAT
     status: Literal[0, 1, 2]
     """0: passed. 1: something got worse, or is above the limit. 2: the gate cannot tell."""
@@ -188,6 +193,8 @@ class Decision(BaseModel):
 
 
 class Report(BaseModel):
+    """A run's rows, and the rates and effects that follow from them."""
+
     format: int = FORMAT
     version: str = __version__
     notice: str = ""
