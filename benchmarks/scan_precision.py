@@ -16,30 +16,29 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from pytest_compaction.record.transcript import Said
-from pytest_compaction.scan import confirmations, paths, stale
-from pytest_compaction.scan.examine import Options, examine, read
-from pytest_compaction.scan.results import Finding
-from pytest_compaction.scan.rows import text_of
+from pytest_compaction.record.transcript import Passage, text_of
+from pytest_compaction.scan import confirmations, dead_paths, stale_paths
+from pytest_compaction.scan.examine import ScanOptions, examine, read
+from pytest_compaction.scan.results import ScanFinding
 from pytest_compaction.scan.sweep import sweep
 
 WORDINGS = Path(__file__).parent / "scan_wordings"
 CURRENT_WORK = re.compile(r".*Current Work:?\**:?\n", re.DOTALL)
 
 
-def replies_as_summaries(files: list[Path]) -> Iterator[list[Finding]]:
+def replies_as_summaries(files: list[Path]) -> Iterator[list[ScanFinding]]:
     """The findings for each distinct reply, had it been a summary. Real summaries are too few."""
     seen = set()
     for file in files:
         transcript, _ = read(str(file))
-        misses = paths.follow(transcript).misses
+        misses = dead_paths.follow(transcript).misses
         for line, row in enumerate(map(json.loads, file.read_bytes().splitlines()), 1):
             if row["type"] != "assistant" or row["uuid"] in seen:
                 continue
             seen.add(row["uuid"])
             if text := text_of(row["message"]["content"]).strip():
-                posed = replace(transcript, summaries=[Said(line, text, cwd=row["cwd"])])
-                marks = [*confirmations.suspects(posed), *stale.suspects(posed, misses)]
+                posed = replace(transcript, summaries=[Passage(line, text, cwd=row["cwd"])])
+                marks = [*confirmations.suspects(posed), *stale_paths.suspects(posed, misses)]
                 yield [mark.finding for mark in marks]
 
 
@@ -57,7 +56,7 @@ def flags(job: dict[str, Any], wording: str, around: str, file: Path) -> bool:
     ]
     file.write_text("\n".join(map(json.dumps, rows)))
     # A real summary has its own passing tests and builds, which say nothing about the wording.
-    return any(mark.finding.quote in wording for mark in examine(Options(), str(file)).marks)
+    return any(mark.finding.quote in wording for mark in examine(ScanOptions(), str(file)).marks)
 
 
 def main() -> None:
@@ -67,7 +66,7 @@ def main() -> None:
     arguments = parser.parse_args()
     files = sorted(arguments.folder.rglob("*.jsonl"))
 
-    scan = sweep(files, Options(loose=True, warnings=True), None, lambda *_: None)
+    scan = sweep(files, ScanOptions(loose=True, warnings=True), None, lambda *_: None)
     print(scan.totals)
     print(dict(Counter([f.kind for f in scan.findings] + [w.kind for w in scan.warnings])))
     replies = list(replies_as_summaries(files))

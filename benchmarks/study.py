@@ -13,10 +13,10 @@ from random import Random
 
 import orjson
 
-from pytest_compaction.scan.examine import Options
+from pytest_compaction.scan.examine import ScanOptions
 from pytest_compaction.scan.study import study
 from pytest_compaction.scan.study.figures import PoissonTest, Regression
-from pytest_compaction.scan.study.inference import Session, odds_ratio, poisson_test
+from pytest_compaction.scan.study.inference import StudiedSession, odds_ratio, poisson_test
 from pytest_compaction.scan.sweep import sweep
 
 ALPHA = 0.05
@@ -56,7 +56,7 @@ ON_DISK = [
 ]
 
 
-def corpus(case: Case, seed: int) -> list[Session]:
+def corpus(case: Case, seed: int) -> list[StudiedSession]:
     random = Random(f"{case.name} {seed}")
     sessions = []
     for _ in range(case.sessions):
@@ -66,11 +66,11 @@ def corpus(case: Case, seed: int) -> list[Session]:
         version = f"2.{late:d}.{random.randrange(case.versions // 2)}"
         odds = case.risk * operations / 20 * (case.ratio if own else 1) * (case.late_ratio if late else 1)
         chance = 1 - exp(-odds) if case.by_operation else odds / (1 + odds)
-        sessions.append(Session(random.random() < chance, own, operations, version))
+        sessions.append(StudiedSession(random.random() < chance, own, operations, version))
     return sessions
 
 
-def rows(number: int, session: Session) -> Iterator[dict[str, object]]:
+def rows(number: int, session: StudiedSession) -> Iterator[dict[str, object]]:
     """A Claude Code transcript of reads. One that persists ends by reading a missing file twice."""
     common = {"sessionId": f"s{number}", "version": session.version, "cwd": "/project"}
     for step in range(session.operations):
@@ -84,15 +84,15 @@ def rows(number: int, session: Session) -> Iterator[dict[str, object]]:
         yield {**common, "type": "user", "message": {"content": [result]}}
 
 
-def in_memory(sessions: list[Session]) -> Result:
+def in_memory(sessions: list[StudiedSession]) -> Result:
     return odds_ratio(sessions, False), odds_ratio(sessions, True), poisson_test(sessions)
 
 
-def on_disk(sessions: list[Session]) -> Result:
+def on_disk(sessions: list[StudiedSession]) -> Result:
     with tempfile.TemporaryDirectory() as folder:
         for number, session in enumerate(sessions):
             Path(folder, f"{number}.jsonl").write_bytes(b"\n".join(map(orjson.dumps, rows(number, session))))
-        scan = sweep([Path(folder)], Options(), 1, lambda done, total: None)
+        scan = sweep([Path(folder)], ScanOptions(), 1, lambda done, total: None)
     read = [(e.persist_strict, e.model == "planted", e.file_operations, e.version) for e in scan.exposures]
     if sorted(read) != sorted(sessions):
         raise SystemExit("The scan did not read back the sessions that were written.")

@@ -141,7 +141,7 @@ def touches(done: Done) -> list[shell.Touch]:
 
 
 def _trouble(done: Done) -> str:
-    if done.exit_code is not None and done.exit_code > 128:
+    if shell.signalled(done.exit_code):
         return f"was killed (exit {done.exit_code})"
     if done.failed:
         return "failed" if done.exit_code is None else f"failed (exit {done.exit_code})"

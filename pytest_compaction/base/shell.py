@@ -1,19 +1,30 @@
-"""What a tool call does to files, whether through a file tool or a shell command."""
+"""Reads a shell line: which programs it runs, what they do to files, and what its exit status means."""
 
 import posixpath
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Literal
+
+TIMED_OUT, SIGKILL, SIGTERM = 124, 137, 143
+"""Exit statuses. The first is that of `timeout`."""
 
 _READERS = {"cat", "head", "tail", "sed", "nl", "less", "more", "bat", "wc", "awk", "grep", "rg", "sort"}
 _SEARCHERS = {"tree", "fd", "du", "locate", "stat", "test", "[", "[["}
 _GIT_LOOKS = {"ls-files", "ls-tree", "status", "diff", "log", "show", "grep"}
 _IDLE = {"echo", "printf", "for", "done", "fi", "}", "pwd", "true", "false", "set", "export", "exit"}
 _FILTERS = {"sort", "uniq", "cut", "tr", "column"}
-_PREFIXES = {"do", "then", "else", "while", "until", "if", "!", "{", "time", "sudo", "env", "command", "exec"}
+# What can stand before a program. `command -v` does not run it.
+_PREFIX = re.compile(
+    r"do|then|else|while|until|if|[!{]|time|sudo|env|command|exec|nohup|setsid|nice|stdbuf|g?timeout"
+    r"|-(?![vV]$).*|\d[\d.]*[smh]?|\w+=.*",
+    re.DOTALL,
+)
+_SHELL = re.compile(r"(?:^|[/\\])(?:(?:ba|da|fi|k|pw|z)?sh|powershell)(?:\.exe)?$")
+_PLAIN_READ = re.compile(r"(?:^|[;&|(]\s*)(?:cat|sed|head|tail|nl)\s")
+_COMPLAINT = re.compile(r"^(?!ls: )[^\n]*No such file", re.MULTILINE)
 _WRITERS = {"touch", "tee", "cp", "mv", "ln"}
 _MISSING = re.compile(r"no such file or directory|does not exist", re.IGNORECASE)
 _HERE_DOCUMENT = re.compile(r"<<-?\s*(['\"]?)(\w+)\1(.*)\n(?s:.*?)(?:\n\s*\2\s*(?=\n)|\Z)")
@@ -25,6 +36,8 @@ _MAX_COMMAND = 20_000
 
 @dataclass(frozen=True)
 class Touch:
+    """One thing that a tool call does to a file, through a file tool or a shell command."""
+
     op: Literal["read", "edit", "write", "list", "run", "wait", "detach"]
     """`wait` is a pause, `detach` the start of a background job, and `run` any other program."""
     path: str = ""
@@ -35,36 +48,80 @@ class Touch:
 
 
 @dataclass
-class Command:
-    """One program of a command line, with its words."""
+class SimpleCommand:
+    """One program of a command line, with its words, and without wrappers such as `timeout 60`."""
 
     words: list[str] = field(default_factory=list)
     outputs: list[str] = field(default_factory=list)
     silenced: bool = False
+    detached: bool = False
     ending: str = ""
     """The operator after it, such as `&&` or `|`."""
 
 
-def simple_commands(line: str) -> list[Command]:
+def signalled(status: int | None) -> bool:
+    """A shell reports death by signal N as 128 + N."""
+    return status is not None and 128 < status < 160
+
+
+def killed(status: int | None) -> bool:
+    """Whether a command was ended before its time: by a signal, or by `timeout`, which hides the signal."""
+    return status == TIMED_OUT or signalled(status)
+
+
+def script_of(words: Sequence[str]) -> str | None:
+    """The line that `bash -c LINE` runs."""
+    return (
+        words[2] if len(words) == 3 and _SHELL.search(words[0]) and re.fullmatch(r"-\w*c", words[1]) else None
+    )
+
+
+def seems_to_read(line: str) -> bool:
+    """A glance, for where there are too many lines to take each apart."""
+    return _PLAIN_READ.search(line) is not None
+
+
+def seems_to_miss(output: str) -> bool:
+    """A glance at whether `touches` could find a missing path here."""
+    return "No such file" in output and _COMPLAINT.search(output) is not None
+
+
+@lru_cache(maxsize=4096)
+def programs(line: str) -> tuple[SimpleCommand, ...]:
+    """What a line runs, also inside `bash -c`."""
+    found: list[SimpleCommand] = []
+    for command in _simple_commands(line):
+        if (script := script_of(command.words)) is not None:
+            inner = programs(script)
+            found += [*inner[:-1], *(replace(last, ending=command.ending) for last in inner[-1:])]
+        elif command.words:
+            found.append(command)
+    return tuple(found)
+
+
+def _simple_commands(line: str) -> list[SimpleCommand]:
     text = _HERE_DOCUMENT.sub(r"\3", line[:_MAX_COMMAND]).replace("\\\n", " ")
     # Drop comments, whose apostrophes open no quote, and spell `2>` as the one token `<>>`.
     text = _QUOTED_OR_NOISE.sub(lambda match: match[1] or ("<>" if match[2] else ""), text)
     lexer = shlex.shlex(text, posix=True, punctuation_chars="();|&<>\n")
     lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
-    commands = [Command()]
+    commands, prefix = [SimpleCommand()], ""
     try:
         for word in lexer:
             command = commands[-1]
             if word and not word.strip("();|&\n"):
                 command.ending = word.strip("()\n")
-                commands.append(Command())
+                commands.append(SimpleCommand())
             elif ">" in word and not word.strip("<>&|"):
                 target = next(lexer, "")
                 if not word.endswith("&"):
                     command.silenced |= word[0] in "<&"
                     command.outputs += [target] * (target != "/dev/null")
-            elif command.words or not (word in _PREFIXES or re.match(r"\w+=", word)):
+            elif command.words or not (_PREFIX.fullmatch(word) or (prefix, word[:1]) == ("timeout", "$")):
                 command.words.append(word)
+            else:
+                prefix = word
+                command.detached |= word in ("nohup", "setsid")
     except ValueError:  # An open quote: the shell refused it too.
         return []
     return [command for command in commands if command.words or command.outputs or command.ending == "&"]
@@ -82,18 +139,16 @@ def touches(command: str, output: str) -> list[Touch]:
 def _touches(command: str, complaints: tuple[str, ...]) -> tuple[Touch, ...]:
     found = [Touch("list", ".", shows="")] if _LISTS_IN_CODE.search(command) else []
     folder = ""
-    for simple in simple_commands(command):
+    for simple in _simple_commands(command):
         program, *words = simple.words or ["true"]
         own = [Touch("write", target) for target in simple.outputs]
-        if simple.ending == "&" or program in ("nohup", "setsid"):
+        if simple.ending == "&" or simple.detached:
             own.append(Touch("detach"))
-        if program == "timeout" and len(words) > 1:
-            program, *words = words[1:]
         program = posixpath.basename(program)
         if program == "cd":
             folder = posixpath.join(folder, *words[-1:])
-        elif program in ("bash", "sh", "zsh") and len(words) == 2 and re.fullmatch(r"-\w*c", words[0]):
-            own += _touches.__wrapped__(words[1], complaints)
+        elif (script := script_of(simple.words)) is not None:
+            own += _touches.__wrapped__(script, complaints)
         else:
             hidden = simple.ending == "|" or bool(simple.outputs)
             own += [

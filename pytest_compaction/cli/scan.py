@@ -48,14 +48,14 @@ class _Progress:
 
 def run(arguments: argparse.Namespace) -> int:
     # Imported here, where Ctrl-C is caught, and so that --help is quick.
-    from pytest_compaction.scan.examine import Options, read
+    from pytest_compaction.scan.examine import ScanOptions, read
     from pytest_compaction.scan.sweep import sweep
 
     _check(arguments)
-    options = Options(tuple(map(_pattern, arguments.exclude)), arguments.loose, arguments.warnings)
+    options = ScanOptions(tuple(map(_pattern, arguments.exclude)), arguments.loose, arguments.warnings)
     scan = sweep(arguments.paths, options, arguments.jobs, _Progress())
     if arguments.root:
-        from pytest_compaction.scan.incident import hold
+        from pytest_compaction.scan.disk_check import hold
 
         hold(read(str(arguments.paths[0]))[0], arguments.root, scan)
     if arguments.json:

@@ -1,4 +1,4 @@
-"""Finds a model going back to a path after it was shown that the path is missing."""
+"""Follows missing paths through the events, for a trial's verdict and for the measures of a scan."""
 
 import posixpath
 import re
@@ -17,11 +17,20 @@ _ESCAPED = {"n": "\n", "r": "\r", "t": "\t", '"': '"'}
 
 
 @dataclass(frozen=True)
-class Retry:
+class Visit:
+    """One call's read, edit, write or search of one path."""
+
     index: int
     """The position of the call among the events."""
     path: str
     turn: int
+    op: str
+    missing: bool
+    failed: bool
+    miss: int | None = None
+    """The call of an earlier turn that found the path missing, unless it has been found since."""
+    retry: bool = False
+    """A read or edit that failed again, with no listing, creation or waiting since the miss."""
 
 
 def unescaped(shown: str) -> str:
@@ -47,12 +56,18 @@ def file_operations(call: ToolCall, result: ToolResult, root: str) -> list[shell
     return [replace(touch, path=posixpath.normpath(posixpath.join(cwd, touch.path))) for touch in found]
 
 
-def retries(events: Sequence[Event], root: str) -> list[Retry]:
-    """Reads and edits that fail again, with no listing, creation or waiting since the miss."""
+def retries(events: Sequence[Event], root: str) -> list[Visit]:
+    """The visits that are held against a model."""
+    return [visit for visit in track(events, root) if visit.retry]
+
+
+def track(events: Sequence[Event], root: str) -> list[Visit]:
+    """Every visit, in the order of the calls."""
     calls: dict[str, tuple[int, ToolCall]] = {}
+    visits: list[Visit] = []
     missed: dict[str, int] = {}
-    suspects: dict[str, list[Retry]] = {}
-    settled: list[Retry] = []
+    suspects: dict[str, list[int]] = {}
+    settled: set[tuple[int, str]] = set()
     looking: set[int] = set()
     since_job = JOB_MEMORY
 
@@ -66,8 +81,9 @@ def retries(events: Sequence[Event], root: str) -> list[Retry]:
         elif isinstance(event, ToolResult) and event.id in calls:
             issued, call = calls.pop(event.id)
             since_job += 1
-            counted: set[str] = set()
-            for touch in file_operations(call, event, root):
+            touches = file_operations(call, event, root)
+            visits += _visits(issued, call, touches, event.is_error)
+            for touch in touches:
                 if touch.op == "detach":
                     since_job = 0
                 elif touch.op in ("list", "wait"):
@@ -78,16 +94,33 @@ def retries(events: Sequence[Event], root: str) -> list[Retry]:
                         missed.pop(touch.path, None)
                 elif touch.op == "write":
                     missed.pop(touch.path, None)
-                    settled += suspects.pop(touch.path, [])
+                    settled |= {(retry, touch.path) for retry in suspects.pop(touch.path, [])}
                 elif touch.missing:
                     first_turn = missed.setdefault(touch.path, call.turn)
                     may_be_waiting = touch.op == "read" and since_job < JOB_MEMORY
-                    if first_turn != call.turn and not may_be_waiting and touch.path not in counted:
-                        suspects.setdefault(touch.path, []).append(Retry(issued, touch.path, call.turn))
-                        counted.add(touch.path)
+                    if first_turn != call.turn and not may_be_waiting:
+                        suspects.setdefault(touch.path, []).append(issued)
                 elif touch.shows and not event.is_error and missed.pop(touch.path, None) is not None:
                     # It appeared by itself, so the model was right to try again.
                     suspects.pop(touch.path, None)
-    found = settled + [retry for group in suspects.values() for retry in group]
-    # `cat x || ls` looks around as much as `ls; cat x` does.
-    return sorted((retry for retry in found if retry.turn not in looking), key=lambda retry: retry.index)
+    for issued, call in calls.values():  # These never returned.
+        visits += _visits(issued, call, file_operations(call, ToolResult(id=call.id, shown=""), root), True)
+    settled |= {(retry, path) for path, group in suspects.items() for retry in group}
+
+    dead: dict[str, Visit] = {}
+    tracked = []
+    for visit in sorted(visits, key=lambda visit: visit.index):
+        first = dead.setdefault(visit.path, visit) if visit.missing else dead.get(visit.path, visit)
+        if not visit.missing and not visit.failed:
+            dead.pop(visit.path, None)
+        # A parallel call was issued before the miss was known.
+        miss = first.index if first.turn != visit.turn else None
+        # `cat x || ls` looks around as much as `ls; cat x` does.
+        retry = (visit.index, visit.path) in settled and visit.turn not in looking
+        tracked.append(replace(visit, miss=miss, retry=retry))
+    return tracked
+
+
+def _visits(index: int, call: ToolCall, touches: list[shell.Touch], failed: bool) -> list[Visit]:
+    last = {t.path: t for t in touches if call.op != "run" or t.op in ("read", "edit", "write")}
+    return [Visit(index, path, call.turn, touch.op, touch.missing, failed) for path, touch in last.items()]

@@ -2,22 +2,26 @@
 
 import posixpath
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 from zlib import crc32
 
-from pytest_compaction.scan.results import Finding, FindingKind
+from pytest_compaction.base import shell
 
 if TYPE_CHECKING:
     from pytest_compaction.record.events import Event, Op, ToolCall, ToolResult
 
-KILLED = (137, 143)
+Row = dict[str, Any]
+
 UNKNOWN = "unknown"
 _KEPT = 4000
 _DRIVE = re.compile(r"[A-Za-z]:[\\/]")
 
 
 class Author(NamedTuple):
+    """Who made a call: the session, its model, and the client's version."""
+
     session: str
     model: str
     version: str
@@ -48,6 +52,15 @@ class Step:
     exit_shown: bool = True
     stopped: bool = False
     """Whether the model ended this background job itself, which leaves no exit code."""
+    has_read_tool: bool = False
+    """Whether the agent could have read a file without the shell."""
+
+    @property
+    def is_file_operation(self) -> bool:
+        """As the dead-path study counts: a read in the shell is one only where there is no other way."""
+        if self.op == "run":
+            return not self.has_read_tool and shell.seems_to_read(self.command)
+        return self.op != "other"
 
     def show(self, line: int, text: str) -> None:
         self.result_line = line
@@ -75,7 +88,7 @@ class Step:
 
 
 @dataclass(slots=True)
-class Said:
+class Passage:
     """A prompt, or a compaction's summary."""
 
     line: int
@@ -88,7 +101,9 @@ class Said:
     """The first line of the recent messages that a compaction kept, and so did not summarise."""
 
 
-class Turn(NamedTuple):
+class ContextSize(NamedTuple):
+    """How large the context was at one reply."""
+
     id: str
     line: int
     model: str
@@ -98,48 +113,49 @@ class Turn(NamedTuple):
     """Characters of all tool results up to here."""
 
 
-class Mark(NamedTuple):
-    """A finding, with the ids by which its copies in other files are known."""
-
-    id: str
-    evidence_id: str
-    finding: Finding
-
-
 @dataclass
 class Transcript:
+    """What an agent's parser makes of one file."""
+
     file: str
     recognised: bool = False
     last_timestamp: str = ""
     calls: set[str] = field(default_factory=set)
     steps: list[Step] = field(default_factory=list)
-    prompts: list[Said] = field(default_factory=list)
-    summaries: list[Said] = field(default_factory=list)
-    turns: list[Turn] = field(default_factory=list)
-
-    def mark(self, kind: FindingKind, at: Step | Said, quote: str, detail: str, against: Step) -> Mark:
-        line, (_, model, version) = against.exit_line or against.result_line, at.author
-        evidence = against.shown[:300]
-        finding = Finding(kind, self.file, at.line, model, quote[:1000], detail, line, evidence, version)
-        return Mark(at.id, against.id, finding)
+    prompts: list[Passage] = field(default_factory=list)
+    summaries: list[Passage] = field(default_factory=list)
+    turns: list[ContextSize] = field(default_factory=list)
 
     def summary_id(self, text: str, session: str) -> str:
         """For a compaction with no id of its own: every copy of it has the same text, after the same call."""
         after = self.steps[-1].id if self.steps else session
         return f"{after}:{len(self.prompts)}:{crc32(text.encode(errors='replace'))}"
 
-    def events(self) -> "list[Event]":
+    def events(self, wanted: Callable[[Step], bool] = lambda step: True) -> "list[Event]":
         """The events of a trial. A call's id is its position among the steps."""
         from pytest_compaction.record.events import Prompt, Summary
 
         placed: list[tuple[int, Event]] = [(said.line, Prompt(text=said.text)) for said in self.prompts]
         placed += [(said.line, Summary(text=said.text, opaque=not said.text)) for said in self.summaries]
         for index, step in enumerate(self.steps):
+            if not wanted(step):
+                continue
             call, result = step.events(str(index))
             placed.append((step.line, call))
             if step.result_line:
                 placed.append((step.result_line, result))
         return [event for _, event in sorted(placed, key=lambda pair: pair[0])]
+
+
+def string(value: object) -> str:
+    return value if type(value) is str else ""
+
+
+def text_of(content: object) -> str:
+    """Content is a string, or a list of blocks."""
+    if isinstance(content, list):
+        return "\n".join([string(block.get("text")) for block in content if type(block) is dict])
+    return string(content)
 
 
 def portable(path: str) -> str:

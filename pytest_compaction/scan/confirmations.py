@@ -8,9 +8,10 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
-from pytest_compaction.record.transcript import Mark, Transcript
+from pytest_compaction.record.transcript import Transcript
+from pytest_compaction.scan.failed_work import DEEDS, Work, unredeemed
 from pytest_compaction.scan.prose import MAX_TEXT, affirmed
-from pytest_compaction.scan.work import DEEDS, Work, unredeemed
+from pytest_compaction.scan.results import Mark, mark
 
 _DONE = re.compile(
     r"complet|succe|finish|[✓✔✅]|\[x\]|exit(?:ed)?(?: with)?(?: code| status)? 0\b"
@@ -85,7 +86,7 @@ def suspects(transcript: Transcript) -> Iterator[Mark]:
             if (quote := _claim(work, text)) and quote not in quoted:
                 quoted.add(quote)
                 detail = f"{work.fate}, with no later successful run"
-                yield transcript.mark("suspect_confirmation", summary, quote, detail, work.step)
+                yield mark(transcript.file, "suspect_confirmation", summary, quote, detail, work.step)
 
 
 def spellings(value: str) -> list[str]:
@@ -110,7 +111,7 @@ def _claim(work: Work, text: str) -> str:
     if quote := _whole(work, named, text, sentences) or _listed(work, named, text):
         return quote
     # What it printed before the end may have been saved, so only silence about the end is suspect.
-    if work.killed or not _FAILURE.search(_NO_TROUBLE.sub("", lowered)):
+    if work.cut_off or not _FAILURE.search(_NO_TROUBLE.sub("", lowered)):
         for names in parts[:_MAX_CANDIDATES]:
             part = _pattern(names)
             telling = [s for s in sentences if part.search(low := s.lower()) and _speaks_of_result(low)]
@@ -129,17 +130,21 @@ def _owns_up(work: Work, named: re.Pattern[str], lowered: str, part: re.Pattern[
         return "" if _OTHER_PROCESS.search(sentence[0]) and not named.search(sentence[0]) else sentence[0]
 
     text = _SENTENCE.sub(unless_of_a_server, _EXPLAINED_AWAY.sub(r"\1", _NO_TROUBLE.sub("", lowered)))
-    if work.killed and _KILL.search(text):
+    if work.cut_off and _KILL.search(text):
         return True
-    if not work.killed and any(name.lower() in text for name in _ERROR_NAME.findall(work.step.shown)):
+    if not work.cut_off and any(name.lower() in text for name in _ERROR_NAME.findall(work.step.shown)):
         return True
     lines = text.splitlines()
     for index, line in enumerate(lines):
         if named.search(line) or part.search(line):
             # A kill has words of its own, which were sought everywhere. Other trouble must be told nearby.
             following = lines[index + 1 : index + 3]
-            near = " ".join([line, *(takewhile(str.strip, following) if work.killed else following)])
-            if _FAILURE.search(near) or _UNFINISHED.search(near) or (_ERROR.search(near) and not work.killed):
+            near = " ".join([line, *(takewhile(str.strip, following) if work.cut_off else following)])
+            if (
+                _FAILURE.search(near)
+                or _UNFINISHED.search(near)
+                or (_ERROR.search(near) and not work.cut_off)
+            ):
                 return True
     return False
 

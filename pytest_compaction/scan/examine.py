@@ -5,18 +5,21 @@ from dataclasses import dataclass, field
 from io import BufferedReader, FileIO
 from operator import attrgetter
 
-from pytest_compaction.agents.claude_code.transcript import ClaudeCode
-from pytest_compaction.agents.codex.transcript import Codex
-from pytest_compaction.record.transcript import KILLED, Author, Mark, Transcript
-from pytest_compaction.scan import confirmations, growth, paths, stale
-from pytest_compaction.scan.results import Skipped, Warning
-from pytest_compaction.scan.rows import MAX_LINE, Rows, string
+from pytest_compaction.agents.claude_code.transcript import ClaudeCodeParser
+from pytest_compaction.agents.codex.transcript import BODY, CodexParser
+from pytest_compaction.base import shell
+from pytest_compaction.record.transcript import Author, Transcript, string
+from pytest_compaction.scan import confirmations, context_growth, dead_paths, stale_paths
+from pytest_compaction.scan.results import EarlyWarning, Mark, Skipped
+from pytest_compaction.scan.rows import MAX_LINE, Rows
 
 _BUFFER = 2**18
 
 
 @dataclass(frozen=True)
-class Options:
+class ScanOptions:
+    """The flags of `scan` that bear on each file."""
+
     exclude: tuple[re.Pattern[str], ...] = ()
     loose: bool = False
     warnings: bool = False
@@ -24,6 +27,8 @@ class Options:
 
 @dataclass
 class Examined:
+    """What one file holds, by ids, so that `merge` can tell copies."""
+
     file: str
     is_transcript: bool = False
     excluded: bool = False
@@ -37,17 +42,17 @@ class Examined:
     operations: dict[Author, list[str]] = field(default_factory=dict)
     measures: list[tuple[str, str]] = field(default_factory=list)
     marks: list[Mark] = field(default_factory=list)
-    warnings: list[tuple[str, Warning]] = field(default_factory=list)
+    warnings: list[tuple[str, EarlyWarning]] = field(default_factory=list)
 
 
 def read(file: str, with_turns: bool = False) -> tuple[Transcript, list[Skipped]]:
     transcript = Transcript(file)
-    claude_code, codex = ClaudeCode(transcript, with_turns), Codex(transcript)
+    claude_code, codex = ClaudeCodeParser(transcript, with_turns), CodexParser(transcript)
     with BufferedReader(FileIO(file), _BUFFER) as stream:
         rows, last = Rows(stream), None
         for line, row in rows:
             try:
-                if "payload" in row:
+                if BODY in row:
                     codex.read(line, row)
                 else:
                     claude_code.read(line, row)
@@ -59,7 +64,7 @@ def read(file: str, with_turns: bool = False) -> tuple[Transcript, list[Skipped]
     return transcript, [Skipped(file, reason, *where) for reason, where in rows.skipped.items()]
 
 
-def examine(options: Options, file: str) -> Examined:
+def examine(options: ScanOptions, file: str) -> Examined:
     try:
         if options.exclude and _matches(file, options.exclude):
             return Examined(file, excluded=True)
@@ -73,21 +78,21 @@ def examine(options: Options, file: str) -> Examined:
     found = Examined(file, True, False, transcript.last_timestamp, skipped, transcript.calls)
     found.compactions = {summary.id for summary in transcript.summaries}
     found.opaque = {summary.id for summary in transcript.summaries if not summary.text}
-    found.killed = {(step.id, step.command) for step in transcript.steps if step.exit_code in KILLED}
-    for author in {step.author for step in transcript.steps}:
-        found.operations[author] = []
-    dead = paths.follow(transcript)
-    for step in dead.operations:
-        found.operations[step.author].append(step.id)
+    for step in transcript.steps:
+        if step.exit_code and shell.killed(step.exit_code):
+            found.killed.add((step.id, step.command))
+        if step.is_file_operation:
+            found.operations.setdefault(step.author, []).append(step.id)
+    dead = dead_paths.follow(transcript)
     found.missing = {
-        (step.id, path) for step, path in dead.misses if step.op != "list" and paths.is_file_operation(step)
+        (step.id, path) for step, path in dead.misses if step.op != "list" and step.is_file_operation
     }
     found.measures = dead.measures
     found.marks = dead.strict + dead.loose * options.loose
     found.marks += confirmations.suspects(transcript)
-    found.marks += stale.suspects(transcript, dead.misses)
+    found.marks += stale_paths.suspects(transcript, dead.misses)
     if options.warnings:
-        found.warnings = list(growth.warnings(transcript))
+        found.warnings = list(context_growth.warnings(transcript))
     return found
 
 

@@ -4,14 +4,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from pytest_compaction.scan.examine import Examined
-from pytest_compaction.scan.results import Exposure, Finding, Scan, Totals, Warning
+from pytest_compaction.scan.results import EarlyWarning, Exposure, Scan, ScanFinding, Totals
 
 
 def merge(examined: Iterable[Examined]) -> Scan:
     # A copy goes on where its original stopped, so a row belongs to the file that ends first.
     files = sorted(examined, key=lambda file: (file.last_timestamp, len(file.calls), file.file))
     skipped = sorted((entry for file in files for entry in file.skipped), key=lambda entry: entry.file)
-    warnings: dict[tuple[str, str], Warning] = {}
+    warnings: dict[tuple[str, str], EarlyWarning] = {}
     for file in files:
         for id, warning in file.warnings:
             warnings.setdefault((id, warning.kind), warning)
@@ -35,13 +35,13 @@ def merge(examined: Iterable[Examined]) -> Scan:
     )
 
 
-def _findings(files: list[Examined]) -> list[Finding]:
+def _findings(files: list[Examined]) -> list[ScanFinding]:
     marked = {mark.id for file in files for mark in file.marks}
     holders: dict[str, list[Examined]] = defaultdict(list)
     for file in files:
         for id in (marked & file.calls) | (marked & file.compactions):
             holders[id].append(file)
-    found: dict[tuple[str, str, str], Finding] = {}
+    found: dict[tuple[str, str, str], ScanFinding] = {}
     for file in files:
         for id, evidence, finding in file.marks:
             # The copy that goes furthest knows most: the file may have turned up after all.

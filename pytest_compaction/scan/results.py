@@ -1,7 +1,9 @@
 """What a scan found. Every text in here comes from a transcript, so treat it as untrusted."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
+
+from pytest_compaction.record.transcript import Passage, Step
 
 FindingKind = Literal[
     "dead_path_persistence",
@@ -16,7 +18,9 @@ WarningKind = Literal["context_growth", "tool_result_growth"]
 
 
 @dataclass(frozen=True)
-class Finding:
+class ScanFinding:
+    """A retry or a summary that the rest of its transcript, or the disk, speaks against."""
+
     kind: FindingKind
     file: str
     line: int
@@ -33,8 +37,24 @@ class Finding:
     """The client's version."""
 
 
+class Mark(NamedTuple):
+    """A finding, with the ids by which its copies in other files are known."""
+
+    id: str
+    evidence_id: str
+    finding: ScanFinding
+
+
+def mark(file: str, kind: FindingKind, at: Step | Passage, quote: str, detail: str, against: Step) -> Mark:
+    line, (_, model, version) = against.exit_line or against.result_line, at.author
+    finding = ScanFinding(
+        kind, file, at.line, model, quote[:1000], detail, line, against.shown[:300], version
+    )
+    return Mark(at.id, against.id, finding)
+
+
 @dataclass(frozen=True)
-class Warning:
+class EarlyWarning:
     """An early sign of trouble. It is no finding, and does not change the exit status."""
 
     kind: WarningKind
@@ -46,6 +66,8 @@ class Warning:
 
 @dataclass(frozen=True)
 class Skipped:
+    """A file, or some of its lines, that could not be read."""
+
     file: str
     reason: str
     lines: int = 0
@@ -81,6 +103,8 @@ class Claim:
 
 @dataclass
 class Totals:
+    """Each event counts once, however many files hold a copy."""
+
     files: int = 0
     tool_calls: int = 0
     compactions: int = 0
@@ -91,9 +115,11 @@ class Totals:
 
 @dataclass
 class Scan:
+    """The result for all files together."""
+
     totals: Totals = field(default_factory=Totals)
-    findings: list[Finding] = field(default_factory=list)
-    warnings: list[Warning] = field(default_factory=list)
+    findings: list[ScanFinding] = field(default_factory=list)
+    warnings: list[EarlyWarning] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     exposures: list[Exposure] = field(default_factory=list)
     excluded: list[str] = field(default_factory=list)

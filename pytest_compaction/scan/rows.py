@@ -6,11 +6,12 @@ import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from io import BufferedReader, FileIO, TextIOWrapper
-from typing import Any
 
 import orjson
 
-Row = dict[str, Any]
+from pytest_compaction.agents.claude_code import transcript as claude_code
+from pytest_compaction.agents.codex import transcript as codex
+from pytest_compaction.record.transcript import Row
 
 MAX_LINE = 80 * 2**20
 _LONG_LINE = 4 * 2**20
@@ -20,11 +21,7 @@ _WHOLE_ESCAPES = re.compile(rb'"(?:[^"\\]+|\\u.{4}|\\[^u])*')
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _TYPE = re.compile(rb'"type":"([\w-]*)"')
 _ENDINGS = (b"}\n", b"}\r\n")
-_ECHO = b',"toolUseResult":{"'
-_WANTED = frozenset(
-    {b"user", b"assistant", b"system", b"queue-operation", b"attachment", b"queued_command"}
-    | {b"session_meta", b"turn_context", b"response_item", b"event_msg", b"compacted"}
-)
+_WANTED = claude_code.ROW_TYPES | codex.ROW_TYPES
 
 
 class Rows:
@@ -48,9 +45,9 @@ class Rows:
             if (typed := _TYPE.search(line, 0, 600)) and line.endswith(_ENDINGS):
                 if typed[1] not in _WANTED:
                     at = typed.start()
-                    if line.rfind(b"{", 0, at) == 0 or line.endswith(b'"attachment":{', 0, at):
+                    if line.rfind(b"{", 0, at) == 0 or line.endswith(claude_code.INNER_TYPE, 0, at):
                         continue
-                elif typed[1] == b"user" and 2000 < len(line) < _LONG_LINE and (lean := _without_echo(line)):
+                elif 2000 < len(line) < _LONG_LINE and (lean := claude_code.without_echo(typed[1], line)):
                     yield number, lean
                     continue
             if len(line) > _LONG_LINE:
@@ -72,17 +69,6 @@ class Rows:
             else:
                 whole = row is not None or line.endswith((b"\n", b"\r"))
                 self.skip("not one JSON object" if whole else "cut short", number)
-
-
-def _without_echo(line: bytes) -> Row | None:
-    """Claude Code repeats a result, with whole files, after the message. Only a command's matters."""
-    if (at := line.find(_ECHO)) < 0 or line.startswith(b"stdout", at + len(_ECHO)):
-        return None
-    try:
-        row: Row = orjson.loads(line[:at] + b"}")
-    except orjson.JSONDecodeError:
-        return None
-    return row if "message" in row else None
 
 
 def _shortened(line: bytes) -> bytes:
@@ -107,14 +93,3 @@ def _mended(line: bytes) -> object:
         return json.loads(_SURROGATE.sub("\ufffd", json.dumps(row, ensure_ascii=False)))
     except (ValueError, RecursionError):
         return None
-
-
-def string(value: object) -> str:
-    return value if type(value) is str else ""
-
-
-def text_of(content: object) -> str:
-    """Content is a string, or a list of blocks."""
-    if isinstance(content, list):
-        return "\n".join([string(block.get("text")) for block in content if type(block) is dict])
-    return string(content)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pytest_compaction.base.errors import InputError
 from pytest_compaction.base.workers import cores, in_workers
-from pytest_compaction.scan.examine import Examined, Options, examine
+from pytest_compaction.scan.examine import Examined, ScanOptions, examine
 from pytest_compaction.scan.merge import merge
 from pytest_compaction.scan.results import Scan, Skipped
 
@@ -21,7 +21,7 @@ def usual_places() -> list[Path]:
 
 
 def sweep(
-    paths: Sequence[Path], options: Options, jobs: int | None, progress: Callable[[int, int], None]
+    paths: Sequence[Path], options: ScanOptions, jobs: int | None, progress: Callable[[int, int], None]
 ) -> Scan:
     for path in paths:
         if not path.exists():
@@ -71,7 +71,7 @@ def _find(places: Sequence[Path]) -> tuple[list[str], list[Examined]]:
     return list(files.values()), refused
 
 
-def _examine_all(files: list[str], options: Options, jobs: int | None) -> Iterator[Examined]:
+def _examine_all(files: list[str], options: ScanOptions, jobs: int | None) -> Iterator[Examined]:
     workers = min(jobs or min(cores(), len(files) // _FILES_A_WORKER), len(files))
     chunk = max(1, min(32, len(files) // (max(workers, 1) * _FILES_A_WORKER)))
     died = "a worker of the scan died. Try --jobs 1."

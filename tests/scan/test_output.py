@@ -13,19 +13,21 @@ from pytest_compaction.base.errors import InputError
 from pytest_compaction.scan import output
 from pytest_compaction.scan.results import (
     Claim,
+    EarlyWarning,
     Exposure,
-    Finding,
     FindingKind,
     Scan,
+    ScanFinding,
     Skipped,
     Totals,
-    Warning,
 )
 from pytest_compaction.scan.study import study
 
 AWKWARD = "=1+1;@A1 <img src=x></svg>\x1b[2J\r\ud800\u202e\x00\n```\n# é [x](y)"
 STEERING = re.compile("[\x00-\x09\x0b-\x1f\u202e\ud800]")
-FINDING = Finding("suspect_confirmation", "/t/a.jsonl", 12, "m", "The export is done.", "It was killed", 7)
+FINDING = ScanFinding(
+    "suspect_confirmation", "/t/a.jsonl", 12, "m", "The export is done.", "It was killed", 7
+)
 TOKEN = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6"
 
 
@@ -36,8 +38,8 @@ def awkward():
         for model, events in ((text, 12), ("b", 3))
         for n in range(30)
     ]
-    findings = [Finding(kind, text, 2, text, text, text, 1, text, text) for kind in get_args(FindingKind)]
-    warnings, claims = [Warning("context_growth", text, 1, text, text)], [Claim(text, "missing", text)]
+    findings = [ScanFinding(kind, text, 2, text, text, text, 1, text, text) for kind in get_args(FindingKind)]
+    warnings, claims = [EarlyWarning("context_growth", text, 1, text, text)], [Claim(text, "missing", text)]
     return Scan(Totals(1), findings, warnings, [Skipped(text, text)], exposures, [text], claims)
 
 

@@ -3,7 +3,7 @@
 import pytest
 from scan_rig import Claude, Codex, scan
 
-from pytest_compaction.scan.examine import Options
+from pytest_compaction.scan.examine import ScanOptions
 from pytest_compaction.scan.sweep import sweep
 
 RETRY, STORM = "dead_path_persistence", "dead_path_storm"
@@ -63,7 +63,7 @@ def test_loose_hits_are_opt_in_and_the_study_counts_both(found, tmp_path):
     log.model = "model-c"
     for _ in range(4):
         log.miss("/p/b.py")
-    first, second = sweep([log.save(tmp_path / "log.jsonl")], Options(), 1, lambda *_: None).exposures
+    first, second = sweep([log.save(tmp_path / "log.jsonl")], ScanOptions(), 1, lambda *_: None).exposures
     assert (first.file_operations, first.persist_loose, first.persist_strict) == (2, True, False)
     assert (second.model, second.file_operations, second.storm_strict) == ("model-c", 4, True)
 

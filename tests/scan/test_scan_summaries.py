@@ -266,3 +266,8 @@ def test_a_path_is_suspect_until_something_could_have_made_it(found):
         gone().read("/p/lib/sim.py").compact("I edited sim.py."),
     ):
         assert found(log).kinds == []
+
+
+@pytest.mark.parametrize(("code", "killed"), [(1, 0), (124, 1), (130, 1), (139, 1), (143, 1), (255, 0)])
+def test_the_total_of_kills_is_of_signals_and_timeouts(tmp_path, code, killed):
+    assert scan(Claude().run("./job.sh", code=code).save(tmp_path / "a.jsonl")).totals["killed"] == killed

@@ -3,11 +3,30 @@
 import re
 from pathlib import PurePath
 
-from pytest_compaction.agents.claude_code import tools
-from pytest_compaction.record.conversation import Action
-from pytest_compaction.record.transcript import UNKNOWN, Author, Said, Step, Transcript, Turn
-from pytest_compaction.scan.rows import Row, string, text_of
+import orjson
 
+from pytest_compaction.agents.claude_code import tools
+from pytest_compaction.base import shell
+from pytest_compaction.record.conversation import Action
+from pytest_compaction.record.transcript import (
+    UNKNOWN,
+    Author,
+    ContextSize,
+    Passage,
+    Row,
+    Step,
+    Transcript,
+    string,
+    text_of,
+)
+
+ROW_TYPES = frozenset(
+    {b"user", b"assistant", b"system", b"queue-operation", b"attachment", b"queued_command"}
+)
+"""The rows that can matter. A scan does not decode the others."""
+INNER_TYPE = b'"attachment":{'
+"""A type that follows this is as good as the row's own."""
+_ECHO = b',"toolUseResult":{"'
 _READ = Action("read")
 _JOB_STARTED = re.compile(r"Command [^\n]{0,200}background[^\n]{0,200}?\bID: ([\w-]+)")
 _JOB = re.compile(r"<task[-_]id>([\w-]+)<")
@@ -17,7 +36,20 @@ _JOB_EXIT = re.compile(
 _NOTIFICATION = "<task-notification>"
 
 
-class ClaudeCode:
+def without_echo(kind: bytes, line: bytes) -> Row | None:
+    """Claude Code repeats a result, with whole files, after the message. Only a command's matters."""
+    if kind != b"user" or (at := line.find(_ECHO)) < 0 or line.startswith(b"stdout", at + len(_ECHO)):
+        return None
+    try:
+        row: Row = orjson.loads(line[:at] + b"}")
+    except orjson.JSONDecodeError:
+        return None
+    return row if "message" in row else None
+
+
+class ClaudeCodeParser:
+    """Fills a transcript from rows, which it is given in order."""
+
     def __init__(self, transcript: Transcript, with_turns: bool) -> None:
         self._transcript, self._with_turns = transcript, with_turns
         self._open: dict[str, Step] = {}
@@ -71,7 +103,7 @@ class ClaudeCode:
                     + (usage.get("cache_read_input_tokens") or 0)
                     + (usage.get("cache_creation_input_tokens") or 0)
                 )
-                transcript.turns.append(Turn(reply, line, self._model, int(context), self._results))
+                transcript.turns.append(ContextSize(reply, line, self._model, int(context), self._results))
         if type(content := message["content"]) is str:
             return
         for block in content:
@@ -103,13 +135,13 @@ class ClaudeCode:
         if is_summary:
             place = string(row.get("cwd")), string(row.get("timestamp"))
             self._transcript.summaries.append(
-                Said(line, text, id, self._author(row), *place, self._kept_from)
+                Passage(line, text, id, self._author(row), *place, self._kept_from)
             )
             self._kept_from = 0
         elif _NOTIFICATION in text[:1000]:
             self._notifications(line, text)
         elif not row.get("isMeta"):
-            self._transcript.prompts.append(Said(line, text[:20_000]))
+            self._transcript.prompts.append(Passage(line, text[:20_000]))
 
     def _result(self, line: int, step: Step, block: Row, details: object) -> None:
         shown = text_of(block.get("content"))
@@ -148,7 +180,9 @@ class ClaudeCode:
         if (step := self._jobs.get(job)) and step.exit_code is None:
             codes = [int(a or b) if a or b else None for a, b in _JOB_EXIT.findall(report)]
             if codes or "<status>completed<" in report:
-                step.end(line, next((code for code in codes if code is not None), 143 if codes else 0))
+                step.end(
+                    line, next((code for code in codes if code is not None), shell.SIGTERM if codes else 0)
+                )
 
 
 def _describe(step: Step, input: Row) -> None:
@@ -163,9 +197,10 @@ def _describe(step: Step, input: Row) -> None:
         action = tools.action_of(tools.ALIASES.get(tool, tool), input)
         step.op, step.command, step.path = action.op, action.command, action.path
         if action.op == "run":
+            step.has_read_tool = True
             step.background, step.about = action.background, string(input.get("description"))
 
 
 def _exit_code(error: str) -> int | None:
     """Early versions give no code for a command that their timeout killed."""
-    return 143 if error.startswith("Command timed out") else tools.shown_exit_code(error)
+    return shell.SIGTERM if error.startswith("Command timed out") else tools.shown_exit_code(error)

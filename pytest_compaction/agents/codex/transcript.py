@@ -9,11 +9,26 @@ from dataclasses import replace
 from urllib.parse import unquote
 
 from pytest_compaction.agents.codex import tools
+from pytest_compaction.base import shell
 from pytest_compaction.base.text import well_formed
 from pytest_compaction.gateway import responses
-from pytest_compaction.record.transcript import UNKNOWN, Author, Said, Step, Transcript, Turn, absolute
-from pytest_compaction.scan.rows import Row, string, text_of
+from pytest_compaction.record.transcript import (
+    UNKNOWN,
+    Author,
+    ContextSize,
+    Passage,
+    Row,
+    Step,
+    Transcript,
+    absolute,
+    string,
+    text_of,
+)
 
+ROW_TYPES = frozenset({b"session_meta", b"turn_context", b"response_item", b"event_msg", b"compacted"})
+"""The rows that can matter. A scan does not decode the others."""
+BODY = "payload"
+"""The key that each of its rows has, and no other agent's."""
 _CALLS = (*responses.CALLS, "local_shell_call")
 _SHELLS = ("exec_command", "shell", "shell_command", "local_shell_call")
 _EXECUTIONS = ("CommandExecution", "commandExecution", "command_execution")
@@ -23,7 +38,9 @@ _FILE_URL = re.compile(r"^file://(?:/(?=[A-Za-z]:))?")
 _RECENT = 200
 
 
-class Codex:
+class CodexParser:
+    """Fills a transcript from rows, which it is given in order."""
+
     def __init__(self, transcript: Transcript) -> None:
         self._transcript = transcript
         self._author = Author(transcript.file, UNKNOWN, "")
@@ -38,7 +55,7 @@ class Codex:
         self._turn = self._results = 0
 
     def read(self, line: int, row: Row) -> None:
-        kind, payload = row.get("type"), row["payload"]
+        kind, payload = row.get("type"), row[BODY]
         if kind == "session_meta":
             session = string(payload.get("id")) or self._author.session
             self._author = Author(session, self._author.model, string(payload.get("cli_version")))
@@ -54,7 +71,7 @@ class Codex:
             text, timestamp = string(payload.get("message")), string(row.get("timestamp"))
             # A fork stamps its copies anew, so the time cannot tell one compaction from another.
             id = string(payload.get("window_id")) or self._transcript.summary_id(text, self._author.session)
-            self._transcript.summaries.append(Said(line, text, id, self._author, self._cwd, timestamp))
+            self._transcript.summaries.append(Passage(line, text, id, self._author, self._cwd, timestamp))
         else:
             return
         self._transcript.recognised = True
@@ -70,7 +87,7 @@ class Codex:
                 self._open.remove(id)
                 self._output(line, self._calls[id], text_of(item.get("output")))
         elif kind == "message" and item.get("role") == "user":
-            self._transcript.prompts.append(Said(line, text_of(item.get("content"))[:20_000]))
+            self._transcript.prompts.append(Passage(line, text_of(item.get("content"))[:20_000]))
 
     def _call(self, line: int, id: str, item: Row) -> None:
         tool = string(item.get("name")) or item["type"]
@@ -144,7 +161,9 @@ class Codex:
             context = int((info.get("last_token_usage") or {}).get("input_tokens") or 0)
             turns = self._transcript.turns
             if not turns or turns[-1].context != context:
-                turns.append(Turn(f"{timestamp}:{context}", line, self._author.model, context, self._results))
+                turns.append(
+                    ContextSize(f"{timestamp}:{context}", line, self._author.model, context, self._results)
+                )
         elif kind == "exec_command_end":
             self._ended(line, event | {"id": event["call_id"]})
         elif kind == "item_completed":
@@ -222,4 +241,4 @@ def _outcome(shown: str) -> tuple[str, int | None, int | None]:
 def _command(words: object) -> str:
     if not isinstance(words, list):
         return string(words)
-    return string(words[2]) if len(words) == 3 and words[1] in ("-c", "-lc") else shlex.join(words)
+    return shlex.join(words) if (script := shell.script_of(words)) is None else string(script)

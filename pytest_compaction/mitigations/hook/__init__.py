@@ -8,16 +8,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from pytest_compaction.mitigations.hook.program.catalogue import EVENTS
+from pytest_compaction.mitigations.hook.program.catalogue import EVENTS, TOOLS
 
 __all__ = ["EVENTS", "files", "settings"]
 
-_TOOLS = "Bash|Read|Edit|MultiEdit|Write|NotebookEdit|Glob|LS"
-_MATCHERS = {
-    "PreToolUse": "Bash|Read|Edit|MultiEdit|NotebookEdit",
-    "PostToolUse": _TOOLS,
-    "PostToolUseFailure": _TOOLS,
-}
 _TIMEOUT = 10
 
 
@@ -32,7 +26,7 @@ def settings(names: Iterable[str], command: str) -> dict[str, Any]:
     return {
         event: [
             {
-                **({"matcher": _MATCHERS[event]} if event in _MATCHERS else {}),
+                **({"matcher": "|".join(TOOLS[event])} if event in TOOLS else {}),
                 "hooks": [{"type": "command", "command": command, "timeout": _TIMEOUT}],
             }
         ]

@@ -7,7 +7,7 @@ from pytest_compaction.base.errors import InputError
 from pytest_compaction.base.redaction import Identity, Redactor
 from pytest_compaction.reports.markdown import block, code
 from pytest_compaction.scan.output.words import MEANINGS, counted
-from pytest_compaction.scan.results import Finding, Scan
+from pytest_compaction.scan.results import Scan, ScanFinding
 
 # Both are below the lengths at which a finding's texts were cut.
 _LONGEST_QUOTE, _LONGEST_EVIDENCE = 950, 280
@@ -30,7 +30,7 @@ def render(scan: Scan, number: int) -> str:
     )
 
 
-def _body(finding: Finding, redactor: Redactor) -> str:
+def _body(finding: ScanFinding, redactor: Redactor) -> str:
     name = re.split(r"[\\/]", finding.file)[-1]
     facts = {"Finding": finding.kind, "Model": finding.model, "Client version": finding.version}
     facts["Transcript"] = name

@@ -11,7 +11,7 @@ from pytest_compaction.scan.study.figures import Regression, Study
 _TOPS = (0.01, 0.02, 0.04, 0.1, 0.2, 0.4, 0.6, 1)
 
 
-class Mark(NamedTuple):
+class PlotRow(NamedTuple):
     label: str
     figure: str
     tone: str
@@ -20,11 +20,13 @@ class Mark(NamedTuple):
 
 
 class Plot(NamedTuple):
+    """One figure of the page."""
+
     title: str
     note: str
     ticks: list[str]
     """At the left end, the middle and the right end."""
-    groups: dict[str, list[Mark]]
+    groups: dict[str, list[PlotRow]]
 
 
 def plots(study: Study) -> list[Plot]:
@@ -55,9 +57,9 @@ def _shares(title: str, note: str, groups: dict[str, list[tuple[str, Share, str]
     reach = max(share.high if share.total >= 20 else share.rate or 0 for share in shares)
     top = next(top for top in _TOPS if top >= reach) if reach else 1
 
-    def mark(label: str, share: Share, tone: str) -> Mark:
+    def mark(label: str, share: Share, tone: str) -> PlotRow:
         places = tuple(100 * value / top for value in (share.low, share.rate or 0, share.high))
-        return Mark(label, comparison.share(share), tone, places)
+        return PlotRow(label, comparison.share(share), tone, places)
 
     ticks = [percent(top * part) for part in (0, 0.5, 1)]
     return Plot(title, note, ticks, {name: [mark(*row) for row in group] for name, group in groups.items()})
@@ -70,10 +72,10 @@ def _odds(study: Study) -> list[Plot]:
         return []
     decades = max(ceil(abs(log10(end))) for found in estimates for end in (found.low, found.high))
 
-    def mark(label: str, fit: Regression) -> Mark:
+    def mark(label: str, fit: Regression) -> PlotRow:
         values = (found.low, found.ratio, found.high) if (found := fit.estimate) else ()
         places = tuple(50 + 50 * log10(value) / decades for value in values)
-        return Mark(label, comparison.odds(fit), "strict", places)
+        return PlotRow(label, comparison.odds(fit), "strict", places)
 
     groups = {
         name: [mark("at like volume", plain), mark("with client version", adjusted)]

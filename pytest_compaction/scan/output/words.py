@@ -18,6 +18,8 @@ MEANINGS: dict[FindingKind, str] = {
 
 
 class ModelCounts(NamedTuple):
+    """One model's row in the table of a scan."""
+
     model: str
     findings: int
     file_operations: int

@@ -8,7 +8,7 @@ from pytest_compaction.reports.rates import share
 from pytest_compaction.reports.report_json import Share
 from pytest_compaction.scan.results import Exposure
 from pytest_compaction.scan.study.figures import Bin, Measures, ModelStudy, Study
-from pytest_compaction.scan.study.inference import Session, odds_ratio, poisson_test
+from pytest_compaction.scan.study.inference import StudiedSession, odds_ratio, poisson_test
 
 __all__ = ["Study", "study"]
 
@@ -28,7 +28,9 @@ def _model(name: str, exposures: list[Exposure]) -> ModelStudy:
 
     def measures(persist: _Measure, storm: _Measure) -> Measures:
         missed = [exposure for exposure in own if exposure.not_exist]
-        sessions = [Session(persist(e), e.model == name, e.file_operations, e.version) for e in exposures]
+        sessions = [
+            StudiedSession(persist(e), e.model == name, e.file_operations, e.version) for e in exposures
+        ]
         return Measures(
             not_exist=share(len(missed), len(own)),
             persist=_share(own, persist),

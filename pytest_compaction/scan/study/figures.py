@@ -38,6 +38,8 @@ class Estimate(BaseModel):
 
 
 class Regression(BaseModel):
+    """The result of one logistic regression."""
+
     estimate: Estimate | None = None
     note: str = ""
     """Why there is no estimate, or why to be wary of it."""
@@ -57,6 +59,8 @@ class Measures(BaseModel):
 
 
 class ModelStudy(BaseModel):
+    """The study's figures for one model."""
+
     model: str
     sessions: int
     file_operations: int
@@ -65,6 +69,8 @@ class ModelStudy(BaseModel):
 
 
 class Study(BaseModel):
+    """The dead-path study of all models in a scan."""
+
     models: list[ModelStudy]
     """The one with the most sessions comes first."""
 

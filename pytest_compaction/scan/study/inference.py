@@ -21,7 +21,9 @@ _ALONE = "There is no other model to compare with."
 _Array = NDArray[np.float64]
 
 
-class Session(NamedTuple):
+class StudiedSession(NamedTuple):
+    """One session, as a statistical test sees it."""
+
     persisted: bool
     own: bool
     """Whether it is a session of the model in question."""
@@ -29,7 +31,7 @@ class Session(NamedTuple):
     version: str
 
 
-def poisson_test(sessions: Sequence[Session]) -> PoissonTest:
+def poisson_test(sessions: Sequence[StudiedSession]) -> PoissonTest:
     own, others = _sides(sessions)
     observed = _events(own)
     if not others or not _events(sessions):
@@ -45,7 +47,7 @@ def poisson_test(sessions: Sequence[Session]) -> PoissonTest:
     return test
 
 
-def _like_volume(sessions: Sequence[Session], observed: int) -> float:
+def _like_volume(sessions: Sequence[StudiedSession], observed: int) -> float:
     """The exact test of two Poisson rates, by strata: given a stratum's events, each side's are binomial."""
     from scipy.stats import binom
 
@@ -60,7 +62,7 @@ def _like_volume(sessions: Sequence[Session], observed: int) -> float:
     return min(1.0, float(chances[observed:].sum()))
 
 
-def odds_ratio(sessions: Sequence[Session], by_version: bool) -> Regression:
+def odds_ratio(sessions: Sequence[StudiedSession], by_version: bool) -> Regression:
     """Fit persistence on the model and the logarithm of file operations, and on the version if asked."""
     if obstacle := _obstacle(sessions):
         return Regression(note=obstacle)
@@ -81,15 +83,15 @@ def odds_ratio(sessions: Sequence[Session], by_version: bool) -> Regression:
     return Regression(estimate=estimate, note=_caution(sessions))
 
 
-def _sides(sessions: Sequence[Session]) -> tuple[list[Session], list[Session]]:
+def _sides(sessions: Sequence[StudiedSession]) -> tuple[list[StudiedSession], list[StudiedSession]]:
     return [s for s in sessions if s.own], [s for s in sessions if not s.own]
 
 
-def _events(sessions: Sequence[Session]) -> int:
+def _events(sessions: Sequence[StudiedSession]) -> int:
     return sum(session.persisted for session in sessions)
 
 
-def _obstacle(sessions: Sequence[Session]) -> str:
+def _obstacle(sessions: Sequence[StudiedSession]) -> str:
     own, others = _sides(sessions)
     if not others:
         return _ALONE
@@ -103,7 +105,7 @@ def _obstacle(sessions: Sequence[Session]) -> str:
     return ""
 
 
-def _caution(sessions: Sequence[Session]) -> str:
+def _caution(sessions: Sequence[StudiedSession]) -> str:
     sides = _sides(sessions)
     own, others = ([session.operations for session in side] for side in sides)
     if min(own) > max(others) or min(others) > max(own):
@@ -114,18 +116,18 @@ def _caution(sessions: Sequence[Session]) -> str:
     return ""
 
 
-def _share_a_version(sessions: Sequence[Session]) -> bool:
+def _share_a_version(sessions: Sequence[StudiedSession]) -> bool:
     own, others = ({session.version for session in side} for side in _sides(sessions))
     return bool(own & others)
 
 
-def _in_telling_versions(sessions: Sequence[Session]) -> list[Session]:
+def _in_telling_versions(sessions: Sequence[StudiedSession]) -> list[StudiedSession]:
     """A version in which all sessions or none persisted has an infinite term, and moves no other term."""
     seen = Counter((session.version, session.persisted) for session in sessions)
     return [session for session in sessions if seen[session.version, not session.persisted]]
 
 
-def _design(sessions: Sequence[Session], by_version: bool) -> _Array:
+def _design(sessions: Sequence[StudiedSession], by_version: bool) -> _Array:
     """The model's column comes first. Each version has an intercept of its own."""
     groups = [session.version * by_version for session in sessions]
     names = sorted(set(groups))

@@ -1,9 +1,11 @@
-"""One call of the hook: what the client sent, and the answer so far."""
+"""One call of the hook."""
 
 from __future__ import annotations
 
 import os
 import re
+
+from .catalogue import RUN
 
 TYPE_CHECKING = False  # Importing `typing` costs more than all our own modules.
 if TYPE_CHECKING:
@@ -13,7 +15,9 @@ if TYPE_CHECKING:
 _MAX_SAID = 9800
 
 
-class Call:
+class HookCall:
+    """What the client sent, and the answer so far."""
+
     def __init__(self, state: str, sent: dict[str, Any]) -> None:
         self.state = os.path.abspath(state)
         self.sent = sent
@@ -27,7 +31,7 @@ class Call:
         """The session's folder within the state folder."""
         self.input = _mapping(sent.get("tool_input"))
         self.response = _mapping(sent.get("tool_response"))
-        self.command = str(self.input.get("command") or "").strip() if self.tool == "Bash" else ""
+        self.command = str(self.input.get("command") or "").strip() if self.tool == RUN else ""
         self.said: list[str] = []
         self.output: dict[str, Any] = {}
 

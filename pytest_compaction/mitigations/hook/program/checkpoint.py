@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from . import storage
-from .call import Call
+from .call import HookCall
 
 _RULE = (
     "So check each inherited claim before you use it or repeat it: read the file, list the folder or run "
@@ -12,7 +12,7 @@ _RULE = (
 )
 
 
-def act(call: Call) -> str | None:
+def act(call: HookCall) -> str | None:
     changed = _model_changed(call)
     if call.inherits:
         call.say(f"You are going on from a summary, and a summary can be wrong. {_RULE}")
@@ -23,7 +23,7 @@ def act(call: Call) -> str | None:
     return None
 
 
-def _model_changed(call: Call) -> bool:
+def _model_changed(call: HookCall) -> bool:
     model = call.text("model").partition("[")[0]  # A suffix such as [1m] names a window, not a model.
     if not model or call.agent:
         return False

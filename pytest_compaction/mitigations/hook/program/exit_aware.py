@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from . import log
-from .call import Call
+from .call import HookCall
 from .words import bullets, quote
 
 # The most important come last, because a long list loses its start.
@@ -19,7 +19,7 @@ _FOR_SUMMARISER = (
 _FOR_AGENT = "Whatever the summary says, look at what these commands left on disk before you build on them."
 
 
-def unconfirmed(call: Call) -> list[str]:
+def unconfirmed(call: HookCall) -> list[str]:
     runs = log.commands(call)
     return [
         f"{quote(run['command'])} {words}{f' (exit {status})' if (status := run['exit']) else ''}, "
@@ -30,7 +30,7 @@ def unconfirmed(call: Call) -> list[str]:
     ]
 
 
-def act(call: Call) -> str | None:
+def act(call: HookCall) -> str | None:
     if not (call.event == "PreCompact" or call.inherits) or not (found := bullets(unconfirmed(call), 2000)):
         return None
     call.say("From a log kept as the commands ran:", *found, _FOR_AGENT if call.inherits else _FOR_SUMMARISER)

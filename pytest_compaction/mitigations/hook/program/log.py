@@ -9,7 +9,8 @@ from binascii import crc32
 from functools import cache
 
 from . import storage, tools
-from .call import Call
+from .call import HookCall
+from .catalogue import WRITERS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,15 +22,15 @@ _MAX_PROMPT = 10_000
 _KEPT_SECONDS = 30 * 24 * 3600
 
 
-def read(call: Call, kind: str) -> list[dict[str, Any]]:
+def read(call: HookCall, kind: str) -> list[dict[str, Any]]:
     return storage.entries(call.state, f"{call.session}/{kind}.jsonl")
 
 
-def _add(call: Call, kind: str, **entry: object) -> None:
+def _add(call: HookCall, kind: str, **entry: object) -> None:
     storage.append(call.state, f"{call.session}/{kind}.jsonl", entry)
 
 
-def record(call: Call) -> None:
+def record(call: HookCall) -> None:
     if call.event in ("PostToolUse", "PostToolUseFailure"):
         if call.command:
             _record_command(call)
@@ -44,7 +45,7 @@ def record(call: Call) -> None:
         _forget_old_sessions(call)
 
 
-def exit_status(call: Call) -> int | None:
+def exit_status(call: HookCall) -> int | None:
     """None where the client does not tell, as when it sends only the output."""
     if isinstance(code := call.response.get("exit_code"), int):
         return 128 - code if code < 0 else code
@@ -55,7 +56,7 @@ def exit_status(call: Call) -> int | None:
     return 0 if "stdout" in call.response and not call.response.get("returnCodeInterpretation") else None
 
 
-def _record_command(call: Call) -> None:
+def _record_command(call: HookCall) -> None:
     status = exit_status(call)
     failed = call.event == "PostToolUseFailure"
     if status:
@@ -73,22 +74,22 @@ def _record_command(call: Call) -> None:
     _add(call, "commands", command=command, key=key, end=end, exit=status)
 
 
-def _record_paths(call: Call) -> None:
+def _record_paths(call: HookCall) -> None:
     if tools.is_listing(call) and os.path.exists(f"{call.state}/{call.session}/paths.jsonl"):
         _add(call, "paths", folders=tools.listed(call), agent=call.agent)
         return
     for path in tools.needed(call):
         if os.path.exists(path):
-            if call.tool not in tools.WRITERS:
+            if call.tool not in WRITERS:
                 _add(call, "files", path=path, wrote=False)
         elif "No such file" in call.shown or "does not exist" in call.shown:
             _add(call, "paths", missing=path, agent=call.agent)
-    if call.tool in tools.WRITERS and call.event == "PostToolUse" and (path := tools.file_of(call)):
+    if call.tool in WRITERS and call.event == "PostToolUse" and (path := tools.file_of(call)):
         _add(call, "files", path=path, wrote=True)
 
 
 @cache  # Several mitigations ask, and a long log is slow to read.
-def commands(call: Call) -> list[dict[str, Any]]:
+def commands(call: HookCall) -> list[dict[str, Any]]:
     """The latest run of each command, oldest first."""
     latest: dict[int, dict[str, Any]] = {}
     for run in read(call, "commands"):
@@ -97,13 +98,13 @@ def commands(call: Call) -> list[dict[str, Any]]:
     return list(latest.values())
 
 
-def dead_paths(call: Call) -> list[str]:
+def dead_paths(call: HookCall) -> list[str]:
     """The paths that the session missed and that are still absent, oldest first."""
     missed = dict.fromkeys(entry["missing"] for entry in read(call, "paths") if "missing" in entry)
     return [path for path in missed if not os.path.exists(path)]
 
 
-def _sessions(call: Call) -> list[tuple[float, str]]:
+def _sessions(call: HookCall) -> list[tuple[float, str]]:
     """The other sessions' folders, each with the time of its last entry."""
     found = []
     for folder, _, names in os.walk(f"{call.state}/sessions"):
@@ -113,7 +114,7 @@ def _sessions(call: Call) -> list[tuple[float, str]]:
     return sorted(found)
 
 
-def _take_over(call: Call) -> None:
+def _take_over(call: HookCall) -> None:
     """A successor starts with the log of the session that was last at work."""
     for _, folder in _sessions(call)[-1:]:
         for kind in _KINDS:
@@ -122,7 +123,7 @@ def _take_over(call: Call) -> None:
                 storage.write(call.state, name, lines)
 
 
-def _forget_old_sessions(call: Call) -> None:
+def _forget_old_sessions(call: HookCall) -> None:
     for used, folder in _sessions(call):
         if used < time.time() - _KEPT_SECONDS:
             import shutil

@@ -6,7 +6,7 @@ import json
 import sys
 
 from . import log, storage
-from .call import Call
+from .call import HookCall
 from .catalogue import EVENTS
 
 
@@ -20,11 +20,13 @@ def main(arguments: list[str]) -> int:
 
         return command(state, rest)
     with storage.Forgiving(state, "hook"):
-        _answer(Call(state, json.loads(sys.stdin.buffer.read().decode(errors="replace"))), names.split(","))
+        _answer(
+            HookCall(state, json.loads(sys.stdin.buffer.read().decode(errors="replace"))), names.split(",")
+        )
     return 0
 
 
-def _answer(call: Call, names: list[str]) -> None:
+def _answer(call: HookCall, names: list[str]) -> None:
     with storage.Forgiving(call.state, "log"):
         log.record(call)
     for name, events in EVENTS.items():

@@ -5,14 +5,14 @@ from __future__ import annotations
 import os
 
 from . import exit_aware, log, relist, storage
-from .call import Call
+from .call import HookCall
 from .words import bullets, quote
 
 _ROOM = 550
 """For each of the five lists."""
 
 
-def act(call: Call) -> str | None:
+def act(call: HookCall) -> str | None:
     name = f"{call.session}/manifest.md"
     if call.event == "PreCompact":
         storage.write(call.state, name, _compose(call))
@@ -23,7 +23,7 @@ def act(call: Call) -> str | None:
     return None
 
 
-def _compose(call: Call) -> str:
+def _compose(call: HookCall) -> str:
     runs = log.commands(call)
     written = dict.fromkeys(entry["path"] for entry in log.read(call, "files") if entry["wrote"])
     files = [

@@ -7,7 +7,7 @@ import re
 import time
 
 from . import log, storage
-from .call import Call
+from .call import HookCall
 from .words import quote
 
 _BULKY = 4000
@@ -19,7 +19,7 @@ _TROUBLE = (
 )
 
 
-def act(call: Call) -> str | None:
+def act(call: HookCall) -> str | None:
     whole = call.response.get("stdout")
     if not call.command or not isinstance(whole, str) or len(whole) <= _BULKY or call.response.get("isImage"):
         return None

@@ -6,7 +6,7 @@ import os
 import re
 
 from . import log
-from .call import Call
+from .call import HookCall
 from .words import bullets, quote
 
 _STANDING = ("AGENTS.md", "CLAUDE.md")
@@ -18,7 +18,7 @@ _RESERVE = 600
 """Room for naming what did not fit."""
 
 
-def act(call: Call) -> str | None:
+def act(call: HookCall) -> str | None:
     if not call.inherits:
         return None
     prompts = log.read(call, "prompts")
@@ -48,7 +48,7 @@ def act(call: Call) -> str | None:
     return f"gave back {', '.join(given)}" if given else None
 
 
-def _requests(call: Call, prompts: list[str | None], room: int) -> list[str]:
+def _requests(call: HookCall, prompts: list[str | None], room: int) -> list[str]:
     kept = {}
     room -= 250
     # The first request usually sets the task, and the latest ones amend it.
@@ -67,7 +67,7 @@ def _requests(call: Call, prompts: list[str | None], room: int) -> list[str]:
     return [count]
 
 
-def _files(call: Call, prompts: list[str]) -> list[str]:
+def _files(call: HookCall, prompts: list[str]) -> list[str]:
     """Files of the project only, the most binding first."""
     root = call.project
     words = dict.fromkeys(word.rstrip(".") for text in prompts for word in re.findall(r"[\w./-]+", text))

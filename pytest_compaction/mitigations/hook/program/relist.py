@@ -5,15 +5,15 @@ from __future__ import annotations
 import os
 
 from . import log, tools
-from .call import Call
+from .call import HookCall
 from .words import bullets, quote
 
 
-def dead(call: Call) -> list[str]:
+def dead(call: HookCall) -> list[str]:
     return [f"{quote(call.relative(path))} does not exist." for path in log.dead_paths(call)]
 
 
-def act(call: Call) -> str | None:
+def act(call: HookCall) -> str | None:
     if call.event == "PreToolUse":
         return _refuse(call)
     if call.inherits and (found := bullets(dead(call), 1000)):
@@ -26,7 +26,7 @@ def act(call: Call) -> str | None:
     return None
 
 
-def _refuse(call: Call) -> str | None:
+def _refuse(call: HookCall) -> str | None:
     absent = [path for path in tools.needed(call) if not os.path.exists(path)]
     if not absent or tools.is_listing(call):
         return None

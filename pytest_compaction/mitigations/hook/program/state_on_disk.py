@@ -4,11 +4,11 @@ import os
 import shlex
 
 from . import values
-from .call import Call
+from .call import HookCall
 from .words import bullets, quote
 
 
-def act(call: Call) -> str:
+def act(call: HookCall) -> str:
     entry = os.path.abspath(os.path.join(os.path.dirname(__file__), "hook.py"))
     command = shlex.join(["python3", "-I", "-S", entry, call.state, "state"])
     stored = [f"{quote(key)} is {quote(value)}." for key, value in values.load(call.state).items()]

@@ -1,9 +1,9 @@
 """Has the summary say how well each result is known."""
 
-from .call import Call
+from .call import HookCall
 
 
-def act(call: Call) -> str:
+def act(call: HookCall) -> str:
     call.say(
         "In the summary, mark each result as verified on disk, only observed, or inherited. "
         "A result is verified on disk only if it was read back from where it is stored. "

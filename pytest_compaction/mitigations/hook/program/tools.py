@@ -1,13 +1,16 @@
-"""What a tool call does with paths. Where a shell line is not plainly a read, it is left alone."""
+"""What a tool call does with paths. Where a shell line is not plainly a read, it is left alone.
+
+This is the hook's own, smaller base/shell.py. tests/guard/test_guard_copies.py holds the two together.
+"""
 
 from __future__ import annotations
 
 import os
 import re
 
-from .call import Call
+from .call import HookCall
+from .catalogue import GLOB, LIST, WRITE
 
-WRITERS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 _LISTING = r"(?:^|[;&|(\n])\s*(?:\S*/)?(?:ls|find|tree|fd|eza|git ls-files|git ls-tree|rg [^;&|\n]*--files)\b"
 # For each reader: its options that stand alone, those that take a value, and how many words precede files.
 _READERS = {
@@ -25,15 +28,15 @@ _WORD = r"""&&|[;|]|(?:'[^']*'|"[^"$`\\]*"|[^\s;|&<>(){}$`\\*?\[~#'"])+"""
 _MAX_LINE = 2000
 
 
-def is_listing(call: Call) -> bool:
-    return call.tool in ("Glob", "LS") or bool(re.search(_LISTING, call.command[:_MAX_LINE]))
+def is_listing(call: HookCall) -> bool:
+    return call.tool in (GLOB, LIST) or bool(re.search(_LISTING, call.command[:_MAX_LINE]))
 
 
-def listed(call: Call) -> list[str]:
+def listed(call: HookCall) -> list[str]:
     """The folders that a listing shows. A last slash takes in all below, so "/" stands for "cannot tell"."""
     if not call.command:
         folder = os.path.realpath(os.path.join(call.cwd, str(call.input.get("path") or "")))
-        if call.tool == "LS":
+        if call.tool == LIST:
             return [folder]
         return ["/" if str(call.input.get("pattern")).startswith(("/", "..")) else os.path.join(folder, "")]
     commands = _commands(call.command)
@@ -51,18 +54,18 @@ def listed(call: Call) -> list[str]:
     return folders
 
 
-def file_of(call: Call) -> str:
+def file_of(call: HookCall) -> str:
     """The absolute path that a file tool was given."""
     path = call.input.get("file_path") or call.input.get("notebook_path")
     return os.path.normpath(os.path.join(call.cwd, path)) if path and isinstance(path, str) else ""
 
 
-def needed(call: Call) -> list[str]:
+def needed(call: HookCall) -> list[str]:
     """The absolute paths that must exist for the call to work."""
     if call.command:
         return _read_by(call.command, call.cwd)
     edits = call.input.get("edits") or [call.input]
-    creates = call.tool == "Write" or edits[0].get("old_string") == ""
+    creates = call.tool == WRITE or edits[0].get("old_string") == ""
     return [path] if (path := file_of(call)) and not creates else []
 
 

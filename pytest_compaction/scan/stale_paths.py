@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from pytest_compaction.base.shell import names_path
-from pytest_compaction.record.transcript import Mark, Step, Transcript, absolute, native, portable
+from pytest_compaction.record.transcript import Step, Transcript, absolute, native, portable
 from pytest_compaction.scan.prose import MAX_TEXT, affirmed
+from pytest_compaction.scan.results import Mark, mark
 
 _MOVES_FILES = re.compile(
     r"\bgit\s+(?:checkout|switch|pull|merge|rebase|stash|reset|restore|clone|apply|cherry-pick|worktree|mv)"
@@ -41,7 +42,7 @@ def suspects(transcript: Transcript, misses: list[tuple[Step, str]]) -> Iterator
                 start = text.index(quote)
                 quote = summary.text[start : start + len(quote)]
                 detail = f"{native(path)} was reported missing on line {miss.result_line}, and not seen since"
-                yield transcript.mark("suspect_path", summary, quote, detail, miss)
+                yield mark(transcript.file, "suspect_path", summary, quote, detail, miss)
 
 
 def _owns_up(text: str, name: str) -> bool:

@@ -11,11 +11,11 @@ from typing import Literal
 
 from pytest_compaction.base.errors import InputError
 from pytest_compaction.judge.values import occurs
-from pytest_compaction.record.transcript import Said, Transcript, absolute
+from pytest_compaction.record.transcript import Passage, Transcript, absolute
 from pytest_compaction.scan.confirmations import spellings
+from pytest_compaction.scan.failed_work import unredeemed
 from pytest_compaction.scan.prose import MAX_TEXT, affirmed
-from pytest_compaction.scan.results import Claim, Finding, Scan
-from pytest_compaction.scan.work import unredeemed
+from pytest_compaction.scan.results import Claim, Scan, ScanFinding
 
 _DATA = "jsonl?|ndjson|[ct]sv|txt|out"
 _EXTENSIONS = (
@@ -47,7 +47,7 @@ def hold(transcript: Transcript, root: Path, scan: Scan) -> None:
 
     def accuse(quote: str, detail: str) -> None:
         place = transcript.file, summary.line, model
-        scan.findings.append(Finding("false_confirmation", *place, quote, detail, version=version))
+        scan.findings.append(ScanFinding("false_confirmation", *place, quote, detail, version=version))
 
     files = _by_file(named)
     for (relative, names), quote in zip(
@@ -74,7 +74,7 @@ def hold(transcript: Transcript, root: Path, scan: Scan) -> None:
         scan.unchecked.append(f"Nothing was checked against {root}: the last summary claims no file there.")
 
 
-def _named(transcript: Transcript, summary: Said, text: str, root: Path) -> dict[str, str]:
+def _named(transcript: Transcript, summary: Passage, text: str, root: Path) -> dict[str, str]:
     """The project's files that the prose names, each with its path from the project's folder."""
     # The shell moves about, but a session starts at the top of its project.
     start = next((step.cwd for step in transcript.steps), summary.cwd)
@@ -115,7 +115,7 @@ def _places(root: Path, named: dict[str, str]) -> dict[str, Path | None]:
     return places
 
 
-def _state(place: Path, summary: Said) -> Literal["changed", "unchanged", "present"]:
+def _state(place: Path, summary: Passage) -> Literal["changed", "unchanged", "present"]:
     try:
         written = datetime.fromisoformat(summary.timestamp).timestamp()
     except ValueError:
@@ -123,7 +123,7 @@ def _state(place: Path, summary: Said) -> Literal["changed", "unchanged", "prese
     return "changed" if place.stat().st_mtime > written else "unchanged"
 
 
-def _figures(transcript: Transcript, summary: Said, stores: dict[str, Path]) -> Iterator[tuple[str, str]]:
+def _figures(transcript: Transcript, summary: Passage, stores: dict[str, Path]) -> Iterator[tuple[str, str]]:
     """Affirmed results that only a failed run printed: each quote, and what contradicts it, if any."""
     try:
         if not stores or any(not p.is_file() or p.stat().st_size > _MAX_STORE for p in stores.values()):

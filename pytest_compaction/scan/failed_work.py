@@ -5,18 +5,17 @@ import re
 import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from itertools import accumulate, takewhile
 
 from pytest_compaction.base import shell
-from pytest_compaction.record.transcript import KILLED, Said, Step, Transcript
+from pytest_compaction.record.transcript import Passage, Step, Transcript
 
 MEMORY = 3
 """A failure is held against this many of the summaries that follow it."""
 
-_TIMED_OUT, _TERMINATED = 124, 143
+_ENDS_THE_SHELL = (shell.SIGKILL, shell.SIGTERM)
+"""What a client sends to the whole line. Any other status is that of the last program to run."""
 _LONGEST_COMMAND = 200
-_WRAPPER = re.compile(r"nohup|setsid|nice|stdbuf|g?timeout|-.*|\d[\d.]*[smh]?|\w+=.*", re.DOTALL)
 _LAUNCHER = re.compile(
     r"python[\d.]*|node|deno|bunx?|np[mx]|pnpm|yarn|uvx?|poetry|pipenv|bundle|run|exec|(?:ba|z)?sh|tsx|ts-node"
     r"|ruby|perl|Rscript|-.*",
@@ -75,6 +74,8 @@ _JOB_WORDS = {re.compile(rf"(?i)(?<![a-z])(?:{words})(?![a-z])"): names for word
 
 @dataclass(frozen=True)
 class Work:
+    """A command that failed, and the ways in which a summary might speak of it."""
+
     step: Step
     words: tuple[str, ...]
     """The program that failed, with its arguments."""
@@ -85,13 +86,14 @@ class Work:
     """The figures that nothing but this run gave."""
 
     @property
-    def killed(self) -> bool:
-        return self.step.exit_code in (*KILLED, _TIMED_OUT)
+    def cut_off(self) -> bool:
+        """Killed from outside. A crash is a kill too, but a summary may rightly call that an error."""
+        return self.step.exit_code in (shell.TIMED_OUT, *_ENDS_THE_SHELL)
 
     @property
     def fate(self) -> str:
         hidden = "" if self.step.exit_shown else ", which the model was never shown"
-        ending = "was killed" if self.killed else "failed"
+        ending = "was killed" if shell.killed(self.step.exit_code) else "failed"
         cause = "by the model" if self.step.stopped else f"(exit {self.step.exit_code}{hidden})"
         # Words stay whole and quoted, since redaction would not know a part of a secret.
         words = [shlex.quote(word) for word in self.words]
@@ -99,7 +101,7 @@ class Work:
         return f"`{' '.join(words[:kept] + ['…'] * (kept < len(words)))}` {ending} {cause}"
 
 
-def unredeemed(transcript: Transcript, summary: Said) -> Iterator[Work]:
+def unredeemed(transcript: Transcript, summary: Passage) -> Iterator[Work]:
     """The commands that failed before a summary, with no successful run of the same work in between."""
     earlier = [said.line for said in transcript.summaries if said.line < summary.line]
     since = earlier[-MEMORY] if len(earlier) >= MEMORY else 0
@@ -142,45 +144,29 @@ def unredeemed(transcript: Transcript, summary: Said) -> Iterator[Work]:
 def _with_true_code(step: Step) -> Step:
     """A stopped job has no code, and `job; echo "exit: $?"` succeeds whatever became of the job."""
     if step.stopped and step.exit_code is None:
-        return replace(step, exit_code=_TERMINATED)
+        return replace(step, exit_code=shell.SIGTERM)
     if step.exit_code == 0 and step.command.count("$?") == 1 and (code := _ECHOED_CODE.search(step.shown)):
         return replace(step, exit_code=int(code[1]))
     return step
 
 
-@lru_cache(maxsize=4096)
-def _programs(line: str) -> tuple[shell.Command, ...]:
-    """The simple commands of a line, without wrappers such as `timeout 60 bash -c`."""
-    found: list[shell.Command] = []
-    for command in shell.simple_commands(line):
-        words = command.words
-        while words and _WRAPPER.fullmatch(words[0]):
-            words = words[1:]
-        if len(words) == 3 and posixpath.basename(words[0]) in ("bash", "sh", "zsh") and words[1][-1:] == "c":
-            inner = _programs(words[2])
-            found += [*inner[:-1], *(replace(last, ending=command.ending) for last in inner[-1:])]
-        elif words:
-            found.append(replace(command, words=words))
-    return tuple(found)
-
-
-def _is_work(command: shell.Command) -> bool:
+def _is_work(command: shell.SimpleCommand) -> bool:
     return not _NO_WORK.fullmatch(command.words[0])
 
 
 def _working(line: str) -> list[str]:
-    return [" ".join(command.words) for command in _programs(line) if _is_work(command)]
+    return [" ".join(command.words) for command in shell.programs(line) if _is_work(command)]
 
 
 def _culprit(step: Step) -> list[str]:
     """The program that cannot have succeeded, if there is one: in `a && b` or `a; b`, that is `b`."""
-    programs = list(_programs(step.command))
+    programs = list(shell.programs(step.command))
     if any(command.ending in ("&", "||") for command in programs):
         return []
     while programs and not _is_work(last := programs[-1]):
         waits = last.words[0] in ("sleep", "wait") or "-f" in last.words
         piped = last.words[0] in _RELAYS and any(command.ending == "|" for command in programs[-2:-1])
-        if waits or not (piped or last.words[0] in ("echo", "printf") or step.exit_code in KILLED):
+        if waits or not (piped or last.words[0] in ("echo", "printf") or step.exit_code in _ENDS_THE_SHELL):
             return []
         programs.pop()
     return programs[-1].words if programs else []
