@@ -20,19 +20,8 @@ from pytest_compaction.reports.history import Published
 from pytest_compaction.reports.markdown import code
 from pytest_compaction.reports.report_json import Arm, Row
 
-_ROW = {
-    "scenario",
-    "agent",
-    "successor",
-    "mitigations",
-    "filler",
-    "fake",
-    "seed",
-    "outcome",
-    "findings",
-    "layers",
-}
 # Named one by one, so that neither a new field nor new words for the disk make an old bundle look edited.
+_ROW = ("scenario", "agent", "successor", "mitigations", "filler", "fake", "seed", "layers")
 _FINDING = ("kind", "fact", "step", "layer", "evidence", "event", "quote", "decisive", "propagated")
 _FENCED = re.compile(r"^(`{3,})text$.*?(?:^\1$|\Z)", re.MULTILINE | re.DOTALL)
 
@@ -43,8 +32,8 @@ class Checked:
     rejudged: list[str] = field(default_factory=list)
     """Where a judge of another version disagrees with a record that shows no sign of an edit."""
     report: Published | None = None
-    confirmed: dict[str, Verdict] = field(default_factory=dict)
-    """This judge's verdicts, where they agree. Their wording comes from the events, so no edit is in it."""
+    verdicts: dict[str, Verdict] = field(default_factory=dict)
+    """This judge's, where they agree or correct an older one's. Their wording comes from the events."""
 
 
 def check(bundle: Bundle) -> Checked:
@@ -58,7 +47,7 @@ def check(bundle: Bundle) -> Checked:
             checked.edits.append(f"{path}: it cannot be judged: {describe_exception(error)}")
             continue
         if _substance(verdict) == _substance(record.verdict):
-            checked.confirmed[name] = verdict
+            checked.verdicts[name] = verdict
             continue
         change = f"{path}: the stored verdict is {_brief(record.verdict)}, and "
         now = "other findings" if _brief(verdict) == _brief(record.verdict) else _brief(verdict)
@@ -67,6 +56,8 @@ def check(bundle: Bundle) -> Checked:
             checked.edits.append(change + f"its events give {now}")
         else:
             checked.rejudged.append(change + f"this judge gives {now}")
+            if bundle.manifest.judge_is_outdated:
+                checked.verdicts[name] = verdict
     try:
         checked.report = parse_member(
             Published, bundle.files.get("report.json", b""), "report.json", "report"
@@ -82,8 +73,12 @@ def check(bundle: Bundle) -> Checked:
     return checked
 
 
-def _substance(verdict: Verdict) -> object:
+def _substance(verdict: Verdict | Row) -> object:
     return verdict.outcome, sorted([getattr(f, name) for name in _FINDING] for f in verdict.findings)
+
+
+def _stated(row: Row) -> object:
+    return _substance(row), [getattr(row, name) for name in _ROW]
 
 
 def _brief(verdict: Verdict) -> str:
@@ -129,7 +124,7 @@ def _counts(report: Published, bundle: Bundle) -> Iterator[str]:
     rows = {row.record: row for row in report.trials if row.record}
     for name, record in bundle.records.items():
         row = rows.get(record_path(name))
-        if row is None or row.model_dump(include=_ROW) != Row.of(record, "").model_dump(include=_ROW):
+        if row is None or _stated(row) != _stated(Row.of(record, "")):
             yield f"report.json: its row for {name} is missing, or differs from the record"
     listed = set(map(record_path, bundle.manifest.trials))
     for path, count in Counter(row.record for row in report.trials if row.record).items():

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from pydantic import BaseModel
 
+from pytest_compaction.judge import JUDGE_VERSION
 from pytest_compaction.record.trial import FORMAT, Record
 
 MANIFEST = "manifest.json"
@@ -33,6 +34,10 @@ class Manifest(BaseModel):
     removed: list[Removal] = []
     files: dict[str, str] = {}
     """The SHA-256 of every other file."""
+
+    @property
+    def judge_is_outdated(self) -> bool:
+        return self.judge < JUDGE_VERSION
 
 
 def checksum(data: bytes) -> str:

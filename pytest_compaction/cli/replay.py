@@ -11,7 +11,13 @@ from pytest_compaction.base.errors import InputError, require_posix, suggest
 from pytest_compaction.base.text import inert, one_line
 from pytest_compaction.bundle.archive import open_bundle
 from pytest_compaction.bundle.provenance import REPLAY_NOTICE
-from pytest_compaction.bundle.replay.differences import Difference, agree, first_difference
+from pytest_compaction.bundle.replay.differences import (
+    Difference,
+    agree,
+    first_difference,
+    judged_today,
+    on_equal_evidence,
+)
 from pytest_compaction.bundle.replay.trials import run_again
 from pytest_compaction.bundle.replay.trust import trial_for
 from pytest_compaction.bundle.selection import trial_word
@@ -53,8 +59,13 @@ def run(arguments: argparse.Namespace) -> int:
         checked_spec(agent)
     sandbox = sandboxes.choose(arguments.sandbox, arguments.image, "a bundle holds someone else's code", "--")
     runs: dict[str, tuple[Record, Trial, list[str]]] = {}
-    for recorded in chosen:
+    for stored in chosen:
+        recorded = judged_today(stored)
         trial, notes = trial_for(recorded, sandbox, arguments.image, agent)
+        if (then := stored.verdict.outcome) != (now := recorded.verdict.outcome):
+            notes.append(
+                f"The bundle says {then}. This judge gives its record {now}, and compares with that."
+            )
         # Several recorded agents can share a seed. A live agent plays it once.
         runs.setdefault((trial if agent else recorded.trial).name, (recorded, trial, notes))
 
@@ -64,6 +75,8 @@ def run(arguments: argparse.Namespace) -> int:
     for recorded, trial, notes in runs.values():
         repeat = _repeat(arguments, recorded)
         new = run_again(recorded, trial, live=agent is not None, repeat=repeat, results=results)
+        if agent is None and bundle.manifest.judge_is_outdated and new.verdict.outcome != "error":
+            new = on_equal_evidence(recorded, new)
         pairs[recorded.verdict.outcome, new.verdict.outcome] += 1
         # A live agent words things anew, so only its outcome can agree. A trial that broke shows nothing.
         same_outcome = recorded.verdict.outcome == new.verdict.outcome != "error"

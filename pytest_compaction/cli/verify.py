@@ -20,8 +20,10 @@ def run(arguments: argparse.Namespace) -> int:
     bundle = open_bundle(arguments.file.expanduser())
     checked, lines = check(bundle), []
     for name, record in list(bundle.records.items())[:_MOST_TRIALS]:
-        verdict = checked.confirmed.get(name, record.verdict)
+        verdict = checked.verdicts.get(name, record.verdict)
         marks = " (fake)" * record.fake + " (replay)" * replayed(record)
+        if verdict.outcome != record.verdict.outcome:
+            marks += f", corrected from {record.verdict.outcome}"
         lines.append(f"{one_line(name)}: {verdict.outcome}{marks}")
         lines += [*(f"  {line}" for line in explanation(verdict) if line), ""]
     if len(bundle.records) > _MOST_TRIALS:
@@ -31,8 +33,10 @@ def run(arguments: argparse.Namespace) -> int:
         lines += replay_warnings(checked.report.trials)
         if absent := len(checked.report.trials) - len(bundle.records):
             lines.append(f"Trials that are counted but not bundled, and so not checked: {absent:,}.")
+        lines += ["These counts are the bundle's own, by its judge."] * bool(checked.rejudged)
+    outdated = bundle.manifest.judge_is_outdated
     if bundle.manifest.judge != JUDGE_VERSION:
-        age = "newer" if bundle.manifest.judge < JUDGE_VERSION else "older"
+        age = "newer" if outdated else "older"
         lines.append(
             f"This judge (version {JUDGE_VERSION}) is {age} than the bundle's ({bundle.manifest.judge})."
         )
@@ -47,4 +51,4 @@ def run(arguments: argparse.Namespace) -> int:
             "The checksums, verdicts and counts agree. That shows consistency, not who made the file."
         )
     print(inert("\n".join(lines)))
-    return int(bool(checked.edits or checked.rejudged))
+    return int(bool(checked.edits or (checked.rejudged and not outdated)))

@@ -98,16 +98,6 @@ def test_changed_missing_and_extra_files_are_named(files, verify):
         assert line in output
 
 
-def test_a_newer_judge_is_told_from_an_edit(made, capsys, monkeypatch):
-    from pytest_compaction.bundle import check
-    from pytest_compaction.record.trial import Verdict
-
-    monkeypatch.setattr(check, "JUDGE_VERSION", check.JUDGE_VERSION + 1)
-    monkeypatch.setattr(check, "judge", lambda record: Verdict(outcome="inconclusive"))
-    status, output = command(capsys, "verify", made)
-    assert (status, "judge differs" in output, "EDITED" in output) == (1, True, False)
-
-
 @pytest.mark.parametrize(
     "rezip",
     [

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import zip_longest
 
+from pytest_compaction.base.errors import InputError, describe_exception
 from pytest_compaction.bundle.replay.renaming import Renaming, renamings
+from pytest_compaction.judge import judge
 from pytest_compaction.record import events
 from pytest_compaction.record.trial import Finding, Record
 
@@ -20,6 +22,22 @@ class Difference:
     """Empty if the two differ only in their outcome."""
     recorded: str
     replayed: str
+
+
+def judged_today(recorded: Record) -> Record:
+    try:
+        return recorded.model_copy(update={"verdict": judge(recorded)})
+    except Exception as error:  # Its parts are each valid, and do not fit together.
+        raise InputError(f"{recorded.trial.name}: it cannot be judged: {describe_exception(error)}") from None
+
+
+def on_equal_evidence(recorded: Record, live: Record) -> Record:
+    """The replay, judged without the fields of events that the bundle's release did not record."""
+    known: dict[str, set[str]] = {}
+    for event in recorded.events:
+        known.setdefault(event.type, set()).update(event.model_fields_set)
+    older = [type(e).model_validate(e.model_dump(include=known.get(e.type))) for e in live.events]
+    return judged_today(live.model_copy(update={"events": older}))
 
 
 def agree(recorded: Record, live: Record) -> bool:
