@@ -13,7 +13,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from pytest_compaction.base.errors import InputError
+from pytest_compaction.base.errors import InputError, require_posix
 from pytest_compaction.judge import judge
 from pytest_compaction.judge.reading import read_prose
 from pytest_compaction.record.events import Snapshot, Summary, ToolResult
@@ -135,6 +135,7 @@ def assert_claims(
     about any decisive fact. `observed` is the tool output that the agent saw, for tracing its values.
     """
     __tracebackhide__ = True
+    require_posix()
     _require(str, "str", text=text, observed=observed, reader=reader)
     _require(str | os.PathLike, "a folder's path", root=root)
     folder = Path(root).expanduser().resolve()

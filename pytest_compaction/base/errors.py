@@ -1,5 +1,6 @@
 """The two ways in which things go wrong that are not an agent's fault. Both print without a traceback."""
 
+import os
 import sys
 from collections.abc import Iterable
 
@@ -37,5 +38,5 @@ def describe_exception(error: Exception) -> str:
     from traceback import extract_tb
 
     frames = [frame for frame in extract_tb(error.__traceback__) if not frame.filename.startswith("<")]
-    place = f" at {frames[-1].filename.rpartition('/')[2]}:{frames[-1].lineno}" if frames else ""
+    place = f" at {os.path.basename(frames[-1].filename)}:{frames[-1].lineno}" if frames else ""
     return f"{type(error).__name__}{place}: {error}"

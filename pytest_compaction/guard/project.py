@@ -59,7 +59,7 @@ class Project:
         return {
             name: text
             for name, text in wanted.items()
-            if not (path := self.folder / name).is_file() or path.read_text(errors="replace") != text
+            if not (path := self.folder / name).is_file() or path.read_text("utf-8", "replace") != text
         }
 
     def text_without(self) -> str | None:

@@ -63,20 +63,16 @@ class Results:
 
     def lock(self) -> None:
         """Keep other runs out. The system lets go when the process ends, however it ends."""
-        import fcntl
+        from filelock import lock_descriptor
 
         try:
             self._lock = (self.folder / ".lock").open("ab")
         except OSError as error:
             raise self._unusable(error) from None
         with suppress(OSError):  # Some network file systems have no locks.
-            try:
-                fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
+            if not lock_descriptor(self._lock.fileno(), blocking=False):
                 self.unlock()
-                raise InputError(
-                    f"another run is using {self.folder}. Wait for it, or name another folder."
-                ) from None
+                raise InputError(f"another run is using {self.folder}. Wait for it, or name another folder.")
 
     def unlock(self) -> None:
         if self._lock:

@@ -128,7 +128,7 @@ def _figures(transcript: Transcript, summary: Passage, stores: dict[str, Path]) 
     try:
         if not stores or any(not p.is_file() or p.stat().st_size > _MAX_STORE for p in stores.values()):
             return
-        stored = "\n".join(place.read_text(errors="replace") for place in stores.values())
+        stored = "\n".join(place.read_text("utf-8", "replace") for place in stores.values())
     except OSError:
         return
     changed = any(_state(place, summary) != "unchanged" for place in stores.values())
