@@ -19,7 +19,7 @@ _FIXED = ("agent", "successor", "filler", "trials", "seed", "reader")
 _RESOLVED = ("lead_up", "sandbox", "image")
 
 
-class Run(RunPlan):
+class RunFile(RunPlan):
     """All of run.json."""
 
     settings: Settings
@@ -27,7 +27,7 @@ class Run(RunPlan):
     """The digest of each."""
 
     @classmethod
-    def of(cls, plan: Plan) -> "Run":
+    def of(cls, plan: Plan) -> "RunFile":
         return cls(
             settings=plan.settings,
             planned=plan.settings.trials,
@@ -37,7 +37,7 @@ class Run(RunPlan):
         )
 
     @classmethod
-    def read(cls, folder: Path) -> "Run":
+    def read(cls, folder: Path) -> "RunFile":
         path = folder / "run.json"
         if not path.exists():
             raise InputError(f"{folder}: no run to resume here (no run.json). Drop --scenario-resume.")
@@ -46,7 +46,7 @@ class Run(RunPlan):
     def write(self, folder: Path) -> None:
         write_whole(folder / "run.json", self.model_dump_json(indent=1) + "\n")
 
-    def differences(self, now: "Run") -> Iterator[str]:
+    def differences(self, now: "RunFile") -> Iterator[str]:
         for name in sorted(self.scenarios | now.scenarios):
             if name not in now.scenarios:
                 yield f"the scenario {name} was in the run, and is not chosen now"
@@ -92,8 +92,8 @@ class Past:
     tokens: int = 0
 
 
-def past_of(results: Results, run: Run, plan: Plan) -> Past:
-    if differences := list(dict.fromkeys(run.differences(Run.of(plan)))):
+def past_of(results: Results, run: RunFile, plan: Plan) -> Past:
+    if differences := list(dict.fromkeys(run.differences(RunFile.of(plan)))):
         lead = f"{results.folder} cannot be resumed, since its trials would not be comparable:"
         advice = "Use the run's own settings, or drop --scenario-resume."
         raise InputError("\n".join([lead, *(f"  {line}" for line in differences), advice]))

@@ -12,7 +12,7 @@ from pytest_compaction.plugin.controller import Controller
 from pytest_compaction.plugin.failure_limit import FailureLimit
 from pytest_compaction.plugin.interrupts import Interrupts
 from pytest_compaction.plugin.link import Link
-from pytest_compaction.plugin.resume import Past, Run, past_of
+from pytest_compaction.plugin.resume import Past, RunFile, past_of
 from pytest_compaction.plugin.store import Store
 from pytest_compaction.plugin.unsupported import UnsupportedArms
 from pytest_compaction.reports.folder import Results
@@ -43,7 +43,7 @@ def _start_controller(config: pytest.Config) -> None:
     if resumes(config):
         results = Results(out) if out else Results.latest(base)
         baseline = _baseline(settings, base, results.folder)
-        run = Run.read(results.folder)
+        run = RunFile.read(results.folder)
         if "seed" not in settings.model_fields_set:
             settings.seed = run.settings.seed
         plan = make_plan(settings)
@@ -55,7 +55,7 @@ def _start_controller(config: pytest.Config) -> None:
         baseline = _baseline(settings, base, out)
         plan, past, results = make_plan(settings), Past(), Results(Path())
         if writes:
-            results = Results.create(out, base, Run.of(plan).write)
+            results = Results.create(out, base, RunFile.of(plan).write)
             config.add_cleanup(results.unlock)
     store = Store(results, settings.budget, past.tokens)
     config.pluginmanager.register(Collection(plan, store, results, past.finished))

@@ -52,7 +52,7 @@ class Identity:
     @classmethod
     def here(cls) -> "Identity":
         user = ""
-        with suppress(KeyError, OSError):  # A container's user may have no name.
+        with suppress(ImportError, KeyError, OSError):  # A container's user may have no name.
             user = getpass.getuser()
         return cls(user, socket.gethostname(), os.path.expanduser("~"))
 
