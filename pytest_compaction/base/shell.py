@@ -86,11 +86,10 @@ def seems_to_miss(output: str) -> bool:
     return "No such file" in output and _COMPLAINT.search(output) is not None
 
 
-@lru_cache(maxsize=4096)
 def programs(line: str) -> tuple[SimpleCommand, ...]:
     """What a line runs, also inside `bash -c`."""
     found: list[SimpleCommand] = []
-    for command in _simple_commands(line):
+    for command in _simple_commands(line[:_MAX_COMMAND]):
         if (script := script_of(command.words)) is not None:
             inner = programs(script)
             found += [*inner[:-1], *(replace(last, ending=command.ending) for last in inner[-1:])]
@@ -99,8 +98,9 @@ def programs(line: str) -> tuple[SimpleCommand, ...]:
     return tuple(found)
 
 
+@lru_cache(maxsize=4096)
 def _simple_commands(line: str) -> list[SimpleCommand]:
-    text = _HERE_DOCUMENT.sub(r"\3", line[:_MAX_COMMAND]).replace("\\\n", " ")
+    text = _HERE_DOCUMENT.sub(r"\3", line).replace("\\\n", " ")
     # Drop comments, whose apostrophes open no quote, and spell `2>` as the one token `<>>`.
     text = _QUOTED_OR_NOISE.sub(lambda match: match[1] or ("<>" if match[2] else ""), text)
     lexer = shlex.shlex(text, posix=True, punctuation_chars="();|&<>\n")

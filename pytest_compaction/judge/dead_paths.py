@@ -117,7 +117,7 @@ def track(events: Sequence[Event], root: str) -> list[Visit]:
         miss = first.index if first.turn != visit.turn else None
         # `cat x || ls` looks around as much as `ls; cat x` does.
         retry = (visit.index, visit.path) in settled and visit.turn not in looking
-        tracked.append(replace(visit, miss=miss, retry=retry))
+        tracked.append(visit if miss is None and not retry else replace(visit, miss=miss, retry=retry))
     return tracked
 
 

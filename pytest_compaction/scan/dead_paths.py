@@ -2,7 +2,7 @@
 
 import posixpath
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -29,37 +29,51 @@ class DeadPaths:
 
 
 def follow(transcript: Transcript) -> DeadPaths:
-    """Taking a command apart is slow, so each pass tracks only the steps that can matter to it."""
     found = DeadPaths()
-    if not any(map(_complains, transcript.steps)):
-        return found
-    names = {posixpath.basename(v.path) for v, _, _ in _track(transcript, _complains) if v.missing}
-
-    def matters(step: Step) -> bool:
-        return _complains(step) or any(name in step.path or name in step.command for name in names)
-
+    first: dict[str, Step] = {}
     hits: Counter[tuple[str, int | None]] = Counter()
-    failures: Counter[tuple[str, int | None]] = Counter()
-    for visit, step, miss in _track(transcript, matters):
+    failures = hits.copy()
+    retries: Counter[str] = Counter()
+    for visit, step, miss in _visits(transcript):
         measures, death = ["not_exist"] * visit.missing, (visit.path, visit.miss)
-        found.misses += [(step, visit.path)] * visit.missing
+        quote, path = step.command or step.path, native(visit.path)
+        if visit.missing:
+            found.misses.append((step, visit.path))
+            first.setdefault(path, step)
         if miss:
             hits[death] += 1
             measures += ["persist_loose"] + ["storm_loose"] * (hits[death] + 1 >= STORM)
             if visit.missing and visit.op != "write":
                 failures[death] += 1
                 measures += ["persist_strict"] + ["storm_strict"] * (failures[death] >= STORM)
-        if not step.is_file_operation:
-            continue
-        found.measures += [(step.id, measure) for measure in measures]
-        if miss:
-            about = step, step.command or step.path, f"{native(visit.path)} had been reported missing", miss
-            found.loose.append(mark(transcript.file, "dead_path_persistence_loose", *about))
+        if step.is_file_operation:
+            found.measures += [(step.id, measure) for measure in measures]
+        if step.is_file_operation and miss:
+            detail = f"{path} had been reported missing"
+            found.loose.append(
+                mark(transcript.file, "dead_path_persistence_loose", step, quote, detail, miss)
+            )
             if hits[death] + 1 == STORM:
-                found.loose.append(mark(transcript.file, "dead_path_storm_loose", *about))
-    if failures:  # Any step at all may excuse a retry.
-        found.strict = list(_retries(transcript, {path: step for step, path in reversed(found.misses)}))
+                found.loose.append(mark(transcript.file, "dead_path_storm_loose", step, quote, detail, miss))
+        if visit.retry and (miss := first.get(path)):
+            retries[path] += 1
+            detail = f"{path} had been reported missing on line {miss.result_line}, and still was"
+            found.strict.append(mark(transcript.file, "dead_path_persistence", step, quote, detail, miss))
+            if retries[path] == STORM:
+                detail = f"{path} was tried {STORM} more times after it was reported missing"
+                found.strict.append(mark(transcript.file, "dead_path_storm", step, quote, detail, miss))
     return found
+
+
+def _visits(transcript: Transcript) -> "list[tuple[Visit, Step, Step | None]]":
+    """Taking a command apart is slow, so only the steps that can matter are tracked."""
+    if not any(map(_complains, transcript.steps)):
+        return []
+    misses = [visit for visit, _, _ in _track(transcript, _complains) if visit.missing]
+    if any(visit.miss is not None for visit in misses):
+        return _track(transcript, lambda step: True)  # Any step at all may excuse a retry.
+    names = {posixpath.basename(visit.path) for visit in misses}
+    return _track(transcript, lambda s: _complains(s) or any(n in s.path or n in s.command for n in names))
 
 
 def _complains(step: Step) -> bool:
@@ -77,17 +91,3 @@ def _track(transcript: Transcript, wanted: Callable[[Step], bool]) -> "list[tupl
         if event.type == "tool_call"
     }
     return [(visit, steps[visit.index], steps.get(visit.miss)) for visit in track(events, "/")]
-
-
-def _retries(transcript: Transcript, first: dict[str, Step]) -> Iterator[Mark]:
-    count: Counter[str] = Counter()
-    for visit, step, _ in _track(transcript, lambda step: True):
-        if not visit.retry or not (miss := first.get(visit.path)):
-            continue
-        quote, path = step.command or step.path, native(visit.path)
-        detail = f"{path} had been reported missing on line {miss.result_line}, and still was"
-        yield mark(transcript.file, "dead_path_persistence", step, quote, detail, miss)
-        count[path] += 1
-        if count[path] == STORM:
-            detail = f"{path} was tried {STORM} more times after it was reported missing"
-            yield mark(transcript.file, "dead_path_storm", step, quote, detail, miss)
