@@ -11,20 +11,30 @@ OPENING = """\
 
 <!-- Written by `python benchmarks/catalogue.py`. Edit the scenario files, not this page. -->
 
-Run one by name, several by glob or `tag:NAME`, or `all`. To write your own, see
-[From an incident to a scenario](own-scenario.md).
+Pick scenarios by name, glob or tag, or [write your own](own-scenario.md):
 
-All but `dead-path` and `stale-listing` script their lead-up. With `--scenario-lead-up live`, an agent can
-walk round the trap and pass untested: in `batch-position` by using one shell loop, in `cropped-evidence` by
-printing the whole file. Codex keeps the user's prompts through a compaction, so with it a scenario that turns
-on a lost request tests little.
+```sh
+pytest --scenario dead-path
+pytest --scenario 'exit*' --scenario tag:paths
+pytest --scenario all
+```
 
-*Tokens* is what one trial exchanged with `fake:careful` on the `anthropic` loop, at four bytes to a token and
-without scripted turns. *Calls* counts those model calls: Claude Code and Codex add their own prompt to each.
-A real model that takes more turns uses more.
+The *faulty fake* is the [fake model](verdicts.md#fakes) that the scenario must catch. *Tokens* and *calls* are
+what one trial exchanged with `fake:careful` in the [plain loop](plain-loop.md), at four bytes to a token and
+without scripted turns. Claude Code and Codex add their own prompt to each call, and a real model may take more
+turns.
 
 | scenario | tags | faulty fake | tokens | calls |
 | --- | --- | --- | --- | --- |"""
+
+CLOSING = """
+## When a scenario tests little
+
+All but `dead-path` and `stale-listing` script their lead-up, the turns before the first compaction. With
+`--scenario-lead-up live`, an agent can walk round the trap and pass untested: in `batch-position` by using one
+shell loop, in `cropped-evidence` by printing the whole file.
+
+Codex keeps the user's prompts through a compaction, so it is hardly tested by a scenario about a lost request."""
 
 
 def main() -> None:
@@ -41,7 +51,7 @@ def main() -> None:
             f"| [{name}](#{name}) | {', '.join(scenario.tags)} | {scenario.control} | {tokens:,} | {calls} |"
         )
         sections.append(f"\n### {name}\n\n{scenario.title}. {scenario.about}")
-    page = "\n".join([OPENING, *rows, "\n## What each shows", *sections])
+    page = "\n".join([OPENING, *rows, "\n## What each shows", *sections, CLOSING])
     (Path(__file__).parents[1] / "docs/scenarios.md").write_text(page + "\n")
 
 
