@@ -1,6 +1,22 @@
 import os
+import re
+from itertools import groupby
 
 import pytest
+
+QUICK_PER_FILE = 5
+SLOW_FOLDERS = ("binaries", "sandboxes")
+SLOW_IMPORT = re.compile(rb"^(from|import) (needs|user)\b", re.MULTILINE)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Marks as `quick` the first case of the first few tests in each file that is not slow."""
+    for path, cases in groupby(items, lambda item: item.path):
+        if path.parent.name not in SLOW_FOLDERS and not SLOW_IMPORT.search(path.read_bytes()):
+            firsts = [next(same) for _, same in groupby(cases, lambda item: item.name.partition("[")[0])]
+            for item in firsts[:QUICK_PER_FILE]:
+                item.add_marker("quick")
 
 
 @pytest.fixture(autouse=True)
