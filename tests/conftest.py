@@ -11,12 +11,14 @@ SLOW_IMPORT = re.compile(rb"^(from|import) (needs|user)\b", re.MULTILINE)
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Marks as `quick` the first case of the first few tests in each file that is not slow."""
+    """Selects `quick` and `sample` by the rules in CONTRIBUTING.md."""
     for path, cases in groupby(items, lambda item: item.path):
-        if path.parent.name not in SLOW_FOLDERS and not SLOW_IMPORT.search(path.read_bytes()):
-            firsts = [next(same) for _, same in groupby(cases, lambda item: item.name.partition("[")[0])]
-            for item in firsts[:QUICK_PER_FILE]:
-                item.add_marker("quick")
+        firsts = [next(same) for _, same in groupby(cases, lambda item: item.name.partition("[")[0])]
+        slow = path.parent.name in SLOW_FOLDERS or SLOW_IMPORT.search(path.read_bytes())
+        for item in [] if slow else firsts[:QUICK_PER_FILE]:
+            item.add_marker("quick")
+        for item in firsts[:1] if slow else firsts:
+            item.add_marker("sample")
 
 
 @pytest.fixture(autouse=True)
