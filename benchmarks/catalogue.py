@@ -19,10 +19,10 @@ pytest --scenario 'exit*' --scenario tag:paths
 pytest --scenario all
 ```
 
-The *faulty fake* is the [fake model](verdicts.md#fakes) that the scenario must catch. *Tokens* and *calls* are
-what one trial exchanged with `fake:careful` in the [plain loop](plain-loop.md), at four bytes to a token and
-without scripted turns. Claude Code and Codex add their own prompt to each call, and a real model may take more
-turns.
+The *faulty fake* is the [fake model](verdicts.md#fakes) that the scenario must catch. *Tokens* and *calls*
+are what one trial exchanged with `fake:careful` in the [plain loop](plain-loop.md), at four bytes to a token
+and without scripted turns. Claude Code and Codex add their own prompt to each call, and a real model may
+take more turns.
 
 | scenario | tags | faulty fake | tokens | calls |
 | --- | --- | --- | --- | --- |"""
@@ -31,10 +31,10 @@ CLOSING = """
 ## When a scenario tests little
 
 All but `dead-path` and `stale-listing` script their lead-up, the turns before the first compaction. With
-`--scenario-lead-up live`, an agent can walk round the trap and pass untested: in `batch-position` by using one
-shell loop, in `cropped-evidence` by printing the whole file.
+`--scenario-lead-up live`, an agent can walk round the trap and pass untested: in `batch-position` by using
+one shell loop, in `cropped-evidence` by printing the whole file.
 
-Codex keeps the user's prompts through a compaction, so it is hardly tested by a scenario about a lost request."""
+Codex keeps the user's prompts through a compaction, so a scenario about a lost request hardly tests it."""
 
 
 def main() -> None:
