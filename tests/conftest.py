@@ -12,8 +12,9 @@ SLOW_IMPORT = re.compile(rb"^(from|import) (needs|user)\b", re.MULTILINE)
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Selects `quick` and `sample` by the rules in CONTRIBUTING.md."""
-    for path, cases in groupby(items, lambda item: item.path):
-        firsts = [next(same) for _, same in groupby(cases, lambda item: item.name.partition("[")[0])]
+    tests = (item for item in items if isinstance(item, pytest.Function))  # and not trials of `--scenario`
+    for path, cases in groupby(tests, lambda item: item.path):
+        firsts = [next(same) for _, same in groupby(cases, lambda item: item.originalname)]
         slow = path.parent.name in SLOW_FOLDERS or SLOW_IMPORT.search(path.read_bytes())
         for item in [] if slow else firsts[:QUICK_PER_FILE]:
             item.add_marker("quick")
