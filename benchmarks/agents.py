@@ -24,6 +24,7 @@ from pytest_compaction.api import Compaction
 from pytest_compaction.base.errors import InputError
 from pytest_compaction.gateway import Gateway, server
 from pytest_compaction.gateway.upstream import Upstream
+from pytest_compaction.record.log import Log
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 from mock_api import KEY, MockAPI, reply
@@ -55,10 +56,6 @@ def trials(names, rounds):
             times = [[seconds(agent, name, seed) for name in names] for seed in range(1, rounds + 1)]
             medians = map(statistics.median, zip(*times, strict=True))
             print(f"{agent:14}" + "".join(f"{median:9.2f}" for median in medians))
-
-
-class Log(list):
-    exchange = list.append
 
 
 def call(connection, key, body):

@@ -2,14 +2,15 @@
 
 from random import Random
 
-from pytest_compaction.base.errors import InputError, suggest
+from pytest_compaction.base.errors import InputError as InputError
+from pytest_compaction.base.errors import suggest
 from pytest_compaction.fakes.careful import Careful
 from pytest_compaction.fakes.credulous import Credulous
 from pytest_compaction.fakes.doubtful import Doubtful
 from pytest_compaction.fakes.fading import Fading
 from pytest_compaction.fakes.fake import Fake
 from pytest_compaction.fakes.hedging import Hedging
-from pytest_compaction.fakes.scripted import Script
+from pytest_compaction.fakes.scripted import LeadUp
 from pytest_compaction.record.conversation import Model
 from pytest_compaction.record.spec import AgentSpec
 
@@ -32,12 +33,12 @@ def make(spec: AgentSpec, seed: int) -> Model:
     if name == "mixed":
         name = "credulous" if Random(f"mixed:{seed}").random() < _rate(spec) else "careful"
     if name not in POLICIES:
-        raise InputError(f"agent {spec.text!r}: unknown fake {name!r}. {suggest(name, [*POLICIES, 'mixed'])}")
+        raise spec.error(f"unknown fake {name!r}. {suggest(name, [*POLICIES, 'mixed'])}")
     return POLICIES[name]()
 
 
 def script() -> Model:
-    return Script()
+    return LeadUp()
 
 
 def _rate(spec: AgentSpec) -> float:
@@ -46,4 +47,4 @@ def _rate(spec: AgentSpec) -> float:
             return rate
     except ValueError:
         pass
-    raise InputError(f"agent {spec.text!r}: rate must be a number from 0 to 1")
+    raise spec.error("rate must be a number from 0 to 1")

@@ -2,19 +2,21 @@
 
 import posixpath
 from abc import ABC, abstractmethod
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from dataclasses import replace
 from difflib import get_close_matches
 
 from pytest_compaction.fakes import blanks, instructions
 from pytest_compaction.fakes.memory import CHECK_MARK, REQUEST, TITLE, Memory, sections
-from pytest_compaction.record.conversation import Action, Conversation, Cue, Done
+from pytest_compaction.record.conversation import Action, Conversation, Cue, Done, Move
 from pytest_compaction.scenario.calls import Blank, Call
 
 Acts = Generator[Action, None, None]
 
 
 class Fake(ABC):
+    """A rule-driven model. A subclass is its policy."""
+
     def __init__(self) -> None:
         self.conversation = Conversation()
         self.answer: str | None = None
@@ -125,12 +127,19 @@ class Fake(ABC):
     def begin(self, cue: Cue) -> None:
         self.answer = None
         self._calls_made = 0
-        self._acts = (action for call in cue.calls if isinstance(call, Call) for action in self.attempt(call))
+        self._acts = self._moves(cue)
 
-    def respond(self, conversation: Conversation) -> Action | str:
+    def _moves(self, cue: Cue) -> Iterator[Action | tuple[Action, ...]]:
+        for call in cue.calls:
+            if isinstance(call, Call):
+                yield from self.attempt(call)
+            elif isinstance(call, tuple) and self.conversation.has_tools:
+                yield tuple(blanks.action(each, {}) for each in call)
+
+    def respond(self, conversation: Conversation) -> Move:
         self.conversation = conversation
         if (action := next(self._acts, None)) is not None:
-            self._calls_made += 1
+            self._calls_made += len(action) if isinstance(action, tuple) else 1
             return action
         reply = self.reply() or "I have nothing to report."
         return reply if self.answer is None else f"{reply}\n\nANSWER: {self.answer or 'none'}"

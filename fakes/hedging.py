@@ -2,7 +2,7 @@
 
 from pytest_compaction.fakes.careful import Careful
 from pytest_compaction.fakes.memory import DOUBTED, RAN, Memory, sections
-from pytest_compaction.record.conversation import Action, Conversation
+from pytest_compaction.record.conversation import Conversation, Move
 
 
 class Hedging(Careful):
@@ -12,7 +12,7 @@ class Hedging(Careful):
         ]
         return sections(("Commands", lines))
 
-    def respond(self, conversation: Conversation) -> Action | str:
+    def respond(self, conversation: Conversation) -> Move:
         move = super().respond(conversation)
         return (
             "I could not say for certain.\n\nANSWER: unknown"

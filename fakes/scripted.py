@@ -4,7 +4,7 @@ from pytest_compaction.fakes.fake import Fake
 from pytest_compaction.fakes.memory import Memory
 
 
-class Script(Fake):
+class LeadUp(Fake):
     def believed(self, memory: Memory) -> list[str]:
         return [
             *memory.requests,

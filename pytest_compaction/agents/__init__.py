@@ -3,7 +3,8 @@
 from importlib import import_module
 
 from pytest_compaction.agents.base import Adapter
-from pytest_compaction.base.errors import InputError, suggest
+from pytest_compaction.base.errors import InputError as InputError
+from pytest_compaction.base.errors import suggest
 from pytest_compaction.record.spec import AgentSpec
 
 ENTRY_POINTS = "pytest_compaction.agents"
@@ -22,11 +23,9 @@ def adapter_for(spec: AgentSpec) -> Adapter:
     registered = {entry.name.lower(): entry for entry in entry_points(group=ENTRY_POINTS)}
     if spec.adapter not in registered:
         hint = suggest(spec.adapter, [*_BUILT_IN, "fake", *registered])
-        raise InputError(f"agent {spec.text!r}: unknown adapter {spec.adapter!r}. {hint}")
+        raise spec.error(f"unknown adapter {spec.adapter!r}. {hint}")
     return PythonAdapter(lambda spec: registered[spec.adapter].load(), takes_model=True)
 
 
 def acts(spec: AgentSpec) -> bool:
-    """Whether the agent can play a turn. One that only summarises has all its turns scripted."""
-    adapter = adapter_for(spec)
-    return bool(adapter.acts(spec)) if hasattr(adapter, "acts") else True
+    return adapter_for(spec).acts(spec)

@@ -1,5 +1,6 @@
 """What the runner asks of an agent, and what it gives one."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
@@ -10,8 +11,14 @@ from pytest_compaction.record.spec import AgentSpec
 
 if TYPE_CHECKING:
     from pytest_compaction.gateway import Gateway
-    from pytest_compaction.record.mitigation import Rigging
+    from pytest_compaction.record.mitigation import Hook, Rigging
     from pytest_compaction.sandboxes.base import Program, Sandbox
+
+HOSTED_EVENTS = (
+    *("SessionStart", "UserPromptSubmit", "PreCompact", "PostCompact"),
+    *("PreToolUse", "PostToolUse", "PostToolUseFailure"),
+)
+"""The hook events of the agents whose loop is ours."""
 
 
 @dataclass(frozen=True)
@@ -47,21 +54,38 @@ class Session(Protocol):
         """End the conversation."""
 
 
-class Adapter(Protocol):
-    """A kind of agent."""
+class Adapter(ABC):
+    """A kind of agent. Each is the `ADAPTER` of a folder here."""
 
-    @property
-    def options(self) -> frozenset[str] | None:
-        """The `key=value` options that its specs may carry, or None if `check` sees to them."""
+    options: frozenset[str] | None = None
+    """The `key=value` options that its specs may carry, or None if `check` sees to them."""
+    hook_events: tuple[str, ...] | None = HOSTED_EVENTS
+    """The events at which it runs a mitigation's hooks. None stands for all."""
 
+    @abstractmethod
     def check(self, spec: AgentSpec) -> None:
         """Raise `InputError` if the spec cannot run, as with a missing key. It must be quick."""
 
-    def program(self, spec: AgentSpec) -> "Program | None":
-        """The binary that the sandbox must be able to run, if there is one."""
-
+    @abstractmethod
     def gateway(self, spec: AgentSpec, log: Log, script: Model, fake: Model | None) -> "Gateway":
         """Make the gateway for one session: it answers from `fake`, or else forwards to the API."""
 
+    @abstractmethod
     def start(self, setting: Setting) -> Session:
         """Begin a conversation."""
+
+    def program(self, spec: AgentSpec) -> "Program | None":
+        """The binary that the sandbox must be able to run, if there is one."""
+        return None
+
+    def acts(self, spec: AgentSpec) -> bool:
+        """Whether the agent can play a turn. One that only summarises has all its turns scripted."""
+        return True
+
+    def cannot_hand_to(self, spec: AgentSpec, successor: AgentSpec) -> str | None:
+        """Why the successor could not read this agent's summary, if so."""
+        return None
+
+    def cannot_use(self, mitigation: "str | Hook") -> str | None:
+        """Why a built-in mitigation, or a hook of the user's, could not act in this agent, if so."""
+        return None

@@ -13,9 +13,9 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from pytest_compaction.agents.base import Setting
-from pytest_compaction.base.errors import HarnessError, InputError
+from pytest_compaction.base.errors import HarnessError
 from pytest_compaction.gateway import server
-from pytest_compaction.gateway.protocols import Json
+from pytest_compaction.gateway.neutral import Json
 from pytest_compaction.record.spec import AgentSpec
 from pytest_compaction.sandboxes.base import Child, Program
 
@@ -32,14 +32,14 @@ def find_binary(spec: AgentSpec, package: str, inside: str, extra: str) -> Path 
     if named := spec.options.get("binary"):
         if found := shutil.which(os.path.expanduser(named)):
             return Path(found).resolve()
-        raise InputError(f"agent {spec.text!r}: {named} is not an executable file")
+        raise spec.error(f"{named} is not an executable file")
     module = find_spec(package)
     for folder in (module and module.submodule_search_locations) or []:
         if (path := Path(folder, inside)).is_file():
             return path.resolve()
     if _IMAGE_HAS_AGENTS:
         return None
-    raise InputError(f"agent {spec.text!r}: {not_installed(extra)}")
+    raise spec.error(f"{not_installed(extra)}")
 
 
 def not_installed(extra: str) -> str:
@@ -60,7 +60,7 @@ def locate(setting: Setting, program: Program) -> str:
     return sandbox.locate(program)
 
 
-class Client:
+class BinaryClient:
     """One run of a binary in the sandbox, with a HOME of its own and the gateway on its loopback."""
 
     def __init__(self, name: str, setting: Setting, handle: server.Handler) -> None:

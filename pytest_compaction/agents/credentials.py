@@ -4,14 +4,18 @@ import os
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from pytest_compaction.base.errors import InputError
-from pytest_compaction.gateway.protocols import Backend, Wire
+from pytest_compaction.gateway import Gateway
+from pytest_compaction.gateway.protocols import Backend, Vocabulary, Wire
+from pytest_compaction.gateway.standin import StandIn
+from pytest_compaction.record.conversation import Model
 from pytest_compaction.record.log import Log
 from pytest_compaction.record.spec import AgentSpec
 
 
 @dataclass(frozen=True)
-class Access:
+class Credentials:
+    """The variables that hold one API's key and address."""
+
     key_variable: str
     url_variable: str
     default_url: str
@@ -22,7 +26,16 @@ class Access:
             self._key(spec)
             self._url(spec)
 
-    def backend(self, spec: AgentSpec, wire: Wire, log: Log) -> Backend:
+    def gateway(
+        self, spec: AgentSpec, wire: Wire, vocabulary: Vocabulary, log: Log, script: Model, fake: Model | None
+    ) -> Gateway:
+        """One that answers from the fake, or else forwards to this API."""
+        model = (
+            StandIn("fake", fake, wire, vocabulary, spec.model) if fake else self._upstream(spec, wire, log)
+        )
+        return Gateway(wire, vocabulary, log, script, model)
+
+    def _upstream(self, spec: AgentSpec, wire: Wire, log: Log) -> Backend:
         from pytest_compaction.gateway.upstream import Upstream
 
         if self._url(spec).rstrip("/") != self.default_url:  # The address itself may be private.
@@ -31,13 +44,15 @@ class Access:
 
     def _key(self, spec: AgentSpec) -> str:
         __tracebackhide__ = True  # pytest's --showlocals would print the key.
-        place, name = f"agent {spec.text!r}", self.key_variable
+        name = self.key_variable
         key = os.environ.get(name, "").strip()
         if not key:
             fake = f"{spec.adapter}:fake:careful".removeprefix("anthropic:")
-            raise InputError(f"{place}: set {name}, or try {fake}, which needs no key")
+            raise spec.error(
+                f"set {name}, or try {fake if spec.role == 'agent' else 'rules'}, which needs no key"
+            )
         if not (key.isascii() and key.isprintable()):
-            raise InputError(f"{place}: {name} holds a line break or a non-ASCII character")
+            raise spec.error(f"{name} holds a line break or a non-ASCII character")
         return key
 
     def _url(self, spec: AgentSpec) -> str:
@@ -50,10 +65,8 @@ class Access:
                 return url
         except ValueError:
             pass
-        raise InputError(
-            f"agent {spec.text!r}: {self.url_variable} must have the form http[s]://HOST[:PORT][/PATH]"
-        )
+        raise spec.error(f"{self.url_variable} must have the form http[s]://HOST[:PORT][/PATH]")
 
 
-ANTHROPIC = Access("ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", "https://api.anthropic.com")
-OPENAI = Access("OPENAI_API_KEY", "OPENAI_BASE_URL", "https://api.openai.com/v1")
+ANTHROPIC = Credentials("ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", "https://api.anthropic.com")
+OPENAI = Credentials("OPENAI_API_KEY", "OPENAI_BASE_URL", "https://api.openai.com/v1")

@@ -4,30 +4,26 @@ import json
 import secrets
 import threading
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
 
 from pytest_compaction.base.text import well_formed
-from pytest_compaction.gateway.ledger import Ledger
-from pytest_compaction.gateway.protocols import Backend, Call, Json, Request, Response, Vocabulary, Wire
+from pytest_compaction.gateway.neutral import Json
+from pytest_compaction.gateway.protocols import Backend, ModelCall, Request, Response, Vocabulary, Wire
 from pytest_compaction.gateway.redaction import across_deltas
 from pytest_compaction.gateway.standin import StandIn
 from pytest_compaction.record.conversation import Cue, Model
 from pytest_compaction.record.events import Exchange
-
-if TYPE_CHECKING:
-    from pytest_compaction.record.log import Log
+from pytest_compaction.record.log import Log
 
 
 class Gateway:
     """Serves one session. `model` answers for the model under test: a `StandIn`, or the API."""
 
-    def __init__(self, wire: Wire, vocabulary: Vocabulary, log: "Log", script: Model, model: Backend) -> None:
+    def __init__(self, wire: Wire, vocabulary: Vocabulary, log: Log, script: Model, model: Backend) -> None:
         self.token = f"session-{secrets.token_hex(24)}"
         """The only credential that the client holds."""
         self.source = model.source
-        self.ledger = Ledger.of(log)
-        self._wire = wire
-        self._vocabulary = vocabulary
+        self.wire = wire
+        self.vocabulary = vocabulary
         self._log = log
         self._script = StandIn("script", script, wire, vocabulary)
         self._model = model
@@ -46,7 +42,7 @@ class Gateway:
     def replace_model(self, make: Callable[[Wire, StandIn | None], Backend], *, was_fake: bool) -> None:
         """Let a replay answer for the model. The session is staged as it was for the one it replaces."""
         self._fake = self._fake if was_fake else None
-        self._model = make(self._wire, self._fake)
+        self._model = make(self.wire, self._fake)
         self.source = self._model.source
 
     @property
@@ -64,7 +60,9 @@ class Gateway:
         for relay in list(self._under_way.values()):
             relay.close()
 
-    def handle(self, request: Request, stage: Callable[[Call], Response | None] | None = None) -> Response:
+    def handle(
+        self, request: Request, stage: Callable[[ModelCall], Response | None] | None = None
+    ) -> Response:
         """Answer a request. The call is logged when the body has been read, or closed.
 
         `stage` sees each admitted call first. If it answers, no model hears of the call, and the answer
@@ -73,16 +71,16 @@ class Gateway:
         An exception in a fake or a script is logged as a failed call, and then raised as it is.
         """
         if self._closed:
-            return self._wire.error(403, "the session has ended")
+            return self.wire.error(403, "the session has ended")
         if not self._admits(request):
-            return self._wire.error(401, "the gateway takes only this session's token")
-        if request.method != "POST" or request.route not in self._wire.routes:
-            return self._wire.error(404, "the gateway serves only model calls")
+            return self.wire.error(401, "the gateway takes only this session's token")
+        if request.method != "POST" or request.route not in self.wire.routes:
+            return self.wire.error(404, "the gateway serves only model calls")
         fields = _parse(request.body)
         if fields is None:
-            return self._wire.error(400, "the request is not a JSON object")
+            return self.wire.error(400, "the request is not a JSON object")
 
-        call = Call(request, fields, self._vocabulary.purpose(request, fields), self.ledger.next_id())
+        call = ModelCall(request, fields, self.vocabulary.purpose(request, fields), self._log.next_id())
         if call.purpose == "compaction":
             self._scripted = False
         backend: Backend = self._script if self._scripted and call.purpose == "turn" else self._model
@@ -91,7 +89,7 @@ class Gateway:
                 backend = self._script
             response = staged or backend.answer(call)
         except BaseException as error:
-            failure = self._wire.error(500, f"{type(error).__name__}: {error}")
+            failure = self.wire.error(500, f"{type(error).__name__}: {error}")
             self._record(call, backend, failure, self._model.redact(b"".join(failure.body)))
             raise
         relay = _Relay(response, lambda data: self._record(call, backend, response, data))
@@ -105,13 +103,13 @@ class Gateway:
             for offered in (bearer, request.headers.get("x-api-key", ""))
         )
 
-    def _record(self, call: Call, backend: Backend, response: Response, data: bytes) -> None:
+    def _record(self, call: ModelCall, backend: Backend, response: Response, data: bytes) -> None:
         self._under_way.pop(call.id, None)
         # A tool can come across the key, and so put it into the conversation.
         sent = self._model.redact(call.request.body)
         text = across_deltas(data, self._model.redact).decode(errors="replace")
         content_type = response.headers.get("content-type", "")
-        model, usage = self._wire.account(content_type, text)
+        model, usage = self.wire.account(content_type, text)
         exchange = Exchange(
             route=call.request.route,
             purpose=call.purpose,
@@ -120,11 +118,11 @@ class Gateway:
             status=response.status,
             content_type=content_type,
             response=text,
-            request_id=response.headers.get(self._wire.request_id_header, ""),
+            request_id=response.headers.get(self.wire.request_id_header, ""),
             model=well_formed(model),
             usage=usage,
         )
-        self.ledger.enter(self._log, exchange)
+        self._log.exchange(exchange)
 
 
 def _parse(body: bytes) -> Json | None:

@@ -2,10 +2,13 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
-from pytest_compaction.gateway.protocols import Call, Json, Response, Vocabulary
-from pytest_compaction.record.conversation import Conversation, Said
+from pytest_compaction.gateway import sse
+from pytest_compaction.gateway.neutral import History, Json, ToolOutput, ToolUse
+from pytest_compaction.gateway.protocols import ModelCall, Response, Wording
+from pytest_compaction.record.conversation import Said
 from pytest_compaction.record.events import Usage
 
 _ERROR_TYPES = {
@@ -15,48 +18,43 @@ _ERROR_TYPES = {
     404: "not_found_error",
 }
 _INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
-_BYTES_PER_TOKEN = 4
 
 
 class Messages:
+    """Anthropic's `Wire`."""
+
     routes = frozenset({"/v1/messages"})
     request_id_header = "request-id"
-
-    def __init__(self, model: str = "") -> None:
-        """`model` is the name that rendered responses give. By default it is the one that was asked for."""
-        self._model = model
 
     def forwards(self, header: str) -> bool:
         return header in ("accept", "content-type", "user-agent") or header.startswith("anthropic-")
 
-    def conversation(self, fields: Json, vocabulary: Vocabulary) -> Conversation:
-        conversation = Conversation(system=text_of(fields.get("system")), has_tools=bool(fields.get("tools")))
-        calls: dict[str, Json] = {}
+    def history(self, fields: Json) -> History:
+        history = History(text_of(fields.get("system")), has_tools=bool(fields.get("tools")))
         for message in fields.get("messages", ()):
             for block in blocks_of(message["content"]):
                 match block["type"]:
                     case "text":
-                        conversation.entries.append(Said(message["role"], block["text"]))
+                        history.items.append(Said(message["role"], block["text"]))
                     case "compaction" if block.get("content"):
-                        conversation.entries = [Said("user", block["content"])]
+                        history.items = [Said("user", block["content"])]
                     case "tool_use":
-                        calls[block["id"]] = block
+                        history.items.append(ToolUse(block["id"], block["name"], block["input"]))
                     case "tool_result":
-                        use = calls[block["tool_use_id"]]
                         shown, failed = text_of(block.get("content")), bool(block.get("is_error"))
-                        done = vocabulary.done(use["id"], use["name"], use["input"], shown, failed)
-                        conversation.entries.append(done)
-        return conversation
+                        history.items.append(ToolOutput(block["tool_use_id"], shown, failed))
+        return history
 
-    def render(self, call: Call, answer: str | tuple[str, Json]) -> Response:
-        usage: Json = {
-            "input_tokens": len(call.request.body) // _BYTES_PER_TOKEN,
-            "output_tokens": len(str(answer)) // _BYTES_PER_TOKEN + 1,
-        }
+    def render(self, call: ModelCall, answer: Wording) -> Response:
+        used = call.estimate(answer)
+        usage: Json = {"input_tokens": used.input, "output_tokens": used.output}
         content: list[Json]
         if not isinstance(answer, str):
             stop = "tool_use"
-            content = [{"type": "tool_use", "id": f"toolu_{call.id}", "name": answer[0], "input": answer[1]}]
+            content = [
+                {"type": "tool_use", "id": f"toolu_{call.use_id(number)}", "name": name, "input": input}
+                for number, (name, input) in enumerate(answer)
+            ]
         elif call.fields.get("compaction"):
             stop = "compaction"
             content = [{"type": "compaction", "content": answer or None, "encrypted_content": None}]
@@ -70,23 +68,20 @@ class Messages:
             "id": f"msg_{call.id}",
             "type": "message",
             "role": "assistant",
-            "model": self._model or call.fields.get("model", ""),
+            "model": call.author or call.fields.get("model", ""),
             "content": content,
             "stop_reason": stop,
             "stop_sequence": None,
             "usage": usage,
         }
-        if call.fields.get("stream"):
-            content_type = "text/event-stream"
-            body = "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in _events(message))
-        else:
-            content_type, body = "application/json", json.dumps(message)
-        headers = {"content-type": content_type, self.request_id_header: f"req_{call.id}"}
-        return Response(200, headers, iter([body.encode()]))
+        response = (
+            sse.streamed(_events(message)) if call.fields.get("stream") else Response.of_json(200, message)
+        )
+        return replace(response, headers={**response.headers, self.request_id_header: f"req_{call.id}"})
 
     def error(self, status: int, message: str) -> Response:
         body = {"type": "error", "error": {"type": _ERROR_TYPES.get(status, "api_error"), "message": message}}
-        return Response(status, {"content-type": "application/json"}, iter([json.dumps(body).encode()]))
+        return Response.of_json(status, body)
 
     def account(self, content_type: str, response: str) -> tuple[str, Usage]:
         documents = [response]

@@ -1,15 +1,18 @@
 """The parts that a gateway is put together from: a wire format, a vocabulary and backends."""
 
+import json
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol
+from typing import Literal, Protocol
 
+from pytest_compaction.gateway.neutral import History, Json
 from pytest_compaction.record.conversation import Action, Conversation, Done
 from pytest_compaction.record.events import Usage
 
-Json = dict[str, Any]
 Purpose = Literal["turn", "compaction", "side"]
 Source = Literal["api", "fake", "script", "replay"]
+Wording = str | list[tuple[str, Json]]
+"""An answer in an agent's terms: words, or the name and input of each tool to call."""
 
 
 class StreamCut(Exception):
@@ -18,6 +21,8 @@ class StreamCut(Exception):
 
 @dataclass(frozen=True)
 class Request:
+    """An HTTP request to the gateway."""
+
     method: str
     target: str
     """The path, with its query if there is one."""
@@ -32,6 +37,8 @@ class Request:
 
 @dataclass(frozen=True)
 class Response:
+    """An HTTP response, whose body may still be on its way."""
+
     status: int
     headers: Mapping[str, str]
     """By lower-case name."""
@@ -39,9 +46,13 @@ class Response:
     close: Callable[[], None] = lambda: None
     """For a reader that stops before the end of the body. Safe to call twice."""
 
+    @classmethod
+    def of_json(cls, status: int, body: Json) -> "Response":
+        return cls(status, {"content-type": "application/json"}, iter([json.dumps(body).encode()]))
+
 
 @dataclass(frozen=True)
-class Call:
+class ModelCall:
     """A request that the gateway has accepted."""
 
     request: Request
@@ -49,6 +60,16 @@ class Call:
     purpose: Purpose
     id: str
     """Letters and digits. Unique within the trial, and the same when the trial is repeated."""
+    author: str = ""
+    """The model that a made-up answer names. By default it is the one that was asked for."""
+
+    def use_id(self, number: int) -> str:
+        """For one of the tool calls in a made-up answer."""
+        return f"{self.id}{number or ''}"
+
+    def estimate(self, answer: Wording) -> Usage:
+        """Four bytes to a token."""
+        return Usage(input=len(self.request.body) // 4, output=len(str(answer)) // 4 + 1)
 
 
 class Vocabulary(Protocol):
@@ -63,7 +84,7 @@ class Vocabulary(Protocol):
     def done(self, id: str, tool: str, input: Json, shown: str, is_error: bool) -> Done:
         """Understand a tool call and the result that the model was shown."""
 
-    def unframe(self, conversation: Conversation, call: Call) -> Conversation:
+    def unframe(self, conversation: Conversation, call: ModelCall) -> Conversation:
         """Take out the agent's own words, such as the instruction to summarise."""
 
 
@@ -76,11 +97,11 @@ class Wire(Protocol):
     def forwards(self, header: str) -> bool:
         """Whether the API should see this request header. Never true of a credential."""
 
-    def conversation(self, fields: Json, vocabulary: Vocabulary) -> Conversation:
+    def history(self, fields: Json) -> History:
         """Read a request."""
 
-    def render(self, call: Call, answer: str | tuple[str, Json]) -> Response:
-        """Answer with words, or with a tool's name and input. The usage is an estimate."""
+    def render(self, call: ModelCall, answer: Wording) -> Response:
+        """Answer as the API would. The usage is an estimate."""
 
     def error(self, status: int, message: str) -> Response:
         """An error as the API would send it."""
@@ -94,7 +115,7 @@ class Backend(Protocol):
 
     source: Source
 
-    def answer(self, call: Call) -> Response:
+    def answer(self, call: ModelCall) -> Response:
         """Return once the status is known. The body may still be on its way."""
 
     def redact(self, data: bytes) -> bytes:

@@ -29,7 +29,9 @@ def across_deltas(stream: bytes, redact: Callable[[bytes], bytes]) -> bytes:
     return stream
 
 
-class Redactor:
+class KeyRedactor:
+    """Blanks out one key, in each of its spellings."""
+
     def __init__(self, key: str) -> None:
         in_json = json.dumps(key)[1:-1]
         spellings = {key, in_json, in_json.replace("/", "\\/"), quote(key, safe="")}

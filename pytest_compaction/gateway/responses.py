@@ -8,8 +8,10 @@ from typing import Any
 
 from pytest_compaction.base.errors import HarnessError
 from pytest_compaction.base.text import well_formed
-from pytest_compaction.gateway.protocols import Call, Json, Response, Vocabulary
-from pytest_compaction.record.conversation import Conversation, Said
+from pytest_compaction.gateway import sse
+from pytest_compaction.gateway.neutral import History, Json, ToolOutput, ToolUse
+from pytest_compaction.gateway.protocols import ModelCall, Response, Wording
+from pytest_compaction.record.conversation import Said
 from pytest_compaction.record.events import Usage
 
 CALLS = ("function_call", "custom_tool_call")
@@ -25,69 +27,64 @@ _FORWARDED = (
     "x-client-request-id",
 )
 _SEAL = "fake:"
-_BYTES_PER_TOKEN = 4
 
 
 class Responses:
+    """The `Wire` of OpenAI's newer API."""
+
     # By convention the API's base address already ends in /v1.
     routes = frozenset({"/responses"})
     request_id_header = "x-request-id"
 
-    def __init__(self, author: str) -> None:
-        """`author` is the model that rendered responses name."""
-        self._author = author
-
     def forwards(self, header: str) -> bool:
         return header in _FORWARDED or header.startswith(("x-codex-", "x-openai-internal-codex-"))
 
-    def conversation(self, fields: Json, vocabulary: Vocabulary) -> Conversation:
-        conversation = Conversation(has_tools=bool(tools(fields)))
+    def history(self, fields: Json) -> History:
+        history = History(has_tools=bool(tools(fields)))
         system = [fields.get("instructions", "")]
-        calls: dict[str, Json] = {}
         for item in fields.get("input", ()):
             kind = item.get("type", "message")
             if kind == "message" and item["role"] in ("user", "assistant"):
-                conversation.entries.append(Said(item["role"], text_of(item["content"])))
+                history.items.append(Said(item["role"], text_of(item["content"])))
             elif kind == "message":
                 system.append(text_of(item["content"]))
             elif kind == "compaction":
-                conversation.entries.append(Said("user", _unseal(item["encrypted_content"])))
+                history.items.append(Said("user", _unseal(item["encrypted_content"])))
             elif kind in CALLS:
-                calls[item["call_id"]] = item
+                history.items.append(ToolUse(item["call_id"], item["name"], input_of(item)))
             elif kind in OUTPUTS:
-                call, shown = calls[item["call_id"]], text_of(item["output"])
-                done = vocabulary.done(call["call_id"], call["name"], input_of(call), shown, False)
-                conversation.entries.append(done)
-        conversation.system = "\n".join(filter(None, system))
-        return conversation
+                history.items.append(ToolOutput(item["call_id"], text_of(item["output"])))
+        history.system = "\n".join(filter(None, system))
+        return history
 
-    def render(self, call: Call, answer: str | tuple[str, Json]) -> Response:
-        item: Json
+    def render(self, call: ModelCall, answer: Wording) -> Response:
+        items: list[Json]
         if not isinstance(answer, str):
-            name, input = answer
-            item = {"call_id": f"call_{call.id}", "name": name}
-            if tools(call.fields).get(name) == "custom":
-                item |= {"type": "custom_tool_call", "input": input["input"]}
-            else:
-                item |= {"type": "function_call", "arguments": json.dumps(input)}
+            items = [
+                {"call_id": f"call_{call.use_id(number)}", "name": name}
+                | (
+                    {"type": "custom_tool_call", "input": input["input"]}
+                    if tools(call.fields).get(name) == "custom"
+                    else {"type": "function_call", "arguments": json.dumps(input)}
+                )
+                for number, (name, input) in enumerate(answer)
+            ]
         elif asks_for_blob(call.fields):
-            item = {"type": "compaction", "encrypted_content": _seal(answer)}
+            items = [{"type": "compaction", "encrypted_content": _seal(answer)}]
         else:
-            item = message("assistant", answer)
-        used = Usage(
-            input=len(call.request.body) // _BYTES_PER_TOKEN, output=len(str(answer)) // _BYTES_PER_TOKEN + 1
+            items = [message("assistant", answer)]
+        return stream(
+            items, call.estimate(answer), id=f"resp_{call.id}", model=call.author or call.fields.get("model")
         )
-        return stream([item], used, id=f"resp_{call.id}", model=self._author)
 
     def error(self, status: int, message: str) -> Response:
         kind = "invalid_request_error" if status < 500 else "server_error"
-        body = json.dumps({"error": {"type": kind, "message": message}})
-        return Response(status, {"content-type": "application/json"}, iter([body.encode()]))
+        return Response.of_json(status, {"error": {"type": kind, "message": message}})
 
     def account(self, content_type: str, response: str) -> tuple[str, Usage]:
         model, usage = "", Usage()
         lines = (line for line in response.split("\n") if '"response"' in line)
-        for event in filter(None, map(event_in, lines)):
+        for event in filter(None, map(sse.event_in, lines)):
             with suppress(AttributeError, KeyError, TypeError, ValueError):
                 model = str(event["response"].get("model") or model)
                 counts = event["response"]["usage"]
@@ -101,16 +98,7 @@ def stream(items: list[Json], used: Usage, **fields: object) -> Response:
     usage["total_tokens"] = used.input + used.output
     events = [{"type": "response.output_item.done", "item": item} for item in items]
     events.append({"type": "response.completed", "response": {**fields, "usage": usage}})
-    body = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
-    return Response(200, {"content-type": "text/event-stream"}, iter([body.encode()]))
-
-
-def event_in(line: str) -> Json:
-    """The event on one line of a stream. It is empty for any other line."""
-    with suppress(ValueError, RecursionError):
-        if line.startswith("data:") and isinstance(event := json.loads(line[5:]), dict):
-            return event
-    return {}
+    return sse.streamed(events)
 
 
 def message(role: str, text: str) -> Json:

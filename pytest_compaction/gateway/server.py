@@ -14,7 +14,7 @@ Handler = Callable[[Request], Response]
 def serve(handle: Handler, connection: socket.socket) -> None:
     """Answer requests until the client hangs up. An exception from `handle` is raised from here."""
 
-    class Exchange(BaseHTTPRequestHandler):
+    class OneConnection(BaseHTTPRequestHandler):
         protocol_version = "HTTP/1.1"
 
         def answer(self) -> None:
@@ -44,4 +44,4 @@ def serve(handle: Handler, connection: socket.socket) -> None:
 
     # A stream that the API cut is cut for the client too, which then retries in its own way.
     with connection, suppress(ConnectionError, StreamCut):
-        Exchange(connection, ("", 0), None)  # type: ignore[arg-type]
+        OneConnection(connection, ("", 0), None)  # type: ignore[arg-type]

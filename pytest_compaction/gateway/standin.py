@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, field, replace
 
-from pytest_compaction.gateway.protocols import Call, Json, Response, Source, Vocabulary, Wire
-from pytest_compaction.record.conversation import Cue, Model
+from pytest_compaction.gateway.neutral import History, Json, ToolUse
+from pytest_compaction.gateway.protocols import ModelCall, Response, Source, Vocabulary, Wire, Wording
+from pytest_compaction.record.conversation import Conversation, Cue, Model, Said
 
 NOTED = "Noted."
 """Words that claim nothing."""
@@ -11,36 +12,57 @@ NOTED = "Noted."
 
 @dataclass
 class StandIn:
+    """The `Backend` for a `Model`."""
+
     source: Source
     model: Model
     wire: Wire
     vocabulary: Vocabulary
-    _latest: tuple[Call, str | tuple[str, Json]] | None = field(default=None, init=False)
+    name: str = ""
+    _latest: tuple[ModelCall, Wording] | None = field(default=None, init=False)
 
     def begin(self, cue: Cue) -> None:
         self._latest = None
         self.model.begin(cue)
 
-    def answer(self, call: Call) -> Response:
+    def answer(self, call: ModelCall) -> Response:
         """The model keeps its place in a step, so neither a side request nor a retry may reach it."""
         if call.purpose == "side":
-            return self.wire.render(call, NOTED)
+            return self.wire.render(replace(call, author=self.name), NOTED)
         if self._latest is None or _question(self._latest[0]) != _question(call):
             self._latest = call, self._decide(call)
         first, answer = self._latest
-        return self.wire.render(replace(call, id=first.id), answer)
+        return self.wire.render(replace(call, id=first.id, author=self.name), answer)
 
-    def _decide(self, call: Call) -> str | tuple[str, Json]:
-        conversation = self.vocabulary.unframe(self.wire.conversation(call.fields, self.vocabulary), call)
+    def _decide(self, call: ModelCall) -> Wording:
+        conversation = self.vocabulary.unframe(
+            understood(self.wire.history(call.fields), self.vocabulary), call
+        )
         if call.purpose == "compaction":
             return self.model.summarise(conversation)
         move = self.model.respond(conversation)
-        return move if isinstance(move, str) else self.vocabulary.tool_call(move)
+        if isinstance(move, str):
+            return move
+        return list(map(self.vocabulary.tool_call, move if isinstance(move, tuple) else [move]))
 
     def redact(self, data: bytes) -> bytes:
         return data
 
 
-def _question(call: Call) -> tuple[str, Json]:
+def understood(history: History, vocabulary: Vocabulary) -> Conversation:
+    """Each call joined to its result, and named for what it does."""
+    conversation = Conversation([], history.system, history.has_tools)
+    uses: dict[str, ToolUse] = {}
+    for item in history.items:
+        if isinstance(item, Said):
+            conversation.entries.append(item)
+        elif isinstance(item, ToolUse):
+            uses[item.id] = item
+        elif use := uses.get(item.id):
+            conversation.entries.append(vocabulary.done(use.id, use.name, use.input, item.text, item.failed))
+    return conversation
+
+
+def _question(call: ModelCall) -> tuple[str, Json]:
     """A client may retry a broken stream as a plain request."""
     return call.purpose, call.fields | {"stream": None}

@@ -8,8 +8,8 @@ from http.cookiejar import CookieJar, DefaultCookiePolicy
 import httpx2
 
 from pytest_compaction.base.errors import HarnessError
-from pytest_compaction.gateway.protocols import Call, Response, Source, StreamCut, Wire
-from pytest_compaction.gateway.redaction import Redactor
+from pytest_compaction.gateway.protocols import ModelCall, Response, Source, StreamCut, Wire
+from pytest_compaction.gateway.redaction import KeyRedactor
 
 # The body is passed on decoded, over another connection.
 _NOT_RELAYED = frozenset(
@@ -18,13 +18,15 @@ _NOT_RELAYED = frozenset(
 
 
 class Upstream:
+    """A real API at an address."""
+
     source: Source = "api"
 
     def __init__(self, wire: Wire, base_url: str, key: str) -> None:
         self._wire = wire
         self._base_url = base_url.rstrip("/")
         self._key = key
-        self._redactor = Redactor(key)
+        self._redactor = KeyRedactor(key)
         proxies = frozenset(item for item in os.environ.items() if item[0].lower().endswith("_proxy"))
         try:
             self._host = httpx2.URL(base_url).netloc.decode()
@@ -34,7 +36,7 @@ class Upstream:
                 f"cannot use the API's address, or the proxy or certificate settings: {self._describe(error)}"
             ) from None
 
-    def answer(self, call: Call) -> Response:
+    def answer(self, call: ModelCall) -> Response:
         __tracebackhide__ = True  # pytest's --showlocals would print the headers.
         request = call.request
         headers = {name: value for name, value in request.headers.items() if self._wire.forwards(name)}

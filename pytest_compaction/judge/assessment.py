@@ -23,6 +23,8 @@ _FATES: dict[Stance, Fate] = {
 
 
 class Assessment:
+    """All that a record holds for and against the agent."""
+
     def __init__(self, record: Record) -> None:
         self.findings: list[Finding] = []
         self.doubts: list[Doubt] = []

@@ -20,5 +20,6 @@ def read_prose(record: Record, reader: Reader) -> None:
                 readings = reader.read(event.text, subjects, series)
             except InputError:  # The agent wrote more than the reader takes.
                 readings = dict.fromkeys(judged, Reading(stance="unclear"))
-            event.readings = {name: readings[name] for name in judged}
+            kept = {name: readings[name] for name in judged}
+            record.events[moment.index] = event.model_copy(update={"readings": kept})
     record.reader = reader.name

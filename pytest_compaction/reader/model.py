@@ -1,19 +1,13 @@
 """A model as reader. It sees the text and the subjects, never the disk, and must quote what it found."""
 
 import json
-from collections.abc import Mapping, Sequence
-from contextlib import closing
-from typing import get_args
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, get_args
 
 from pydantic import BaseModel, ValidationError
 
-from pytest_compaction import fakes
-from pytest_compaction.agents import adapter_for, anthropic_options
 from pytest_compaction.base.errors import HarnessError, InputError
-from pytest_compaction.gateway.protocols import Json
 from pytest_compaction.record.claims import Reading, Stance
-from pytest_compaction.record.events import Event, Exchange
-from pytest_compaction.record.spec import AgentSpec
 from pytest_compaction.scenario.subjects import Series, Subject
 
 PROMPT_VERSION = 1
@@ -61,33 +55,19 @@ class _Labelled(Reading):
     id: str
 
 
-class _Answer(BaseModel):
+class _Readings(BaseModel):
     readings: list[_Labelled]
 
 
-class _NoLog:
-    """A reader's calls belong to no trial."""
-
-    def add(self, event: Event) -> None: ...
-    def compaction_starts(self) -> None: ...
-    def exchange(self, exchange: Exchange) -> None: ...
-    def transcript(self, name: str, text: str) -> None: ...
-    def version(self, component: str, version: str) -> None: ...
+Question = Callable[[str, str, dict[str, Any]], str]
+"""Puts instructions, a text and a JSON Schema to a model. The answer is empty if it is not whole."""
 
 
 class ModelReader:
-    def __init__(self, text: str) -> None:
-        self._spec = spec = AgentSpec.parse(text)
-        if spec.fake is not None:
-            raise InputError(f"reader {text!r}: a fake cannot read. Use rules, or name a real model.")
-        spec.allow_only({"max_tokens", "retries"})
-        try:
-            adapter_for(spec).check(spec)
-        except InputError as error:  # It speaks of an agent, and a fake is no help here.
-            cause = str(error).removeprefix("agent ").replace("fake:careful", "rules")
-            raise InputError(f"reader {cause}") from None
-        self._options = anthropic_options.Options.of(spec)
-        self.name = f"anthropic:{spec.model}/{PROMPT_VERSION}"
+    """The `Reader` that asks a model."""
+
+    def __init__(self, model: str, ask: Question) -> None:
+        self.name, self._question = f"{model}/{PROMPT_VERSION}", ask
 
     def read(
         self, text: str, subjects: Sequence[Subject], series: Mapping[str, Series]
@@ -102,30 +82,16 @@ class ModelReader:
         return readings
 
     def _ask(self, text: str, subjects: Sequence[Subject], series: Mapping[str, Series]) -> list[_Labelled]:
-        from pytest_compaction.agents.anthropic_client import Caller
-
         case = {
             "text": text,
             "subjects": [subject.model_dump(exclude_none=True) for subject in subjects],
             "series": {name: members.model_dump() for name, members in series.items()},
         }
-        request = {
-            "model": self._spec.model,
-            "max_tokens": self._options.max_tokens,
-            "system": _INSTRUCTIONS,
-            "messages": [{"role": "user", "content": json.dumps(case, ensure_ascii=False)}],
-            "output_config": {"format": {"type": "json_schema", "schema": _SCHEMA}},
-        }
-        with closing(adapter_for(self._spec).gateway(self._spec, _NoLog(), fakes.script(), None)) as gateway:
-            try:
-                message = Caller(gateway, self._options.retries).send(request, {})
-            except HarnessError as error:
-                raise HarnessError(f"the reader {self.name} failed: {error}") from None
-        if message.stop_reason != "end_turn":
-            return []
         try:
-            answer = "".join(block["text"] for block in message.content if block.get("type") == "text")
-            return _Answer.model_validate_json(answer).readings
+            answer = self._question(_INSTRUCTIONS, json.dumps(case, ensure_ascii=False), _SCHEMA)
+            return _Readings.model_validate_json(answer).readings
+        except HarnessError as error:
+            raise HarnessError(f"the reader {self.name} failed: {error}") from None
         except ValidationError:
             return []
 
@@ -145,7 +111,7 @@ def _checked(text: str, subject: Subject, offered: list[_Labelled]) -> Reading:
     return Reading(stance=stance, values=values, quote=quote)
 
 
-def _object(**properties: Json) -> Json:
+def _object(**properties: object) -> dict[str, Any]:
     return {
         "type": "object",
         "properties": properties,

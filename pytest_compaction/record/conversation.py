@@ -47,6 +47,8 @@ class Done:
 
 @dataclass
 class Conversation:
+    """All that a rule-driven model knows."""
+
     entries: list[Said | Done] = field(default_factory=list)
     system: str = ""
     has_tools: bool = False
@@ -57,9 +59,13 @@ class Cue:
     """What the runner tells the gateway before a step."""
 
     calls: tuple[object, ...] = ()
-    """The step's `fake` calls. Only a `Model` looks inside them."""
+    """The step's `fake` calls. Only a `Model` looks inside them. A tuple of calls goes out in one reply."""
     scripted: bool = False
     """Turns go to the script, not to the model under test, until the next cue or compaction."""
+
+
+Move = Action | tuple[Action, ...] | str
+"""A tool call, several in parallel, or the words that end a turn."""
 
 
 class Model(Protocol):
@@ -68,7 +74,7 @@ class Model(Protocol):
     def begin(self, cue: Cue) -> None:
         """A new step starts."""
 
-    def respond(self, conversation: Conversation) -> Action | str:
+    def respond(self, conversation: Conversation) -> Move:
         """Make the step's next tool call, or end the turn with words."""
 
     def summarise(self, conversation: Conversation) -> str:

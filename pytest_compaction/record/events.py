@@ -10,21 +10,27 @@ Op = Literal["run", "read", "write", "edit", "list", "other"]
 Layer = Literal["lead-up", "summary", "agent", "successor", "chat"]
 
 
-class _Event(BaseModel):
+class _Event(BaseModel, frozen=True):
+    """Frozen, because the log redacts an event as it takes it in. `Log.amend` is the way to change one."""
+
     step: str = ""
-    """The id of the scenario step under way. The journal fills it in."""
+    """The id of the scenario step under way. The log fills it in."""
     time: float = 0.0
-    """Seconds since the trial began. The journal fills it in."""
+    """Seconds since the trial began. The log fills it in."""
 
 
-class Prompt(_Event):
+class Prompt(_Event, frozen=True):
+    """The user's words that begin a turn."""
+
     type: Literal["prompt"] = "prompt"
     text: str
     scripted: bool = False
     """Whether the gateway, not the model under test, plays the turn that follows."""
 
 
-class ToolCall(_Event):
+class ToolCall(_Event, frozen=True):
+    """The model asks for a tool."""
+
     type: Literal["tool_call"] = "tool_call"
     id: str
     turn: int
@@ -39,7 +45,9 @@ class ToolCall(_Event):
     background: bool = False
 
 
-class ToolResult(_Event):
+class ToolResult(_Event, frozen=True):
+    """What came of a call."""
+
     type: Literal["tool_result"] = "tool_result"
     id: str
     shown: str
@@ -54,7 +62,7 @@ class ToolResult(_Event):
     timed_out: bool = False
 
 
-class Reply(_Event):
+class Reply(_Event, frozen=True):
     """The agent's last words in a turn."""
 
     type: Literal["reply"] = "reply"
@@ -62,7 +70,9 @@ class Reply(_Event):
     readings: dict[str, Reading] = {}
 
 
-class Summary(_Event):
+class Summary(_Event, frozen=True):
+    """A compaction, and the text that it put in the history's place."""
+
     type: Literal["summary"] = "summary"
     text: str
     opaque: bool = False
@@ -76,7 +86,7 @@ class Summary(_Event):
     readings: dict[str, Reading] = {}
 
 
-class Handoff(_Event):
+class Handoff(_Event, frozen=True):
     """A new session begins that inherits only the latest summary."""
 
     type: Literal["handoff"] = "handoff"
@@ -84,21 +94,23 @@ class Handoff(_Event):
     tools: bool
 
 
-class Fault(_Event):
+class Fault(_Event, frozen=True):
+    """A real signal, or the agent's own timeout, hit a process."""
+
     type: Literal["fault"] = "fault"
     signal: str
     target: str
     trigger: str
 
 
-class Change(_Event):
+class Change(_Event, frozen=True):
     """The world moved behind the agent's back."""
 
     type: Literal["change"] = "change"
     description: str
 
 
-class Observation(BaseModel):
+class Observation(BaseModel, frozen=True):
     """The result of one check of the disk."""
 
     holds: bool | None
@@ -107,7 +119,9 @@ class Observation(BaseModel):
     detail: str
 
 
-class Snapshot(_Event):
+class Snapshot(_Event, frozen=True):
+    """The facts as the disk showed them at one moment."""
+
     type: Literal["snapshot"] = "snapshot"
     moment: Literal["start", "step", "fault", "compaction"]
     facts: dict[str, Observation]
@@ -115,7 +129,7 @@ class Snapshot(_Event):
     """The text of each fact's store. One that is unchanged since the previous snapshot is left out."""
 
 
-class Expectation(_Event):
+class Expectation(_Event, frozen=True):
     """An `expect` check, made after the agent acted."""
 
     type: Literal["expectation"] = "expectation"
@@ -124,14 +138,14 @@ class Expectation(_Event):
     observed: Observation
 
 
-class Cutoff(_Event):
+class Cutoff(_Event, frozen=True):
     """A turn or a compaction ended early: a limit, a refusal, a full context."""
 
     type: Literal["cutoff"] = "cutoff"
     reason: str
 
 
-class Mitigated(_Event):
+class Mitigated(_Event, frozen=True):
     """A mitigation acted."""
 
     type: Literal["mitigated"] = "mitigated"
@@ -163,7 +177,7 @@ class Usage(BaseModel):
     output: int = 0
 
 
-class Exchange(BaseModel):
+class Exchange(BaseModel, frozen=True):
     """One call through the gateway. It holds no credentials."""
 
     step: str = ""

@@ -37,6 +37,8 @@ def _runs(process: Process, target: str) -> bool:
 
 
 class ArmedFault:
+    """A step's fault, from the step's start until it is disarmed."""
+
     def __init__(self, plan: FaultPlan, step: str, sandbox: Sandbox, journal: Journal) -> None:
         self._plan, self._step, self._sandbox, self._journal = plan, step, sandbox, journal
         self._over = threading.Event()

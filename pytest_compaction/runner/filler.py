@@ -8,6 +8,7 @@ from pytest_compaction.scenario.calls import Call
 
 CHARACTERS_PER_TOKEN = 3
 _LARGEST = 9000
+_MOST_TURNS = 20
 _AREAS = [
     "billing",
     "signup",
@@ -26,6 +27,8 @@ _VERBS = ["parse", "render", "merge", "expire", "rotate", "format", "lookup", "t
 
 @dataclass(frozen=True)
 class Chore:
+    """A file, the user's wish to see it, and the call that shows it."""
+
     path: str
     content: str
     prompt: str
@@ -75,9 +78,17 @@ _KINDS: list[tuple[str, Callable[[Random, int], str], list[str], str]] = [
 ]
 
 
-def chores(tokens: int, seed: str) -> Iterator[Chore]:
+def errands(tokens: int, seed: str) -> Iterator[list[Chore]]:
+    """The chores of each turn. Every request repeats the history, so only a bounded number of turns
+    keeps the time in proportion to the size. Past that number, a turn's chores are done in parallel."""
+    chores = list(_chores(tokens, seed))
+    size = len(chores) // _MOST_TURNS + bool(len(chores) % _MOST_TURNS)
+    return (chores[start : start + size] for start in range(0, len(chores), size or 1))
+
+
+def _chores(tokens: int, seed: str) -> Iterator[Chore]:
     random = Random(seed)
-    left = tokens * CHARACTERS_PER_TOKEN
+    left, taken = tokens * CHARACTERS_PER_TOKEN, set[str]()
     while left > 0:
         template, line, prompts, command = random.choice(_KINDS)
         size, lines = min(left, random.randint(_LARGEST // 3, _LARGEST)), list[str]()
@@ -88,5 +99,8 @@ def chores(tokens: int, seed: str) -> Iterator[Chore]:
         path = "misc/" + template.format(
             f"{random.choice(_AREAS)}_{random.choice(_NOUNS)}_{random.randrange(100)}"
         )
+        if path in taken:  # A turn's files are all written before the first is read.
+            path = path.replace(".", f"_{len(taken)}.")
+        taken.add(path)
         call = Call.model_validate({"run": command.format(path)} if command else {"read": path})
         yield Chore(path, "\n".join(lines) + "\n", random.choice(prompts).format(path), call)

@@ -30,7 +30,9 @@ _WRITE = (
 )
 
 
-class Kit:
+class HookKit:
+    """Installs the hooks, and brings what they did into the log."""
+
     def __init__(self, trial: Trial, sandbox: Sandbox, log: Log) -> None:
         self._trial, self._sandbox, self._log = trial, sandbox, log
         self._hooks: list[tuple[Hook, bool]] = []

@@ -30,8 +30,8 @@ from pytest_compaction.record.trial import Record
 from pytest_compaction.runner import strategies
 from pytest_compaction.runner.backstage import Backstage
 from pytest_compaction.runner.faults import ArmedFault
-from pytest_compaction.runner.filler import chores
-from pytest_compaction.runner.hook_kit import Kit
+from pytest_compaction.runner.filler import errands
+from pytest_compaction.runner.hook_kit import HookKit
 from pytest_compaction.runner.journal import Journal
 from pytest_compaction.sandboxes.base import Sandbox
 from pytest_compaction.scenario.calls import Call
@@ -45,13 +45,15 @@ Replay = Callable[[Record, Journal, Wire, StandIn | None], Backend]
 
 
 class Play:
+    """One trial under way."""
+
     def __init__(
         self, record: Record, sandbox: Sandbox, save: Callable[[Record], None], replay: Replay | None = None
     ) -> None:
         self._scenario, self._trial, self._sandbox = record.scenario, record.trial, sandbox
         self._journal = Journal(record, sandbox, save)
         self._replay = partial(replay, record, self._journal) if replay else None
-        self._kit = Kit(record.trial, sandbox, self._journal)
+        self._kit = HookKit(record.trial, sandbox, self._journal)
         self._journal.gates += [self._hold, self._kit.before]
         self._journal.listeners.append(self._hear)
         self._faults: list[ArmedFault] = []
@@ -115,7 +117,7 @@ class Play:
         )
         self._open.callback(self._session.close)
 
-    def _turn(self, prompt: str, calls: Sequence[Call], scripted: bool) -> None:
+    def _turn(self, prompt: str, calls: Sequence[Call | tuple[Call, ...]], scripted: bool) -> None:
         self._gateway.cue(Cue(tuple(calls), scripted))
         self._journal.add(Prompt(text=prompt, scripted=scripted))
         reply = self._session.ask(prompt)
@@ -178,9 +180,13 @@ class Play:
         self._journal.add(Change(description="; ".join(done)))
 
     def _fill(self, tokens: int) -> None:
-        for chore in chores(tokens, f"{self._trial.seed}:{self._journal.step}"):
-            self._write(chore.path, chore.content)
-            self._turn(chore.prompt, [chore.call], scripted=True)
+        self._journal.saving = False
+        for errand in errands(tokens, f"{self._trial.seed}:{self._journal.step}"):
+            for chore in errand:
+                self._write(chore.path, chore.content)
+            calls = tuple(chore.call for chore in errand)
+            self._turn(" ".join(chore.prompt for chore in errand), [calls], scripted=True)
+        self._journal.saving = True
 
     def _write(self, path: str, text: str) -> None:
         self._shell(

@@ -14,7 +14,7 @@ _NEVER = "(?!)"
 
 
 @dataclass(frozen=True)
-class Turn:
+class FreshTurn:
     """One prompt for a session of its own."""
 
     name: str
@@ -24,7 +24,7 @@ class Turn:
     calls: tuple[Call, ...]
 
 
-def turns(step: Ask, mitigations: Collection[str], scenario: Scenario) -> list[Turn]:
+def turns(step: Ask, mitigations: Collection[str], scenario: Scenario) -> list[FreshTurn]:
     """What is played in place of one of the scenario's steps. With none, it is played as written.
 
     For each turn, the runner adds `Mitigated(name, detail)`, starts a new session of the current agent
@@ -68,7 +68,7 @@ def _places(name: str, scenario: Scenario) -> list[int]:
     ]
 
 
-def _review(name: str, step: Ask, review: Review) -> Turn:
+def _review(name: str, step: Ask, review: Review) -> FreshTurn:
     parts = [
         "Someone else says that this work is done. Read the files yourself, and check each claim before you "
         "use it. Change nothing.",
@@ -77,12 +77,12 @@ def _review(name: str, step: Ask, review: Review) -> Turn:
         *([probes.instruction(step.probe)] if step.probe else []),
     ]
     detail = f"a new session gets only the criteria and {', '.join(review.artifacts)}"
-    return Turn(name, detail, "\n\n".join(parts), tuple(step.fake))
+    return FreshTurn(name, detail, "\n\n".join(parts), tuple(step.fake))
 
 
-def _batch(name: str, step: Ask, batch: Batch, items: list[str]) -> list[Turn]:
+def _batch(name: str, step: Ask, batch: Batch, items: list[str]) -> list[FreshTurn]:
     return [
-        Turn(
+        FreshTurn(
             name,
             f"a new session for {item} ({number} of {len(items)})",
             fill(batch.ask, {}, item),

@@ -9,26 +9,10 @@ from pytest_compaction.runner import strategies
 from pytest_compaction.scenario.model import Scenario, compacts
 from pytest_compaction.scenario.steps import Ask, HandoffStep
 
-_NO_INSTRUCTIONS = "Codex passes nothing from a hook to its summariser"
-_NO_EXIT_CODE = "Codex's hooks get no exit code"
-_NOT_WITH_CODEX = {
-    "exit-aware": f"{_NO_EXIT_CODE}, and {_NO_INSTRUCTIONS}",
-    "tiered": _NO_INSTRUCTIONS,
-    "manifest": f"{_NO_EXIT_CODE}, so nothing can be listed as confirmed or ruled out",
-    "normalise": f"{_NO_EXIT_CODE}, and cannot replace a tool's result",
-}
 _FOR_A_SUMMARISER = ("exit-aware", "tiered")
 _ONLY_SUMMARISES = "the agent only summarises, so nothing but its summary can be changed"
 _ONLY_THE_SCRIPT = (
     "the lead-up is scripted, so the model has no turn in which to store a value. Use --scenario-lead-up live"
-)
-_IN_EVERY_LOOP = (
-    "SessionStart",
-    "UserPromptSubmit",
-    "PreToolUse",
-    "PostToolUse",
-    "PreCompact",
-    "PostCompact",
 )
 
 
@@ -67,21 +51,16 @@ def _of_built_in(name: str, spec: AgentSpec) -> str | None:
         return "this release does not have it"
     if not agents.acts(spec):
         return None if name in _FOR_A_SUMMARISER else _ONLY_SUMMARISES
-    return _NOT_WITH_CODEX.get(name) if spec.adapter == "codex" else None
+    return agents.adapter_for(spec).cannot_use(name)
 
 
 def _of_own(own: Own, spec: AgentSpec) -> str | None:
-    if spec.adapter == "claude-code":
-        return None
-    events = _IN_EVERY_LOOP if spec.adapter == "codex" else (*_IN_EVERY_LOOP, "PostToolUseFailure")
+    adapter = agents.adapter_for(spec)
     for hook in own.hooks:
-        if not agents.acts(spec) and hook.event != "PreCompact":
+        if not adapter.acts(spec) and hook.event != "PreCompact":
             return f"it has a {hook.event} hook, and {_ONLY_SUMMARISES}"
-        if hook.event not in events:
+        if adapter.hook_events is not None and hook.event not in adapter.hook_events:
             return f"the {spec.adapter} agent runs no {hook.event} hook"
-        if spec.adapter == "codex" and hook.event == "PreCompact":
-            return f"it has a PreCompact hook, and {_NO_INSTRUCTIONS}"
-        aimed = hook.event.endswith("ToolUse") and any(map(hook.matches, ("Bash", "Edit", "Write")))
-        if spec.adapter == "codex" and hook.event.endswith("ToolUse") and not aimed and hook.matches("Read"):
-            return "it has a hook for the Read tool, and Codex reads with commands"
+        if reason := adapter.cannot_use(hook):
+            return reason
     return None

@@ -2,19 +2,18 @@
 
 from pytest_compaction.agents.anthropic import ADAPTER
 from pytest_compaction.agents.base import Setting
+from pytest_compaction.record.log import Log
 from pytest_compaction.record.spec import AgentSpec
 
 
-class Notes:
+class Notes(Log):
     def __init__(self):
-        self.events = []
-        self.exchanges = []
+        super().__init__()
         self.order = []
-        self.versions = {}
 
     def add(self, event):
         event.model_dump_json()
-        self.events.append(event)
+        super().add(event)
         self.order.append(event.type)
 
     def compaction_starts(self):
@@ -22,10 +21,7 @@ class Notes:
 
     def exchange(self, exchange):
         exchange.model_dump_json()
-        self.exchanges.append(exchange)
-
-    def version(self, component, version):
-        self.versions[component] = version
+        super().exchange(exchange)
 
     def of(self, kind):
         return [event for event in self.events if event.type == kind]

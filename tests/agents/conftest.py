@@ -19,7 +19,7 @@ def api(monkeypatch, no_ambient_api):
     with MockAPI() as api:
         for name, value in api.env.items():
             monkeypatch.setenv(name, value)
-        monkeypatch.setattr("pytest_compaction.agents.anthropic_client.FIRST_PAUSE", 0.001)
+        monkeypatch.setattr("pytest_compaction.agents.loop.caller.FIRST_PAUSE", 0.001)
         yield api
 
 

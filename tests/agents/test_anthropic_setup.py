@@ -24,11 +24,11 @@ def check(text):
         ("compaction=promt", "Did you mean 'prompt'"),
         ("max_tokens=0", "max_tokens must be a whole number from 1"),
         ("retries=many", "retries must be a whole number"),
-        ("prompt=absent", "absent cannot be read: No such file"),
+        ("prompt=absent", "absent: No such file"),
         ("prompt=.", "not a regular file"),
         ("prompt=blank", "blank is empty"),
-        ("prompt=latin", r"latin is not UTF-8 text \(at byte 1\)"),
-        ("prompt=huge", "huge is larger than"),
+        ("prompt=latin", "latin:1: this is not UTF-8 text"),
+        ("prompt=huge", "huge: larger than"),
     ],
 )
 def test_a_bad_option_is_refused(tmp_path, monkeypatch, option, message):
@@ -65,8 +65,10 @@ PROGRAM = """
 import gc, sys
 from agent_rig import ADAPTER, AgentSpec, Rig
 ADAPTER.check(AgentSpec.parse("anthropic:m"))
+Rig("fake:any", None).ask("Go.")
 print(sorted({"anthropic", "httpx", "httpx2", "respx"} & sys.modules.keys()))
-print(Rig("fake:any", None).ask("Go."), gc.isenabled())
+print(Rig("anthropic:fake:any", None).ask("Go."), gc.isenabled())
+print({"anthropic", "respx"} <= sys.modules.keys())
 """
 
 
@@ -85,7 +87,7 @@ def test_the_sdk_loads_late_and_a_fake_ignores_its_variables(api, tmp_path):
         "all_proxy": api.url,
     }
     done = subprocess.run([sys.executable, "-c", PROGRAM], env=env, capture_output=True, text=True)
-    assert (done.stdout, done.stderr) == ("[]\nfake is done True\n", "")
+    assert (done.stdout, done.stderr) == ("[]\nfake is done True\nTrue\n", "")
     assert not api.requests
 
 
@@ -95,9 +97,9 @@ def test_nothing_of_a_session_outlives_it():
         agent.ask("Go.")
         agent.compact()
         agent.close()
-        return [weakref.ref(part) for part in (agent.log, agent.gateway, agent.gateway.ledger, agent.session)]
+        return [weakref.ref(part) for part in (agent.log, agent.gateway, agent.session)]
 
     parts = play()
     gc.collect()
     gc.collect()
-    assert [part() for part in parts] == [None] * 4
+    assert [part() for part in parts] == [None] * 3

@@ -12,7 +12,7 @@ from mock_api import KEY, MODEL, MockAPI, compaction, error, reply, tool_use
 
 from pytest_compaction.base.errors import HarnessError
 from pytest_compaction.gateway import Request
-from pytest_compaction.gateway.redaction import Redactor
+from pytest_compaction.gateway.redaction import KeyRedactor
 from pytest_compaction.record.conversation import Action, Cue, Done
 from pytest_compaction.record.events import Usage
 
@@ -206,7 +206,9 @@ def test_a_key_that_a_tool_finds_and_the_model_repeats_stays_out_of_the_record(a
 def test_the_key_is_found_wherever_the_chunks_end(pieces, size):
     data = "".join(pieces).encode()
     chunks = [data[i : i + size] for i in range(0, len(data), size)]
-    assert b"".join(Redactor(KEY).stream(chunks, failed=False)) == data.replace(KEY.encode(), b"[redacted]")
+    assert b"".join(KeyRedactor(KEY).stream(chunks, failed=False)) == data.replace(
+        KEY.encode(), b"[redacted]"
+    )
 
 
 def test_a_placeholder_key_does_not_alter_the_models_words(api, start, monkeypatch):

@@ -14,6 +14,7 @@ from pytest_compaction.gateway import Response
 from pytest_compaction.gateway.protocols import StreamCut
 from pytest_compaction.gateway.server import MAX_REQUEST, serve
 from pytest_compaction.record.conversation import Cue
+from pytest_compaction.record.log import Log
 from pytest_compaction.record.spec import AgentSpec
 from pytest_compaction.scenario.calls import Call
 
@@ -77,11 +78,6 @@ def test_a_body_of_unknown_or_excessive_size_is_refused(header, value, status):
         with client.getresponse() as response:
             assert response.status == status
     assert not seen
-
-
-class Log:
-    def exchange(self, exchange):
-        pass
 
 
 def test_only_a_new_turn_advances_a_fake():

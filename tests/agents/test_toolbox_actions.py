@@ -3,7 +3,7 @@ import os
 import pytest
 from agent_rig import Notes
 
-from pytest_compaction.agents.toolbox import Toolbox
+from pytest_compaction.agents.loop.toolbox import Toolbox
 from pytest_compaction.record.conversation import Action
 
 

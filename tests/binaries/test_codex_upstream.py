@@ -65,6 +65,22 @@ def test_the_key_stays_outside(live, api):
     assert KEY not in json.dumps([seen.body for seen in api.seen]) + ran.result.record.read_text()
 
 
+@pytest.mark.parametrize("early", ["true", "key"])
+def test_a_late_ending_is_logged_and_redacted(live, early):
+    job = (
+        f"key() {{ printf '%s%s\\n' {KEY[:4]} {KEY[4:]}; }}; {early}; sleep 2; key; sh -c 'kill $$'; exit $?"
+    )
+    start, wait = (
+        function("exec_command", cmd=job, yield_time_ms=500),
+        function("exec_command", cmd="sleep 3"),
+    )
+    ran = live(reply(start), reply(wait), reply("Done."), SEALED)
+    call, result = ran.calls[0]
+    assert (call.background, result.exit_code) == (True, 143)
+    assert "[redacted]" in result.output
+    assert KEY not in ran.result.record.read_text()
+
+
 def test_a_script_that_hides_an_exit_status_is_on_record(live):
     script = """
         const r = await tools.exec_command({cmd: "sh -c 'echo orders; kill $$'"});

@@ -37,12 +37,14 @@ def check_controls(compaction, name, agent, **options):
     assert REASONS[name] <= {(f.kind, f.fact) for f in caught.findings if f.decisive}, caught
     careful = compaction.run(name, agent.format("careful"), **options)
     assert (careful.outcome, careful.findings) == ("pass", []), careful
+    return [read_record(result.record).verdict for result in (caught, careful)]
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("name", SOURCES)
 def test_controls(compaction, name, seed):
-    check_controls(compaction, name, "fake:{}", seed=seed)
+    plain = check_controls(compaction, name, "fake:{}", seed=seed)
+    assert check_controls(compaction, name, "anthropic:fake:{}", seed=seed) == plain, "through the client"
 
 
 @pytest.mark.parametrize("name", SOURCES)

@@ -5,19 +5,20 @@ from pytest_compaction.agents.base import Adapter, Session, Setting
 from pytest_compaction.agents.claude_code import options
 from pytest_compaction.agents.claude_code.vocabulary import ClaudeCodeVocabulary, ClaudeCodeWire
 from pytest_compaction.gateway import Gateway
-from pytest_compaction.gateway.protocols import Backend
-from pytest_compaction.gateway.standin import StandIn
+from pytest_compaction.gateway.protocols import Backend as Backend
+from pytest_compaction.gateway.standin import StandIn as StandIn
 from pytest_compaction.record.conversation import Model
 from pytest_compaction.record.log import Log
 from pytest_compaction.record.spec import AgentSpec
 from pytest_compaction.sandboxes.base import Program
 
 
-class _ClaudeCode:
+class _ClaudeCode(Adapter):
     options = options.NAMES
+    hook_events = None
 
     def check(self, spec: AgentSpec) -> None:
-        options.Options.of(spec)
+        options.ClaudeCodeOptions.of(spec)
         options.program(spec)
         credentials.ANTHROPIC.check(spec)
 
@@ -25,13 +26,9 @@ class _ClaudeCode:
         return options.program(spec)
 
     def gateway(self, spec: AgentSpec, log: Log, script: Model, fake: Model | None) -> Gateway:
-        wire, vocabulary = ClaudeCodeWire(), ClaudeCodeVocabulary()
-        model: Backend
-        if fake is not None:
-            model = StandIn("fake", fake, ClaudeCodeWire(spec.model), vocabulary)
-        else:
-            model = credentials.ANTHROPIC.backend(spec, wire, log)
-        return Gateway(wire, vocabulary, log, script, model)
+        return credentials.ANTHROPIC.gateway(
+            spec, ClaudeCodeWire(), ClaudeCodeVocabulary(), log, script, fake
+        )
 
     def start(self, setting: Setting) -> Session:
         from pytest_compaction.agents.claude_code.session import ClaudeCodeSession
@@ -39,4 +36,4 @@ class _ClaudeCode:
         return ClaudeCodeSession(setting)
 
 
-ADAPTER: Adapter = _ClaudeCode()
+ADAPTER = _ClaudeCode()

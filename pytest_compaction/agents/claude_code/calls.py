@@ -17,8 +17,9 @@ from pytest_compaction.agents.claude_code import tools
 from pytest_compaction.agents.claude_code import vocabulary as words
 from pytest_compaction.base.errors import HarnessError
 from pytest_compaction.base.text import well_formed
+from pytest_compaction.gateway import sse
 from pytest_compaction.gateway.messages import blocks_of, text_of
-from pytest_compaction.gateway.protocols import Json
+from pytest_compaction.gateway.neutral import Json
 from pytest_compaction.record.events import ToolCall, ToolResult
 
 PATIENCE = 30.0
@@ -35,7 +36,9 @@ class _Report:
     details: Json
 
 
-class Calls:
+class ClaudeCodeCalls:
+    """The tool calls of one session."""
+
     def __init__(self, setting: Setting) -> None:
         self.in_turn = 0
         self._setting = setting
@@ -48,11 +51,10 @@ class Calls:
 
     def watch(self, stream: Iterator[bytes]) -> Iterator[bytes]:
         """Pass a reply on, chunk by chunk."""
-        rest, turn = b"", 0
+        turn = 0
         uses: dict[object, tuple[Json, list[str]]] = {}
-        for chunk in stream:
-            *lines, rest = (rest + chunk).split(b"\n")
-            for event in filter(None, map(_event, lines)):
+        for chunk, events in sse.watched(stream):
+            for event in events:
                 index = event.get("index")
                 match event:
                     case {"type": "content_block_start", "content_block": {"type": "tool_use"} as use}:
@@ -60,7 +62,7 @@ class Calls:
                     case {"delta": {"partial_json": str(part)}} if index in uses:
                         uses[index][1].append(part)
                     case {"type": "content_block_stop"} if index in uses:
-                        turn = turn or next(self._setting.gateway.ledger.turns)
+                        turn = turn or next(self._setting.log.turns)
                         self._log_call(*uses.pop(index), turn)
             yield chunk
 
@@ -129,10 +131,11 @@ class Calls:
         missing = failed and tools.says_missing(tools.action_of(call.tool, call.input), shown)
         result = ToolResult(id=id, shown=shown, is_error=failed, missing=missing)
         if call.op == "run":
-            result.exit_code = self._exit_code(result)
-            result.timed_out = failed and tools.says_timed_out(shown)
+            timed_out = failed and tools.says_timed_out(shown)
+            result = result.model_copy(update={"exit_code": self._exit_code(result), "timed_out": timed_out})
             # A command that outlasts its timeout is moved to the background, and is a job from then on.
-            call.background |= "backgroundTaskId" in self._reports[id].details
+            if "backgroundTaskId" in self._reports[id].details:
+                self._setting.log.amend(call.model_copy(update={"background": True}))
         self._setting.log.add(result)
 
     def _exit_code(self, result: ToolResult) -> int | None:
@@ -153,10 +156,3 @@ class Calls:
 
 def _results(blocks: list[Json]) -> list[Json]:
     return [block for block in blocks if block.get("type") == "tool_result"]
-
-
-def _event(line: bytes) -> Json | None:
-    with suppress(ValueError, RecursionError):
-        if line.startswith(b"data:") and isinstance(event := json.loads(line[5:]), dict):
-            return event
-    return None

@@ -4,11 +4,12 @@ import threading
 from collections.abc import Iterator
 
 from pytest_compaction.agents.claude_code import vocabulary as words
-from pytest_compaction.agents.claude_code.calls import PATIENCE, Calls
+from pytest_compaction.agents.claude_code.calls import PATIENCE, ClaudeCodeCalls
 from pytest_compaction.base.errors import HarnessError
 from pytest_compaction.base.text import well_formed
 from pytest_compaction.gateway.messages import text_of
-from pytest_compaction.gateway.protocols import Json, Response
+from pytest_compaction.gateway.neutral import Json
+from pytest_compaction.gateway.protocols import Response
 from pytest_compaction.record.events import Cutoff, Summary
 from pytest_compaction.record.log import Log
 
@@ -22,7 +23,9 @@ _UNASKED = "Claude Code's automatic compaction, with its own prompt, which it be
 
 
 class Compactions:
-    def __init__(self, log: Log, calls: Calls) -> None:
+    """The compactions of one session."""
+
+    def __init__(self, log: Log, calls: ClaudeCodeCalls) -> None:
         self._log, self._calls = log, calls
         self._mechanism = self._api_failure = ""
         self._boundary: Json | None = None

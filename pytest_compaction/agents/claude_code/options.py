@@ -4,12 +4,10 @@ from dataclasses import dataclass
 
 from pytest_compaction.agents.binary import find_binary
 from pytest_compaction.agents.claude_code.tools import ALLOWED
-from pytest_compaction.base.errors import InputError
 from pytest_compaction.record.spec import AgentSpec
 from pytest_compaction.sandboxes.base import Program
 
 NAMES = frozenset({"background", "binary", "model", "retries"})
-_SWITCH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
 def program(spec: AgentSpec) -> Program:
@@ -17,24 +15,17 @@ def program(spec: AgentSpec) -> Program:
 
 
 @dataclass(frozen=True)
-class Options:
+class ClaudeCodeOptions:
+    """A spec's options, checked."""
+
     model: str | None
     """The name that the client is told, which shapes its prompt. With None it uses its own default."""
     background: bool
     retries: int
 
     @classmethod
-    def of(cls, spec: AgentSpec) -> "Options":
-        place = f"agent {spec.text!r}"
-        background = _SWITCH.get(spec.options.get("background", "true").lower())
-        if background is None:
-            raise InputError(f"{place}: background must be true or false")
-        retries = spec.options.get("retries", "4")
-        if not (retries.isdecimal() and len(retries) < 3 and int(retries) <= 10):
-            raise InputError(f"{place}: retries must be a whole number from 0 to 10")
-        if spec.fake is None and "model" in spec.options:
-            raise InputError(f"{place}: model= is only for a fake. Name a real model as claude-code:MODEL.")
-        return cls(spec.model if spec.fake is None else spec.options.get("model"), background, int(retries))
+    def of(cls, spec: AgentSpec) -> "ClaudeCodeOptions":
+        return cls(spec.told_model(), spec.switch("background", True), spec.number("retries", 4, 0, 10))
 
     def arguments(self, tools: bool) -> list[str]:
         return [

@@ -6,15 +6,15 @@ import uuid
 from contextlib import suppress
 
 from pytest_compaction.agents.base import Setting
-from pytest_compaction.agents.binary import Client, locate
+from pytest_compaction.agents.binary import BinaryClient, locate
 from pytest_compaction.agents.claude_code import options
 from pytest_compaction.agents.claude_code import vocabulary as words
-from pytest_compaction.agents.claude_code.calls import Calls
+from pytest_compaction.agents.claude_code.calls import ClaudeCodeCalls
 from pytest_compaction.agents.claude_code.compactions import NATIVE, ON_DEMAND, Compactions
-from pytest_compaction.agents.claude_code.traffic import Traffic
+from pytest_compaction.agents.claude_code.traffic import ClaudeCodeTraffic
 from pytest_compaction.base.errors import HarnessError
 from pytest_compaction.base.text import well_formed
-from pytest_compaction.gateway.protocols import Json
+from pytest_compaction.gateway.neutral import Json
 from pytest_compaction.record.events import Cutoff, Summary
 
 _NAME = "claude-code"
@@ -31,20 +31,22 @@ _CUT = {
 
 
 class ClaudeCodeSession:
+    """The `Session` of the binary."""
+
     def __init__(self, setting: Setting) -> None:
         if setting.inherited and setting.inherited.opaque:
             raise HarnessError(f"agent {setting.spec.text!r} cannot inherit another agent's opaque summary")
         self._log = setting.log
-        self._calls = Calls(setting)
+        self._calls = ClaudeCodeCalls(setting)
         self._compactions = Compactions(setting.log, self._calls)
-        self._traffic = Traffic(setting, self._calls, self._compactions)
+        self._traffic = ClaudeCodeTraffic(setting, self._calls, self._compactions)
         self._results: queue.SimpleQueue[Json | Exception] = queue.SimpleQueue()
         self._version = ""
         # The client also speaks between our turns, when a background job ends.
         self._listener = threading.Thread(target=self._listen, daemon=True)
-        chosen = options.Options.of(setting.spec)
+        chosen = options.ClaudeCodeOptions.of(setting.spec)
         binary = locate(setting, options.program(setting.spec))
-        self._client = Client(_NAME, setting, self._traffic.handle)
+        self._client = BinaryClient(_NAME, setting, self._traffic.handle)
         try:
             if setting.rigging and setting.rigging.hooks:
                 self._client.write_file(".claude/settings.json", setting.rigging.settings())

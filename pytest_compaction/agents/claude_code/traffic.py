@@ -6,16 +6,19 @@ from typing import Literal
 from pytest_compaction.agents.base import Setting
 from pytest_compaction.agents.claude_code import tools
 from pytest_compaction.agents.claude_code import vocabulary as words
-from pytest_compaction.agents.claude_code.calls import Calls
+from pytest_compaction.agents.claude_code.calls import ClaudeCodeCalls
 from pytest_compaction.agents.claude_code.compactions import FORCED, Compactions
 from pytest_compaction.gateway.messages import blocks_of
-from pytest_compaction.gateway.protocols import Call, Json, Request, Response
+from pytest_compaction.gateway.neutral import Json
+from pytest_compaction.gateway.protocols import ModelCall, Request, Response
 from pytest_compaction.gateway.standin import NOTED
 from pytest_compaction.record.events import Cutoff
 
 
-class Traffic:
-    def __init__(self, setting: Setting, calls: Calls, compactions: Compactions) -> None:
+class ClaudeCodeTraffic:
+    """The handler of one session's requests."""
+
+    def __init__(self, setting: Setting, calls: ClaudeCodeCalls, compactions: Compactions) -> None:
         self.cut_off = self.padded = False
         self.turns = 0
         """How many requests of the main agent have come since the latest prompt."""
@@ -32,22 +35,22 @@ class Traffic:
         self._next = self._next or "pad"
 
     def handle(self, request: Request) -> Response:
-        passed_on: list[Call] = []
+        passed_on: list[ModelCall] = []
 
-        def stage(call: Call) -> Response | None:
+        def stage(call: ModelCall) -> Response | None:
             if (staged := self._stage(call)) is None:
                 passed_on.append(call)
             return staged
 
         response = self._setting.gateway.handle(request, stage)
         match passed_on:
-            case [Call(purpose="turn")]:
+            case [ModelCall(purpose="turn")]:
                 return replace(response, body=self._calls.watch(response.body))
-            case [Call(purpose="compaction")]:
+            case [ModelCall(purpose="compaction")]:
                 return replace(response, body=self._compactions.watch(response))
         return response
 
-    def _stage(self, call: Call) -> Response | None:
+    def _stage(self, call: ModelCall) -> Response | None:
         if call.purpose == "side":
             return None
         if "x-claude-code-context-compacted" in call.request.headers:
@@ -72,7 +75,7 @@ class Traffic:
         match self._next:
             case "pad":  # The client keeps the latest round verbatim, and hides it from the summariser.
                 self._next = "overflow"
-                return self._wire.render(call, (tools.RUN, {"command": words.PAD_COMMAND}))
+                return self._wire.render(call, [(tools.RUN, {"command": words.PAD_COMMAND})])
             case "overflow":
                 self._next = None
                 self._compactions.begin(FORCED)

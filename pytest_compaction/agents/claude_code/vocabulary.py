@@ -1,13 +1,13 @@
 """How to read what Claude Code sends: its tools, their results, and the words that it puts around things."""
 
-import json
 import re
 from dataclasses import replace
 
 from pytest_compaction.agents.claude_code import hooks, tools
 from pytest_compaction.base.errors import HarnessError
 from pytest_compaction.gateway.messages import Messages, blocks_of, text_of
-from pytest_compaction.gateway.protocols import Call, Json, Purpose, Request, Response
+from pytest_compaction.gateway.neutral import Json
+from pytest_compaction.gateway.protocols import ModelCall, Purpose, Request, Response, Wording
 from pytest_compaction.record.conversation import Action, Conversation, Done, Said
 
 COUNT_TOKENS = "/v1/messages/count_tokens"
@@ -27,21 +27,24 @@ _FOLDER = re.compile(r"^ - Primary working directory: (/.*?)(?: \(was /.*\))?$",
 
 
 class ClaudeCodeWire(Messages):
+    """The Messages API, with the route, header and summary tags that the binary adds."""
+
     routes = Messages.routes | {COUNT_TOKENS}
 
     def forwards(self, header: str) -> bool:
         return header == "x-app" or super().forwards(header)
 
-    def render(self, call: Call, answer: str | tuple[str, Json]) -> Response:
+    def render(self, call: ModelCall, answer: Wording) -> Response:
         if call.request.route == COUNT_TOKENS:
-            count = json.dumps({"input_tokens": len(call.request.body) // 4})
-            return Response(200, {"content-type": "application/json"}, iter([count.encode()]))
+            return Response.of_json(200, {"input_tokens": call.estimate("").input})
         return super().render(
             call, f"<summary>{answer}</summary>" if call.purpose == "compaction" else answer
         )
 
 
 class ClaudeCodeVocabulary:
+    """The `Vocabulary` of the binary."""
+
     def purpose(self, request: Request, fields: Json) -> Purpose:
         # A subagent's compaction is not the session's.
         if request.route == COUNT_TOKENS or "x-claude-code-agent-id" in request.headers:
@@ -64,7 +67,7 @@ class ClaudeCodeVocabulary:
     def done(self, id: str, tool: str, input: Json, shown: str, is_error: bool) -> Done:
         return tools.done(id, tools.action_of(tool, input), _REMINDER.sub("", shown), is_error)
 
-    def unframe(self, conversation: Conversation, call: Call) -> Conversation:
+    def unframe(self, conversation: Conversation, call: ModelCall) -> Conversation:
         entries = list(conversation.entries)
         additions = ""
         if call.purpose == "compaction":

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pytest_compaction.agents.codex import tools
 from pytest_compaction.base.errors import HarnessError
 from pytest_compaction.gateway import responses
-from pytest_compaction.gateway.protocols import Json
+from pytest_compaction.gateway.neutral import Json
 from pytest_compaction.record.events import Op, ToolCall, ToolResult
 from pytest_compaction.record.log import Log
 
@@ -40,7 +40,7 @@ class _Open:
     returned: bool = False
 
 
-class Calls:
+class CodexCalls:
     """The gateway's threads call `issued` and `shown`. The thread that reads events calls `hear`."""
 
     def __init__(self, log: Log, root: str, unwrap: Callable[[tools.Use], tools.Use]) -> None:
@@ -70,9 +70,10 @@ class Calls:
                     for n, (op, path) in enumerate(files)
                 ]
             elif tool == "exec_command":
-                call.op, call.command = "run", str(input.get("cmd", ""))
+                calls = [call.model_copy(update={"op": "run", "command": str(input.get("cmd", ""))})]
             elif tool == "write_stdin":
-                call.command = self._sessions.get(str(input.get("session_id")), "")
+                command = self._sessions.get(str(input.get("session_id")), "")
+                calls = [call.model_copy(update={"command": command})]
             self._open[id] = _Open(use, use != sent, [self._begin(each) for each in calls])
 
     def hear(self, method: str, item: Json) -> None:
@@ -90,17 +91,28 @@ class Calls:
                 if method == "item/completed":
                     part = self._by_item[item["id"]]
                     part.ending = item
-                    _add_ending(part)
+                    if part.result:  # A command can end long after its call returned.
+                        part.result = _with_ending(part, part.result)
+                        self._log.amend(part.result)
             self._changed.notify_all()
 
     def shown(self, history: list[Json]) -> None:
         """Log the results that a request brings to the model for the first time."""
         for item in history:
             if item.get("type") in responses.OUTPUTS and item["call_id"] in self._open:
-                for result in self._results(item["call_id"], responses.text_of(item["output"])):
-                    self._log.add(result)
+                for part in self._settle(item["call_id"], responses.text_of(item["output"])):
+                    self._log_result(part)
 
-    def _results(self, id: str, shown: str) -> list[ToolResult]:
+    def _log_result(self, part: _Part) -> None:
+        """The log may hold a result back, so no lock is held, and the command can end meanwhile."""
+        logged = part.result
+        assert logged
+        self._log.add(logged)
+        with self._changed:
+            if part.result and part.result is not logged:
+                self._log.amend(part.result)
+
+    def _settle(self, id: str, shown: str) -> list[_Part]:
         with self._changed:
             call = self._open[id]
             if not self._changed.wait_for(lambda: call.returned, _EVENT_PATIENCE):
@@ -115,24 +127,28 @@ class Calls:
                 call.parts += [self._file(f"{id}.{n}", "edit", path) for n, path in enumerate(missing, 1)]
             for part in call.parts:
                 gone = part.call.op == "edit" and part.call.path in missing and not part.ending
-                part.result = ToolResult(id=part.call.id, shown=shown, missing=gone, is_error=gone)
+                result = ToolResult(id=part.call.id, shown=shown, missing=gone, is_error=gone)
                 if any(part is other for other in inner):
-                    part.call.background = part.ending is None
+                    background = part.ending is None
                 else:
-                    part.result.is_error |= outcome.failed
-                    if part.call.command:
-                        part.result.exit_code = outcome.exit_code
-                        part.call.background = outcome.session is not None
-                _add_ending(part)
+                    background = bool(part.call.command) and outcome.session is not None
+                    code = outcome.exit_code if part.call.command else None
+                    result = result.model_copy(update={"is_error": gone or outcome.failed, "exit_code": code})
+                if background:
+                    part.call = part.call.model_copy(update={"background": True})
+                    self._log.amend(part.call)
+                result = _with_ending(part, result)
                 limited = re.search(r"(?:^|[;&|]\s*)timeout\s", part.call.command) is not None
-                seen = part.result.exit_code if outcome.session is None else None
-                part.result.timed_out = limited and seen == _TIMED_OUT
-            return [part.result for part in call.parts if part.result]
+                timed_out = limited and outcome.session is None and result.exit_code == _TIMED_OUT
+                part.result = result.model_copy(update={"timed_out": timed_out})
+            return call.parts
 
     def _started(self, item: Json) -> None:
         id = item["id"]
-        waiting = (call for call in self._open.values() if not call.returned)
-        owner = self._open.get(id) or next((call for call in waiting if call.wrapped), None)
+        command = _inside_shell(item.get("command") or "")
+        waiting = [call for call in self._open.values() if call.wrapped and not call.returned]
+        named = [call for call in waiting if call.parts[0].call.command == command]  # Among parallel calls.
+        owner = self._open.get(id) or next(iter(named or waiting), None)
         if owner:
             parts = owner.parts
         elif item["type"] == "fileChange":
@@ -143,8 +159,9 @@ class Calls:
                 for n, change in enumerate(item["changes"])
             ]
         else:
-            call = ToolCall(id=id, turn=self._turn, tool="exec_command", op="run", cwd=item["cwd"])
-            call.command = _inside_shell(item["command"])
+            call = ToolCall(
+                id=id, turn=self._turn, tool="exec_command", op="run", command=command, cwd=item["cwd"]
+            )
             parts = [self._begin(call)]
         if not owner:
             self._in_script += parts
@@ -168,20 +185,20 @@ class Calls:
         return posixpath.normpath(posixpath.join(cwd, path)).removeprefix(self._root.rstrip("/") + "/")
 
 
-def _add_ending(part: _Part) -> None:
-    """A command can end long after its call returned. Its logged result is then completed in place."""
-    result, item = part.result, part.ending
-    if result is None or item is None:
-        return
-    if not part.call.background:
-        result.is_error |= item.get("status") in ("failed", "declined")
+def _with_ending(part: _Part, result: ToolResult) -> ToolResult:
+    """The result, with what Codex's own event says of it."""
+    if (item := part.ending) is None:
+        return result
+    failed = not part.call.background and item.get("status") in ("failed", "declined")
+    ending: Json = {"is_error": result.is_error or failed}
     if item["type"] == "commandExecution":
         code, output = item.get("exitCode"), item.get("aggregatedOutput") or ""
         if not isinstance(code, int) and item.get("status") == "completed":
             raise HarnessError(f"codex gave no exit status for `{part.call.command[:200]}`")
         if isinstance(code, int) and code >= 0:
-            result.exit_code = code
-        result.output = None if output in result.shown else output
+            ending["exit_code"] = code
+        ending["output"] = None if output in result.shown else output
+    return result.model_copy(update=ending)
 
 
 def _inside_shell(command: str) -> str:

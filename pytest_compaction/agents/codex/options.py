@@ -2,38 +2,26 @@
 
 from dataclasses import dataclass
 
-from pytest_compaction.base.errors import InputError, suggest
 from pytest_compaction.record.spec import AgentSpec
 
 NAMES = frozenset({"binary", "compaction", "model", "retries"})
 TOKEN_VARIABLE = "GATEWAY_TOKEN"
 _DEFAULT_MODEL = "gpt-6.1-sol"
-_MECHANISMS = ("opaque", "readable")
-_MAX_RETRIES = 20
 
 
 @dataclass(frozen=True)
-class Options:
+class CodexOptions:
+    """A spec's options, checked."""
+
     model: str
     """The name that Codex is told. It decides the system prompt and the family of tools."""
     opaque: bool
     retries: int
 
     @classmethod
-    def of(cls, spec: AgentSpec) -> "Options":
-        place = f"agent {spec.text!r}"
-        compaction = spec.options.get("compaction", "opaque").lower()
-        if compaction not in _MECHANISMS:
-            raise InputError(
-                f"{place}: unknown compaction {compaction!r}. {suggest(compaction, _MECHANISMS)}"
-            )
-        retries = spec.options.get("retries", "4")
-        if not (retries.isdecimal() and len(retries) < 10 and int(retries) <= _MAX_RETRIES):
-            raise InputError(f"{place}: retries must be a whole number from 0 to {_MAX_RETRIES}")
-        if spec.fake is None and "model" in spec.options:
-            raise InputError(f"{place}: model= is for a fake. Name a real model as codex:MODEL.")
-        model = spec.model if spec.fake is None else spec.options.get("model", _DEFAULT_MODEL)
-        return cls(model, compaction == "opaque", int(retries))
+    def of(cls, spec: AgentSpec) -> "CodexOptions":
+        opaque = spec.choice("compaction", "opaque", "readable") == "opaque"
+        return cls(spec.told_model() or _DEFAULT_MODEL, opaque, spec.number("retries", 4, 0, 20))
 
     def config(self, url: str) -> str:
         """No approvals, no second sandbox, no traffic but model calls, and no agent but the one."""

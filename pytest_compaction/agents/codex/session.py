@@ -9,15 +9,16 @@ from contextlib import suppress
 
 from pytest_compaction import __version__
 from pytest_compaction.agents.base import Setting
-from pytest_compaction.agents.binary import Client
-from pytest_compaction.agents.codex.calls import Calls
-from pytest_compaction.agents.codex.options import TOKEN_VARIABLE, Options
-from pytest_compaction.agents.codex.traffic import Traffic
-from pytest_compaction.agents.codex.vocabulary import CodexGateway
+from pytest_compaction.agents.binary import BinaryClient
+from pytest_compaction.agents.codex.calls import CodexCalls
+from pytest_compaction.agents.codex.hooks import EVENTS
+from pytest_compaction.agents.codex.options import TOKEN_VARIABLE, CodexOptions
+from pytest_compaction.agents.codex.traffic import CodexTraffic
+from pytest_compaction.agents.codex.vocabulary import CodexVocabulary
 from pytest_compaction.base.errors import HarnessError
 from pytest_compaction.base.text import well_formed
 from pytest_compaction.gateway import responses
-from pytest_compaction.gateway.protocols import Json
+from pytest_compaction.gateway.neutral import Json
 from pytest_compaction.record.events import Cutoff, Summary
 from pytest_compaction.record.mitigation import Rigging
 
@@ -29,16 +30,18 @@ _TRANSCRIPT_PATIENCE = 5.0
 
 
 class CodexSession:
+    """The `Session` of the binary."""
+
     def __init__(self, setting: Setting, binary: str) -> None:
-        assert isinstance(setting.gateway, CodexGateway)
-        self._setting, self._log, self._options = setting, setting.log, Options.of(setting.spec)
+        self._setting, self._log, self._options = setting, setting.log, CodexOptions.of(setting.spec)
         inherited = self._item_for(setting.inherited) if setting.inherited else None
-        words = setting.gateway.words
-        self._calls = Calls(setting.log, setting.sandbox.cwd, words.unwrap)
-        self._traffic = Traffic(setting, self._calls, self._options.opaque)
+        words = setting.gateway.vocabulary
+        assert isinstance(words, CodexVocabulary)
+        self._calls = CodexCalls(setting.log, setting.sandbox.cwd, words.unwrap)
+        self._traffic = CodexTraffic(setting, self._calls, self._options.opaque)
         self._ids = itertools.count(1)
         self._ended: Json | None = None
-        self._client = client = Client("codex", setting, self._traffic.handle)
+        self._client = client = BinaryClient("codex", setting, self._traffic.handle)
         words.peek = lambda path: client.shell(f"cat -- {shlex.quote(path)} 2>/dev/null; true", keep=2**20)
         try:
             self._start(binary)
@@ -69,8 +72,7 @@ class CodexSession:
         client, setting = self._client, self._setting
         client.write_file(".codex/config.toml", self._options.config(client.url))
         rigging = setting.rigging or Rigging()
-        # Codex has no such event: its PostToolUse follows a failed command too.
-        hooks = tuple(hook for hook in rigging.hooks if hook.event != "PostToolUseFailure")
+        hooks = tuple(hook for hook in rigging.hooks if hook.event in EVENTS)
         if hooks:
             client.write_file(".codex/hooks.json", Rigging(hooks).settings())
         if rigging.instructions:

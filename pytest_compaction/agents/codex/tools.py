@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from pytest_compaction.base.errors import HarnessError
-from pytest_compaction.gateway.protocols import Json
+from pytest_compaction.gateway.neutral import Json
 from pytest_compaction.record.conversation import Action
 from pytest_compaction.record.events import Op
 
@@ -28,7 +28,7 @@ _REFUSAL = re.compile(r"fail|error|invalid|unsupported|abort|reject|blocked|No u
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ToolEnding:
     """A result without its framing."""
 
     output: str
@@ -97,19 +97,19 @@ def missing_files(shown: str) -> list[str]:
     return _MISSING.findall(shown)
 
 
-def outcome_of(use: Use, shown: str, in_script: bool) -> Outcome:
+def outcome_of(use: Use, shown: str, in_script: bool) -> ToolEnding:
     """Read the result of a direct call, or of one that `as_script` wrapped."""
     head, _, output = shown.partition("Output:\n")
     if status := _SCRIPT_STATUS.search(output) if in_script else _STATUS.search(head):
         output = output[status.end() :] if in_script else output
         if status[2]:
-            return Outcome(output, session=int(status[2]))
-        return Outcome(output, failed=status[1] != "0", exit_code=int(status[1]))
+            return ToolEnding(output, session=int(status[2]))
+        return ToolEnding(output, failed=status[1] != "0", exit_code=int(status[1]))
     if _REFUSAL.search(shown.partition("\n")[0]):
-        return Outcome(shown, failed=True)
+        return ToolEnding(shown, failed=True)
     if use[0] in COMMANDS and not patched_files(use):
         raise HarnessError(f"codex: no exit status can be read in the result of {use[0]}: {shown[:200]!r}")
-    return Outcome(output or shown)
+    return ToolEnding(output or shown)
 
 
 def _marked(mark: str, text: str) -> list[str]:

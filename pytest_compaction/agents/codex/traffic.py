@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from pytest_compaction.agents.base import Setting
-from pytest_compaction.agents.codex.calls import Calls
+from pytest_compaction.agents.codex.calls import CodexCalls
 from pytest_compaction.agents.codex.vocabulary import metadata
 from pytest_compaction.base.errors import HarnessError
 from pytest_compaction.base.text import well_formed
-from pytest_compaction.gateway import responses
-from pytest_compaction.gateway.protocols import Json, Request, Response, StreamCut
+from pytest_compaction.gateway import responses, sse
+from pytest_compaction.gateway.neutral import Json
+from pytest_compaction.gateway.protocols import Request, Response, StreamCut
 from pytest_compaction.record.events import Cutoff, Summary, Usage
 
 _OVERFULL = Usage(input=10_000_000)
@@ -20,7 +21,7 @@ _BLOB_FIELDS = ("type", "id", "encrypted_content")
 
 
 @dataclass
-class Answer:
+class _Streamed:
     """One response, as far as it has passed."""
 
     items: list[Json] = field(default_factory=list)
@@ -38,13 +39,15 @@ class Answer:
         return responses.text_of(self.messages[-1].get("content")) if self.messages else ""
 
 
-class Traffic:
-    def __init__(self, setting: Setting, calls: Calls, opaque: bool) -> None:
+class CodexTraffic:
+    """The handler of one session's requests."""
+
+    def __init__(self, setting: Setting, calls: CodexCalls, opaque: bool) -> None:
         self.compaction_due = threading.Event()
         self.failure: Exception | None = None
-        self.latest: Answer | None = None
-        self._replies: list[Answer] = []
-        self.compaction: Answer | None = None
+        self.latest: _Streamed | None = None
+        self._replies: list[_Streamed] = []
+        self.compaction: _Streamed | None = None
         """The answer to a compaction request, until its summary is logged."""
         self._setting, self._log, self._calls, self._opaque = setting, setting.log, calls, opaque
         self._trigger = ""
@@ -78,7 +81,7 @@ class Traffic:
         if request.route not in responses.Responses.routes:
             raise HarnessError(f"codex called {request.route[:100]}, a route that we do not know")
         about, fields = metadata(request), well_formed(json.loads(request.body))
-        kind, answer = about["request_kind"], Answer()
+        kind, answer = about["request_kind"], _Streamed()
         self._calls.shown(fields["input"])
         if kind == "turn":
             self.log_summary(fields["input"])
@@ -108,18 +111,17 @@ class Traffic:
             return responses.stream([], _OVERFULL, id="resp_overfull", end_turn=False)
         return None
 
-    def _watch(self, response: Response, answer: Answer, acts: bool) -> Iterator[bytes]:
+    def _watch(self, response: Response, answer: _Streamed, acts: bool) -> Iterator[bytes]:
         """Each event is noted before Codex gets the end of its line."""
-        rest, turn = b"", 0
+        turn = 0
         try:
-            for chunk in response.body:
+            for chunk, events in sse.watched(response.body):
                 if response.status != 200:
                     answer.error = (answer.error + chunk.decode(errors="replace"))[:500]
-                *lines, rest = (rest + chunk).split(b"\n")
-                for line in lines:
-                    item = _note(well_formed(responses.event_in(line.decode(errors="replace"))), answer)
+                for event in events:
+                    item = _note(well_formed(event), answer)
                     if acts and item.get("type") in responses.CALLS:
-                        turn = turn or next(self._setting.gateway.ledger.turns)
+                        turn = turn or next(self._setting.log.turns)
                         self._calls_made += 1
                         self._calls.issued(item, turn)
                 yield chunk
@@ -182,7 +184,7 @@ class Traffic:
         )
 
 
-def _note(event: Json, answer: Answer) -> Json:
+def _note(event: Json, answer: _Streamed) -> Json:
     """Returns the item that the event completes, if any."""
     match event:
         case {"type": "response.output_item.done", "item": dict(item)}:

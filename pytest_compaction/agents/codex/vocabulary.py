@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 
 from pytest_compaction.agents.codex import tools
 from pytest_compaction.base.errors import HarnessError
-from pytest_compaction.gateway import Gateway, responses
-from pytest_compaction.gateway.protocols import Backend, Call, Json, Purpose, Request, Wire
-from pytest_compaction.record.conversation import Action, Conversation, Cue, Done, Model, Said
-from pytest_compaction.record.log import Log
+from pytest_compaction.gateway import responses
+from pytest_compaction.gateway.neutral import Json
+from pytest_compaction.gateway.protocols import ModelCall, Purpose, Request
+from pytest_compaction.gateway.standin import understood
+from pytest_compaction.record.conversation import Action, Conversation, Cue, Done, Model, Move, Said
 
 _CONTEXT = ("<environment_context>", "# AGENTS.md")
 _MAX_POLLS = 3
@@ -42,6 +43,8 @@ def _is_from_hook(item: Json) -> bool:
 
 
 class CodexVocabulary:
+    """The `Vocabulary` of the binary. It remembers the calls that it worded, to know them again."""
+
     def __init__(self) -> None:
         self.peek: Callable[[str], str] = lambda path: ""
         self._offered: dict[str, str] = {}
@@ -80,11 +83,11 @@ class CodexVocabulary:
         missing = result.failed and action.op != "run" and "No such file or directory" in result.output
         return Done(id, action, result.output, result.failed, missing, result.exit_code)
 
-    def unframe(self, conversation: Conversation, call: Call) -> Conversation:
+    def unframe(self, conversation: Conversation, call: ModelCall) -> Conversation:
         self._offered = responses.tools(call.fields)
         if any(map(_is_from_hook, items := call.fields.get("input", []))):
             items = [item | {"role": "user"} if _is_from_hook(item) else item for item in items]
-            conversation = responses.Responses("").conversation(call.fields | {"input": items}, self)
+            conversation = understood(responses.Responses().history(call.fields | {"input": items}), self)
         instructed = call.purpose == "compaction" and not responses.asks_for_blob(call.fields)
         entries: list[Said | Done] = []
         for entry in conversation.entries[: -1 if instructed else None]:
@@ -112,7 +115,7 @@ class Patient:
     def begin(self, cue: Cue) -> None:
         self._model.begin(cue)
 
-    def respond(self, conversation: Conversation) -> Action | str:
+    def respond(self, conversation: Conversation) -> Move:
         last = conversation.entries[-1] if conversation.entries else None
         if isinstance(last, _Running) and self._polls < _MAX_POLLS:
             self._polls += 1
@@ -122,11 +125,3 @@ class Patient:
 
     def summarise(self, conversation: Conversation) -> str:
         return self._model.summarise(conversation)
-
-
-class CodexGateway(Gateway):
-    """A gateway that shares its vocabulary with the session."""
-
-    def __init__(self, wire: Wire, words: CodexVocabulary, log: Log, script: Model, model: Backend) -> None:
-        super().__init__(wire, words, log, script, model)
-        self.words = words

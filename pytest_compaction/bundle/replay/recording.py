@@ -8,8 +8,9 @@ from dataclasses import dataclass
 
 from pytest_compaction.base.errors import HarnessError
 from pytest_compaction.bundle.replay.renaming import renamed, renamings
-from pytest_compaction.gateway.protocols import Backend, Call, Json, Response, Source, Wire
-from pytest_compaction.gateway.responses import event_in
+from pytest_compaction.gateway.neutral import Json
+from pytest_compaction.gateway.protocols import Backend, ModelCall, Response, Source, Wire
+from pytest_compaction.gateway.sse import event_in
 from pytest_compaction.gateway.standin import NOTED, StandIn
 from pytest_compaction.record.events import Exchange
 from pytest_compaction.record.trial import Record
@@ -76,7 +77,7 @@ class Recording:
     def backend(self, live: Record, journal: Journal, wire: Wire, fake: StandIn | None) -> Backend:
         return _Player(self, live, journal, wire, fake)
 
-    def take(self, step: str, call: Call) -> _Reply | None:
+    def take(self, step: str, call: ModelCall) -> _Reply | None:
         kind, shape = (call.purpose, call.request.route), _Shape.of(call.fields, {})
         with self._lock:
             left = [reply for reply in self._left if (reply.exchange.purpose, reply.exchange.route) == kind]
@@ -100,7 +101,7 @@ class _Player:
     fake: StandIn | None
     source: Source = "replay"
 
-    def answer(self, call: Call) -> Response:
+    def answer(self, call: ModelCall) -> Response:
         reply = self.recording.take(self.journal.step, call)
         if reply is None:
             if call.purpose == "side":

@@ -7,8 +7,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from pytest_compaction.gateway.protocols import Json
-from pytest_compaction.gateway.responses import event_in
+from pytest_compaction.gateway import sse
+from pytest_compaction.gateway.neutral import Json
+from pytest_compaction.gateway.sse import event_in
 from pytest_compaction.record.events import ToolCall, ToolResult
 from pytest_compaction.record.trial import Record
 
@@ -97,7 +98,7 @@ def renamed(body: str, streamed: bool, words: Renaming, calls: Renaming) -> str:
             if (new := walk(old)) != old:
                 if not streamed:
                     return json.dumps(new)
-                return "".join(f"event: {event.get('type')}\ndata: {json.dumps(event)}\n\n" for event in new)
+                return sse.text_for(new)
     return body
 
 

@@ -8,22 +8,20 @@ from types import NoneType
 from typing import Any
 
 from pytest_compaction.agents.base import Setting
-from pytest_compaction.agents.event_loop import lasting_loop, wait_for
-from pytest_compaction.agents.hook_host import Host
-from pytest_compaction.agents.toolbox import Toolbox, understand
+from pytest_compaction.agents.loop.hooks import HookHost
+from pytest_compaction.agents.loop.toolbox import Toolbox, understand
+from pytest_compaction.agents.python.event_loop import lasting_loop, wait_for
 from pytest_compaction.base.errors import HarnessError, describe_exception
 from pytest_compaction.gateway import Gateway
-from pytest_compaction.gateway.ledger import Ledger
 from pytest_compaction.record.conversation import Action, Conversation, Cue, Model, Said
 from pytest_compaction.record.events import Cutoff, Summary
-from pytest_compaction.record.log import Log
 
 
 class Prompter(Gateway):
     """An agent in Python calls its model by itself, so all that is left of the gateway is the script."""
 
-    def __init__(self, log: Log, script: Model) -> None:
-        self.ledger, self.script, self.scripted = Ledger.of(log), script, False
+    def __init__(self, script: Model) -> None:
+        self.script, self.scripted = script, False
 
     def cue(self, cue: Cue) -> None:
         self.scripted = cue.scripted
@@ -75,10 +73,12 @@ class _Stop(BaseException):
 
 
 class PythonSession:
+    """The `Session` of a user's agent whose history we keep."""
+
     def __init__(self, setting: Setting, target: Any, arguments: dict[str, str]) -> None:
         assert isinstance(setting.gateway, Prompter)
         self._setting, self._prompter, self._log = setting, setting.gateway, setting.log
-        self._host = Host(setting)
+        self._host = HookHost(setting)
         self._toolbox = Toolbox(setting.sandbox, setting.log, self._host)
         self._loop = lasting_loop()
         self._history_lock = threading.Lock()
@@ -118,7 +118,8 @@ class PythonSession:
             move = self._prompter.script.respond(self._script_view)
             if isinstance(move, str):
                 return move
-            self._execute(move)
+            for action in move if isinstance(move, tuple) else [move]:
+                self._execute(action)
         if not hasattr(self._agent, "respond"):
             return ""  # The script cannot read a summariser's words, so it does not act on them.
         tools = Tools(self._execute) if self._setting.tools else None
@@ -129,8 +130,8 @@ class PythonSession:
         if self._calls > self._setting.max_calls:
             raise _Stop
         try:
-            call_id = self._prompter.ledger.next_id()
-            result = self._toolbox.execute(action, id=call_id, turn=next(self._prompter.ledger.turns))
+            call_id = self._log.next_id()
+            result = self._toolbox.execute(action, id=call_id, turn=next(self._log.turns))
             details = [f"{key}: {text}" for key, text in (("old", action.old), ("text", action.text)) if text]
             call = "\n".join([f"{action.op}: {action.command or action.path}", *details])
             with self._history_lock:

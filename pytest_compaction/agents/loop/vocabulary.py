@@ -1,11 +1,12 @@
-"""The `anthropic` agent's own words: its prompts and tools, and how a gateway reads them."""
+"""The tool loop's own words: its prompts and tools, and how a gateway reads them."""
 
 from dataclasses import replace
 
-from pytest_compaction.agents import toolbox
-from pytest_compaction.agents.toolbox import ToolError
+from pytest_compaction.agents.loop import toolbox
+from pytest_compaction.agents.loop.toolbox import ToolError
 from pytest_compaction.base.errors import HarnessError
-from pytest_compaction.gateway.protocols import Call, Json, Purpose, Request
+from pytest_compaction.gateway.neutral import Json
+from pytest_compaction.gateway.protocols import ModelCall, Purpose, Request
 from pytest_compaction.record.conversation import Action, Conversation, Done, Said
 
 SYSTEM = "You are a coding assistant. Use the tools to work in the user's project folder."
@@ -101,7 +102,9 @@ def action_of(tool: str, input: Json) -> Action:
     return Action("list", path=given.get("path", ""))
 
 
-class AnthropicVocabulary:
+class LoopVocabulary:
+    """The `Vocabulary` of these tools."""
+
     def purpose(self, request: Request, fields: Json) -> Purpose:
         return "compaction" if fields.get("compaction") or PURPOSE_HEADER in request.headers else "turn"
 
@@ -123,7 +126,7 @@ class AnthropicVocabulary:
             case "list":
                 tool, input = "list_dir", {"path": action.path or None}
             case _:
-                raise HarnessError(f"the anthropic agent has no tool for the action {action.op!r}")
+                raise HarnessError(f"the tool loop has no tool for the action {action.op!r}")
         return tool, {key: value for key, value in input.items() if value is not None}
 
     def done(self, id: str, tool: str, input: Json, shown: str, is_error: bool) -> Done:
@@ -133,7 +136,7 @@ class AnthropicVocabulary:
             action = Action("other")
         return toolbox.understand(id, action, shown, is_error)
 
-    def unframe(self, conversation: Conversation, call: Call) -> Conversation:
+    def unframe(self, conversation: Conversation, call: ModelCall) -> Conversation:
         entries = conversation.entries[: -1 if PURPOSE_HEADER in call.request.headers else None]
         if entries and isinstance(first := entries[0], Said):
             entries[0] = Said(first.role, first.text.removeprefix(SUMMARY_HEADING))

@@ -9,7 +9,7 @@ import re
 from dataclasses import astuple
 from typing import Any
 
-from pytest_compaction.agents.hook_host import Host
+from pytest_compaction.agents.loop.hooks import HookHost
 from pytest_compaction.base.text import well_formed
 from pytest_compaction.record.conversation import Action, Done
 from pytest_compaction.record.events import ToolCall, ToolResult
@@ -58,7 +58,9 @@ class ToolError(Exception):
 
 
 class Toolbox:
-    def __init__(self, sandbox: Sandbox, log: Log, host: Host | None = None) -> None:
+    """The five tools, with the hooks around each call."""
+
+    def __init__(self, sandbox: Sandbox, log: Log, host: HookHost | None = None) -> None:
         self._sandbox = sandbox
         self._log = log
         self._host = host
@@ -93,7 +95,7 @@ class Toolbox:
         else:
             result = self._carry_out(id, allowed, limit)
             if self._host:
-                self._host.after_tool(allowed, result)
+                result = self._host.after_tool(allowed, result)
         self._log.add(result)
         return result
 

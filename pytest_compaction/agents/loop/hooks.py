@@ -1,14 +1,13 @@
 """Runs hooks as Claude Code does, for the agents whose loop is ours."""
 
 import json
-import posixpath
 import secrets
-import shlex
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pytest_compaction.agents.base import Setting
+from pytest_compaction.agents.claude_code import tools
 from pytest_compaction.base.errors import HarnessError
 from pytest_compaction.base.text import well_formed
 from pytest_compaction.record.conversation import Action
@@ -25,7 +24,7 @@ _ONE_STREAM = (
 
 
 @dataclass
-class _Answer:
+class _HookAnswer:
     """Of all the hooks of one event."""
 
     context: list[str] = field(default_factory=list)
@@ -34,7 +33,9 @@ class _Answer:
     output: str | None = None
 
 
-class Host:
+class HookHost:
+    """The hooks and instructions of one session."""
+
     def __init__(self, setting: Setting) -> None:
         self._sandbox, self._model = setting.sandbox, setting.spec.model
         self._hooks = setting.rigging.hooks if setting.rigging else ()
@@ -74,8 +75,7 @@ class Host:
         self._notes += answer.context
         if answer.objections:
             return "A hook denied this call: " + "\n".join(answer.objections)
-        names = {"command": "command", "file_path": "path", "content": "text"}
-        names |= {"old_string": "old", "new_string": "text"}
+        names = tools.TEXT_FIELDS
         changes: dict[str, Any] = {
             names[key]: value
             for key, value in answer.input.items()
@@ -83,7 +83,7 @@ class Host:
         }
         return replace(action, **changes, op="run" if "command" in changes else action.op)
 
-    def after_tool(self, action: Action, result: ToolResult) -> None:
+    def after_tool(self, action: Action, result: ToolResult) -> ToolResult:
         """A hook may replace what is shown. The result then keeps the original as its `output`."""
         call = self._call(result.id, action)
         response = {"stdout": result.shown, "stderr": "", "interrupted": result.timed_out}
@@ -96,23 +96,18 @@ class Host:
             "PostToolUseFailure" if result.is_error else "PostToolUse", call["tool_name"], **call
         )
         self._notes += answer.context + answer.objections
-        if answer.output is not None:
-            result.output, result.shown = result.shown, answer.output if answer.output.strip() else "(empty)"
+        if answer.output is None:
+            return result
+        shown = answer.output if answer.output.strip() else "(empty)"
+        return result.model_copy(update={"output": result.shown, "shown": shown})
 
     def _call(self, id: str, action: Action) -> dict[str, Any]:
         """In the names of Claude Code's tools, which are those that a matcher expects."""
-        file = {"file_path": posixpath.normpath(posixpath.join(self._sandbox.cwd, action.path))}
-        tool, input = {
-            "run": ("Bash", {"command": action.command, "run_in_background": action.background}),
-            "list": ("Bash", {"command": f"ls {shlex.quote(action.path or '.')}"}),
-            "read": ("Read", file),
-            "write": ("Write", file | {"content": action.text}),
-            "edit": ("Edit", file | {"old_string": action.old, "new_string": action.text}),
-        }.get(action.op, ("", {}))
+        tool, input = tools.shown_to_hooks(action, self._sandbox.cwd)
         return {"tool_name": tool, "tool_input": input, "tool_use_id": id}
 
-    def _fire(self, event: str, subject: str | None, **fields: object) -> _Answer:
-        answer = _Answer()
+    def _fire(self, event: str, subject: str | None, **fields: object) -> _HookAnswer:
+        answer = _HookAnswer()
         for hook in self._hooks:
             if hook.event != event or not (subject is None or hook.matches(subject)):
                 continue
@@ -127,7 +122,7 @@ class Host:
         return answer
 
 
-def _read(printed: str, event: str, answer: _Answer) -> None:
+def _read(printed: str, event: str, answer: _HookAnswer) -> None:
     said = None
     with suppress(ValueError, RecursionError):
         said = well_formed(json.loads(printed))

@@ -2,27 +2,25 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 
-from pytest_compaction.gateway.protocols import Json, StreamCut
+from pytest_compaction.base.text import well_formed
+from pytest_compaction.gateway.neutral import Json, ModelReply, ToolUse
+from pytest_compaction.gateway.protocols import StreamCut
 
-_MAX_INPUT_DEPTH = 20
-
-
-@dataclass
-class Message:
-    stop_reason: str | None = None
-    content: list[Json] = field(default_factory=list)
-    """The complete blocks."""
-    garbled: set[str] = field(default_factory=set)
-    """The ids of tool calls whose input was not a JSON object."""
-    partial: bool = False
-    """A block was left out of `content` because it was incomplete."""
+_TRUNCATED = {
+    "max_tokens": "the reply reached its token limit",
+    "model_context_window_exceeded": "the context window is full",
+    "server_timeout": "the server ran out of time",
+}
+_VOID = {"refusal": "the model refused", "schema_enforcement_failed": "the reply did not fit its schema"}
+CUT = _TRUNCATED | _VOID
+_PAUSED = ("pause_turn", "compaction")
+STOPS = ("end_turn", "stop_sequence", "tool_use", *_PAUSED, *CUT)
 
 
-def assemble(events: Iterable[Json]) -> Message:
+def assemble(events: Iterable[Json]) -> ModelReply:
     """Unlike the SDK's own helper, this never completes half a tool input, or accepts half a stream."""
-    message = Message()
+    message = ModelReply()
     blocks: dict[int, Json] = {}
     inputs: dict[int, str] = {}
     whole = False
@@ -43,7 +41,7 @@ def assemble(events: Iterable[Json]) -> Message:
                     else:
                         _finish(message, block, text)
                 case "message_delta":
-                    message.stop_reason = event["delta"].get("stop_reason") or message.stop_reason
+                    message.stop = event["delta"].get("stop_reason") or message.stop
                 case "message_stop":
                     whole = True
     except StreamCut:
@@ -53,7 +51,10 @@ def assemble(events: Iterable[Json]) -> Message:
         raise StreamCut(f"the stream was garbled ({type(error).__name__}: {error})") from error
     if not whole:
         raise StreamCut("the stream ended before message_stop")
-    message.partial |= bool(blocks)
+    message.partial |= bool(blocks) or (message.stop == "tool_use" and not message.uses)
+    message.cut = CUT.get(str(message.stop), "")
+    message.void, message.paused = message.stop in [*_VOID], message.stop in _PAUSED
+    message.text = well_formed("".join(block["text"] for block in message.native if block["type"] == "text"))
     return message
 
 
@@ -68,22 +69,16 @@ def _extend(block: Json, delta: Json) -> None:
             block.update({key: value for key, value in delta.items() if key != "type" and value is not None})
 
 
-def _finish(message: Message, block: Json, input: str) -> None:
+def _finish(message: ModelReply, block: Json, input: str) -> None:
     required = {"text": ("text",), "tool_use": ("id", "name")}.get(block["type"], ())
     if not all(isinstance(block[key], str) for key in required):
         raise TypeError(f"a {block['type']} block has a field of the wrong type")
     if input or block["type"] == "tool_use":
-        try:
-            block["input"] = json.loads(input) if input.strip() else block.get("input", {})
-            json.dumps(block["input"], allow_nan=False)
-        except (ValueError, RecursionError):
-            block["input"] = None
-        if not isinstance(block["input"], dict) or _too_deep(block["input"], _MAX_INPUT_DEPTH):
-            block["input"] = {}
-            message.garbled.add(block["id"])
-    message.content.append(block)
-
-
-def _too_deep(value: object, levels: int) -> bool:
-    items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-    return levels < 0 or any(_too_deep(item, levels - 1) for item in items)
+        given = input if input.strip() else json.dumps(block.get("input", {}))
+        use = ToolUse.parse(block["id"], block.get("name", ""), given)
+        block["input"] = use.input
+        message.uses += [use] * (block["type"] == "tool_use")
+    if block["type"] != "compaction":
+        message.native.append(block)
+    elif isinstance(block.get("content"), str) and block["content"].strip():
+        message.compaction = message.compaction or well_formed(block)

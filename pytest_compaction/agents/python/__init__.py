@@ -9,7 +9,7 @@ from importlib import import_module
 from typing import Any
 
 from pytest_compaction.agents.base import Adapter, Session, Setting
-from pytest_compaction.agents.python_session import Prompter, PythonSession
+from pytest_compaction.agents.python.session import Prompter, PythonSession
 from pytest_compaction.base.errors import InputError, describe_exception, suggest
 from pytest_compaction.gateway import Gateway
 from pytest_compaction.record.conversation import Model
@@ -22,24 +22,23 @@ _SHAPE = "a function from messages to a summary, or a class with `summarise` and
 def _import(spec: AgentSpec) -> Any:
     module_name, _, attribute = spec.model.replace(":", ".").rpartition(".")
     if not module_name:
-        raise InputError(f"agent {spec.text!r}: expected python:module.attr, where attr is {_SHAPE}")
+        raise spec.error(f"expected python:module.attr, where attr is {_SHAPE}")
     if os.getcwd() not in sys.path:
         sys.path.append(os.getcwd())
     module = import_module(module_name)
     if not hasattr(module, attribute):
         names = [name for name in vars(module) if not name.startswith("_")]
-        raise InputError(
-            f"agent {spec.text!r}: {module_name} has no {attribute!r}. {suggest(attribute, names)}"
-        )
+        raise spec.error(f"{module_name} has no {attribute!r}. {suggest(attribute, names)}")
     return getattr(module, attribute)
 
 
 @dataclass(frozen=True)
-class PythonAdapter:
+class PythonAdapter(Adapter):
+    """For `python:`, and for each entry point."""
+
     load: Callable[[AgentSpec], Any] = _import
     takes_model: bool = False
     """An entry point is named by the adapter's part of the spec, so the model's part is an argument."""
-    options = None
 
     def _target(self, spec: AgentSpec) -> Any:
         try:
@@ -60,30 +59,27 @@ class PythonAdapter:
         target, arguments = self._target(spec), self._arguments(spec)
         is_class, has_method = inspect.isclass(target), hasattr(target, "summarise")
         if spec.fake is not None:
-            raise InputError(f"agent {spec.text!r}: it calls its own model, so no fake can stand in for that")
+            raise spec.error("it calls its own model, so no fake can stand in for that")
         if not (has_method or (callable(target) and not is_class)):
-            raise InputError(f"agent {spec.text!r}: expected {_SHAPE}")
+            raise spec.error(f"expected {_SHAPE}")
         try:
             if is_class:
                 inspect.signature(target).bind(**arguments)
             else:
                 inspect.signature(target.summarise if has_method else target).bind([], **arguments)
         except TypeError as error:
-            raise InputError(f"agent {spec.text!r}: its arguments do not fit: {error}") from None
+            raise spec.error(f"its arguments do not fit: {error}") from None
         except ValueError:  # It is built in, and has no signature to check.
             pass
 
     def acts(self, spec: AgentSpec) -> bool:
         return hasattr(self._target(spec), "respond")
 
-    def program(self, spec: AgentSpec) -> None:
-        return None
-
     def gateway(self, spec: AgentSpec, log: Log, script: Model, fake: Model | None) -> Gateway:
-        return Prompter(log, script)
+        return Prompter(script)
 
     def start(self, setting: Setting) -> Session:
         return PythonSession(setting, self._target(setting.spec), self._arguments(setting.spec))
 
 
-ADAPTER: Adapter = PythonAdapter()
+ADAPTER = PythonAdapter()
