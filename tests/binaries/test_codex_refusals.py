@@ -91,7 +91,7 @@ def test_a_missing_companion_is_an_error(compaction, tmp_path):
         ("codex:fake:careful,compaction=readible", "Did you mean 'readable'"),
         ("codex:fake:careful,retries=-1", "from 0 to 20"),
         ("codex:fake:careful,binary=/no/such/codex", "not an executable file"),
-        ("codex:gpt-5.5,model=other", "is for a fake"),
+        ("codex:gpt-5.5,model=other", "is only for a fake"),
         ("codex:gpt-5.5", "set OPENAI_API_KEY"),
     ],
 )
