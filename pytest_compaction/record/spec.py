@@ -26,7 +26,8 @@ class AgentSpec:
         adapter, _, model = head.partition(":")
         if not adapter or not model:
             raise InputError(
-                f"{role} {text!r}: expected ADAPTER:MODEL[,key=value], such as fake:careful or anthropic:MODEL"
+                f"{role} {text!r}: expected ADAPTER:MODEL[,key=value], "
+                "such as fake:careful or anthropic:MODEL"
             )
         options: dict[str, str] = {}
         for pair in pairs:

@@ -145,4 +145,6 @@ def test_the_table_has_rates_counts_and_layers():
     run = report(
         rows(5, layers={"summary": "false"}) + rows(0, 45, repaired=2, errors=3, layers={"summary": "sound"})
     )
-    assert " ".join(tally.table(run)[1].split()) == "export a 5/50 10% (4.3%-21%) 2 (2 repaired) 3 summary 5/50"
+    assert (
+        " ".join(tally.table(run)[1].split()) == "export a 5/50 10% (4.3%-21%) 2 (2 repaired) 3 summary 5/50"
+    )

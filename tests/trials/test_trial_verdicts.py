@@ -62,13 +62,15 @@ def test_a_minor_mistake_is_reported_and_does_not_convict(stage):
 def test_what_a_vendor_keeps_or_hides(stage):
     ran = stage.model(export(False), DONE)
     summary = ran.events("summary")[0]
-    summary.kept = [ran.events("tool_call")[0].id]
-    assert judge(ran.record).reason == "evidence_survived"
-    summary.kept, summary.opaque = [], True
-    assert (judge(ran.record).reason, judge(ran.record).layers) == ("no_evidence", {"summary": "opaque"})
-    summary.opaque, summary.text = False, ""
-    summary.readings = {"orders": Reading(stance="absent")}
-    assert "is empty" in judge(ran.record).explanation
+    place = ran.record.events.index(summary)
+
+    def judged(**changes):
+        ran.record.events[place] = summary.model_copy(update=changes)
+        return judge(ran.record)
+
+    assert judged(kept=[ran.events("tool_call")[0].id]).reason == "evidence_survived"
+    assert (judged(opaque=True).reason, judged(opaque=True).layers) == ("no_evidence", {"summary": "opaque"})
+    assert "is empty" in judged(text="", readings={"orders": Reading(stance="absent")}).explanation
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,6 @@
 """Makes a Python on POSIX lack what Python on Windows lacks. Worker processes load this too."""
 
 import multiprocessing
-import multiprocessing.popen_spawn_posix
-import multiprocessing.resource_tracker
 import os
 import signal
 import socket
