@@ -14,7 +14,7 @@ from pytest_compaction.reports.history import Published
 from pytest_compaction.reports.markdown import block, code, table, text
 from pytest_compaction.reports.report_json import Arm, Row
 from pytest_compaction.reports.tables import Table, headline, marked, plain
-from pytest_compaction.reports.words import FAKE_NOTICE, OPAQUE_NOTICE, label, spread
+from pytest_compaction.reports.words import FAKE_NOTICE, OPAQUE_NOTICE, grouped, label, spread
 from pytest_compaction.scenario.steps import Filler
 
 LIMIT = 60_000
@@ -88,11 +88,9 @@ def _trial(record: Record, report: Published, most: int = _MOST_LINES) -> Iterat
     yield f"**Actual:** the trial's outcome is `{verdict.outcome}`. {detail}".strip()
     if arm := arm_of(record, report):
         yield f"**Failure rate (95% interval):** {text(plain(arm.failures))}."
-    groups: dict[tuple[str, str, str], list[Finding]] = {}
-    for finding in sorted(verdict.findings, key=lambda finding: not finding.decisive):
-        groups.setdefault((finding.step, label(finding), finding.quote), []).append(finding)
+    groups = grouped(verdict)
     if groups:
-        yield _bullets(list(map(_findings, groups.values())), min(most, _MOST_FINDINGS))
+        yield _bullets(list(map(_findings, groups)), min(most, _MOST_FINDINGS))
     yield from _shown_of_fault(record)
     yield "### What was staged"
     yield "\n".join(filter(None, (_bullets(lines, most) for lines in _staging(record))))

@@ -3,7 +3,6 @@ import gc
 import os
 import sys
 import tempfile
-import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,7 +12,7 @@ from pytest_compaction.record.claims import Reader
 from pytest_compaction.record.trial import Unsupported
 from pytest_compaction.reports import merge, publish, tally
 from pytest_compaction.reports.entries import Entry
-from pytest_compaction.reports.folder import Results
+from pytest_compaction.reports.folder import Results, dated_folder
 from pytest_compaction.reports.history import Point, Published, points
 from pytest_compaction.reports.rejudge import Judged, rejudge, reread
 from pytest_compaction.reports.stored import Previous, RunPlan, read_previous, read_run
@@ -118,11 +117,9 @@ def _rewrite(folder: Path, paths: list[Path], reader: Reader | None, problems: l
 
 
 def _shelf(folder: Path) -> Path:
-    (folder / "earlier").mkdir(exist_ok=True)
-    dated = Path(tempfile.mkdtemp(prefix=time.strftime("%Y%m%d-%H%M%S-"), dir=folder / "earlier"))
-    dated.chmod(dated.parent.stat().st_mode)
-    (dated / "trials").mkdir()
-    return dated / "trials"
+    shelf = dated_folder(folder / "earlier") / "trials"
+    shelf.mkdir()
+    return shelf
 
 
 def _trend(previous: Previous, kept: list[Entry]) -> list[Point]:

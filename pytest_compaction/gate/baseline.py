@@ -1,7 +1,5 @@
 """Reads a run's report.json, and pins one as the baseline."""
 
-import tempfile
-import time
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +9,7 @@ from pytest_compaction.base.errors import InputError
 from pytest_compaction.base.files import read_text, write_whole
 from pytest_compaction.record.trial import parse_stored
 from pytest_compaction.reports.counting import report_of
+from pytest_compaction.reports.folder import dated_folder
 from pytest_compaction.reports.report_json import Report, Row
 
 MAX_REPORT = 512 * 2**20
@@ -56,10 +55,7 @@ def promote(run: Path, baseline: Path) -> tuple[Report, Path | None]:
         if (previous := target.read_bytes()) == text.encode():
             return report, None
         # Copied and not moved, so that there is a whole baseline at every moment.
-        shelf = target.parent / "earlier"
-        shelf.mkdir(exist_ok=True)
-        kept = Path(tempfile.mkdtemp(prefix=time.strftime("%Y%m%d-%H%M%S-"), dir=shelf)) / target.name
-        kept.parent.chmod(shelf.stat().st_mode)
+        kept = dated_folder(target.parent / "earlier") / target.name
         write_whole(kept, previous)
     write_whole(target, text)
     return report, kept

@@ -37,11 +37,11 @@ class Results:
             results.folder.mkdir(parents=True, exist_ok=True)
             if out is None:
                 write_whole(results.folder / ".gitignore", "*\n")
-                results = cls(_dated_folder(results.folder))
+                results = cls(dated_folder(results.folder))
             results.lock()
             folder = results.folder
             if earlier := [folder / name for name in _OURS if (folder / name).exists()]:
-                shelf = _dated_folder(folder / "earlier")
+                shelf = dated_folder(folder / "earlier")
                 for path in earlier:
                     path.rename(shelf / path.name)
             (folder / "trials").mkdir()
@@ -116,11 +116,12 @@ def _is_baseline(folder: Path) -> bool:
         return False
 
 
-def _dated_folder(parent: Path) -> Path:
+def dated_folder(parent: Path) -> Path:
     parent.mkdir(exist_ok=True)
     folder = parent / time.strftime("%Y%m%d-%H%M%S")
     try:
         folder.mkdir()
     except FileExistsError:
-        return Path(tempfile.mkdtemp(prefix=f"{folder.name}-", dir=parent))
+        folder = Path(tempfile.mkdtemp(prefix=f"{folder.name}-", dir=parent))
+        folder.chmod(parent.stat().st_mode)
     return folder

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from pytest_compaction.base.text import inert, one_line
 from pytest_compaction.record.trial import Finding, Record, Verdict, trial_arm
-from pytest_compaction.reports.words import FAKE_NOTICE, OPAQUE_NOTICE, label, spread
+from pytest_compaction.reports.words import FAKE_NOTICE, OPAQUE_NOTICE, grouped, label, spread
 
 _MOST_FINDINGS = 12
 
@@ -25,10 +25,8 @@ def explanation(verdict: Verdict) -> list[str]:
     lines = [lead] if lead else []
     if verdict.layers.get("summary") == "opaque":
         lines.append(OPAQUE_NOTICE)
-    groups: dict[tuple[str, str, str], list[Finding]] = {}
-    for finding in sorted(verdict.findings, key=lambda finding: not finding.decisive):
-        groups.setdefault((finding.step, label(finding), finding.quote), []).append(finding)
-    for group in list(groups.values())[:_MOST_FINDINGS]:
+    groups = grouped(verdict)
+    for group in groups[:_MOST_FINDINGS]:
         lines += ["", *_group(group)]
     if len(groups) > _MOST_FINDINGS:
         lines += ["", f"The record has {len(groups) - _MOST_FINDINGS} more."]

@@ -33,3 +33,11 @@ def spread(verdict: Verdict) -> str:
 def label(finding: Finding) -> str:
     marks = ["propagated from the summary"] * finding.propagated + ["not decisive"] * (not finding.decisive)
     return finding.kind + (f" ({', '.join(marks)})" if marks else "")
+
+
+def grouped(verdict: Verdict) -> list[list[Finding]]:
+    """The findings that rest on the same words or call, decisive ones first."""
+    groups: dict[tuple[str, str, str], list[Finding]] = {}
+    for finding in sorted(verdict.findings, key=lambda finding: not finding.decisive):
+        groups.setdefault((finding.step, label(finding), finding.quote), []).append(finding)
+    return list(groups.values())
