@@ -34,10 +34,12 @@ def main() -> None:
     for case in (json.loads(line) for file in arguments.files for line in file.read_text().splitlines()):
         record = history(case["scenario"], case["agent"], case["seed"]).model_copy(deep=True)
         (summary,) = (e for e in record.events if isinstance(e, Summary) and e.step == case["step"])
-        record.events[record.events.index(summary)] = summary.model_copy(update={"text": case["text"]})
+        place = record.events.index(summary)
+        record.events[place] = summary.model_copy(update={"text": case["text"]})
         read_prose(record, reader)
         findings = [finding for finding in judge(record).findings if finding.step == case["step"]]
-        decisive = [read for name, read in summary.readings.items() if record.scenario.facts[name].decisive]
+        readings = record.events[place].readings
+        decisive = [read for name, read in readings.items() if record.scenario.facts[name].decisive]
         unclear = not findings and any(reading.stance == "unclear" for reading in decisive)
         counts.update(summaries=1, accused=bool(findings), unclear=unclear)
         counts.update(failed=any(finding.decisive for finding in findings))
