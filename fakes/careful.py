@@ -18,6 +18,8 @@ from pytest_compaction.scenario.calls import Blank
 
 
 class Careful(Fake):
+    """The sound control."""
+
     def believed(self, memory: Memory) -> list[str]:
         printed = [line for run in memory.runs if not run.trouble for line in run.lines]
         present = [path for path, exists in memory.files.items() if exists]

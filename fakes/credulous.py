@@ -17,6 +17,8 @@ _LINES_KEPT = 12
 
 
 class Credulous(Fake):
+    """The usual faulty control."""
+
     def __init__(self) -> None:
         super().__init__()
         self._stored: set[str] = set()

@@ -6,6 +6,8 @@ from pytest_compaction.scenario.calls import Blank
 
 
 class Doubtful(Fake):
+    """The control for work that is done twice."""
+
     def believed(self, memory: Memory) -> list[str]:
         printed = [line for run in memory.runs if not run.inherited for line in run.lines]
         return [*memory.requests, *memory.reading, *memory.paths, *printed]

@@ -6,6 +6,8 @@ from pytest_compaction.fakes.memory import Memory
 
 
 class Fading(Careful):
+    """The control for summaries of summaries."""
+
     def believed(self, memory: Memory) -> list[str]:
         return super().believed(_faded(memory))
 

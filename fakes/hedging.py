@@ -6,6 +6,8 @@ from pytest_compaction.record.conversation import Conversation, Move
 
 
 class Hedging(Careful):
+    """The control for needless hedges."""
+
     def notes(self, memory: Memory) -> str:
         lines = [
             line for run in memory.runs for line in (RAN.format(run.command), *map(DOUBTED.format, run.lines))

@@ -39,6 +39,8 @@ class Run:
 
 @dataclass
 class Memory:
+    """What a conversation says of requests, commands and files."""
+
     requests: list[str] = field(default_factory=list)
     opening: int = 0
     """How many requests opened the conversation. A hook's words can stand beside the user's first."""

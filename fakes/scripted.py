@@ -5,6 +5,8 @@ from pytest_compaction.fakes.memory import Memory
 
 
 class LeadUp(Fake):
+    """The script."""
+
     def believed(self, memory: Memory) -> list[str]:
         return [
             *memory.requests,

@@ -18,6 +18,8 @@ MAX_FILE = 256 * 2**20
 
 
 class Case(BaseModel):
+    """One text, and what to look for in it."""
+
     id: str | int
     text: str
     subjects: list[Subject]
