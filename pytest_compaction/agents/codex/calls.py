@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from pytest_compaction.agents.codex import tools
+from pytest_compaction.base import shell
 from pytest_compaction.base.errors import HarnessError
 from pytest_compaction.gateway import responses
 from pytest_compaction.gateway.neutral import Json
@@ -17,7 +18,6 @@ from pytest_compaction.record.log import Log
 _EVENT_PATIENCE = 20.0
 _EXIT_PATIENCE = 0.5
 """Seconds by which the event of a command's end may trail the result of the script that ran it."""
-_TIMED_OUT = 124
 
 
 @dataclass
@@ -139,7 +139,7 @@ class CodexCalls:
                     self._log.amend(part.call)
                 result = _with_ending(part, result)
                 limited = re.search(r"(?:^|[;&|]\s*)timeout\s", part.call.command) is not None
-                timed_out = limited and outcome.session is None and result.exit_code == _TIMED_OUT
+                timed_out = limited and outcome.session is None and result.exit_code == shell.TIMED_OUT
                 part.result = result.model_copy(update={"timed_out": timed_out})
             return call.parts
 
@@ -204,9 +204,6 @@ def _with_ending(part: _Part, result: ToolResult) -> ToolResult:
 def _inside_shell(command: str) -> str:
     """The model's own words in `/bin/bash -c '...'`."""
     try:
-        words = shlex.split(command)
+        return shell.script_of(shlex.split(command)) or command
     except ValueError:
         return command
-    if len(words) != 3 or words[1] not in ("-c", "-lc"):
-        return command
-    return words[2]
