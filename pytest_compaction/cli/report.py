@@ -110,7 +110,7 @@ def _rewrite(folder: Path, paths: list[Path], reader: Reader | None, problems: l
         report.gate = previous.gate
     elif previous.gate:
         report.warnings.append(
-            "The gate's verdict no longer fits these trials. RunPlan `pytest-compaction compare`."
+            "The gate's verdict no longer fits these trials. Run `pytest-compaction compare`."
         )
     publish.write(folder, report, kept)
     return report
