@@ -1,7 +1,6 @@
 """REPORT.md: the text to paste into an issue."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from pytest_compaction.bundle.manifest import Manifest, record_path
@@ -104,12 +103,12 @@ def _trial(record: Record, report: Published, most: int = _MOST_LINES) -> Iterat
     lines = [f"{text(name, 50)}: {code(value, 200)}" for name, value in versions.items()]
     yield _bullets([*lines[:15], f"API request ids: {_request_ids(record)}"], 16)
     yield "### To reproduce"
+    specs = [AgentSpec.parse(spec) for spec in (trial.agent, trial.successor) if spec]
     yield (
-        f"Install `{_requirement(record)}`, unpack the attachment, and run this in its folder. "
+        f"Install `{_requirement(specs)}`, unpack the attachment, and run this in its folder. "
         "It runs the scenario's code, so read that first."
     )
     yield block(record.repeat[:2000])
-    specs = [AgentSpec.parse(spec) for spec in (trial.agent, trial.successor) if spec]
     foreign = any(spec.adapter == "python" or _names_files(spec) for spec in specs)
     if foreign or trial.image or own_mitigations(record):
         yield "The command names code, a file or an image that is not attached. Ask the reporter for it."
@@ -146,8 +145,7 @@ def _names_files(spec: AgentSpec) -> bool:
     return "prompt" in spec.options or any("/" in value for value in spec.options.values())
 
 
-def _requirement(record: Record) -> str:
-    specs = [AgentSpec.parse(spec) for spec in (record.trial.agent, record.trial.successor) if spec]
+def _requirement(specs: list[AgentSpec]) -> str:
     extras = sorted({spec.adapter for spec in specs} & {"claude-code", "codex"})
     return "pytest-compaction" + f"[{','.join(extras)}]" * bool(extras)
 
@@ -201,8 +199,7 @@ def _staging(record: Record) -> Iterator[list[str]]:
 
 
 def _attachment(manifest: Manifest) -> list[str]:
-    kinds = Counter(removal.kind for removal in manifest.removed)
-    removed = ", ".join(f"{kind}: {count:,}" for kind, count in sorted(kinds.items())) or "none"
+    removed = manifest.removed_in_words()
     redaction = f"Values that redaction removed: {removed}. manifest.json lists their placeholders."
     return [
         "## The attachment",

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import posixpath
+from collections import Counter
 from collections.abc import Iterator
 
 from pydantic import BaseModel
@@ -38,6 +39,10 @@ class Manifest(BaseModel):
     @property
     def judge_is_outdated(self) -> bool:
         return self.judge < JUDGE_VERSION
+
+    def removed_in_words(self) -> str:
+        kinds = Counter(removal.kind for removal in self.removed)
+        return ", ".join(f"{kind}: {count:,}" for kind, count in sorted(kinds.items())) or "none"
 
 
 def checksum(data: bytes) -> str:

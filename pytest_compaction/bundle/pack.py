@@ -12,12 +12,13 @@ from pytest_compaction.bundle import archive, issue
 from pytest_compaction.bundle.manifest import MANIFEST, Manifest, Removal, copies, record_path
 from pytest_compaction.bundle.provenance import replay_warnings
 from pytest_compaction.bundle.scrub import scrub, scrub_data, scrubbed_data, vocabulary
-from pytest_compaction.bundle.selection import Candidate, Selection, judged, survey
+from pytest_compaction.bundle.selection import Candidate, Selection, survey
 from pytest_compaction.judge import JUDGE_VERSION
 from pytest_compaction.record.trial import Record, trial_arm
 from pytest_compaction.reports import page, publish
 from pytest_compaction.reports.entries import Entry, entries
 from pytest_compaction.reports.history import Published
+from pytest_compaction.reports.rejudge import judged_again
 from pytest_compaction.reports.report_json import Row
 from pytest_compaction.reports.stored import read_previous, read_run
 
@@ -101,7 +102,7 @@ def _records(chosen: Sequence[Candidate]) -> Iterator[Record]:
     """One at a time, each pointing at the bundle's copy of its scenario, not at the reporter's."""
     versions: dict[str, list[object]] = {}
     for candidate in chosen:
-        record = judged(candidate.path)
+        record = judged_again(candidate.path)
         source = record.source
         seen = versions.setdefault(source.name.lower(), [])
         if (content := source.model_dump(exclude={"selector"})) not in seen:
@@ -144,7 +145,7 @@ def _counted_only(candidate: Candidate, redactor: Redactor | None) -> Entry:
         free["versions"] = row.versions
         row = Row.model_validate(row.model_dump() | {k: scrub_data(v, redactor) for k, v in free.items()})
     row.record = ""
-    return Entry(row, candidate.path, "", b"", 0)
+    return Entry(row, candidate.path, "")
 
 
 def _check_size(writer: archive.Writer, fitting: int) -> None:

@@ -1,39 +1,24 @@
 """Which of a run's trials go into a bundle, and in which order."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from pytest_compaction.base.errors import InputError, describe_exception, suggest
-from pytest_compaction.judge import judge
-from pytest_compaction.record.trial import Record, read_record
+from pytest_compaction.base.errors import InputError, suggest
+from pytest_compaction.reports.entries import Entry
 from pytest_compaction.reports.folder import Results
-from pytest_compaction.reports.report_json import Row
+from pytest_compaction.reports.merge import once
+from pytest_compaction.reports.rejudge import judged_again
+from pytest_compaction.reports.report_json import WORST_FIRST, Row
 from pytest_compaction.reports.skim import skim_record
-
-_ORDER = ("fail", "error", "inconclusive", "pass")
 
 
 @dataclass
-class Candidate:
+class Candidate(Entry):
     """A trial that could go into a bundle."""
 
-    path: Path
-    name: str
-    row: Row
-    canaries: list[str]
-
-
-def judged(path: Path, read: Callable[[Path], Record] = read_record) -> Record:
-    """By this release's judge, which the manifest names."""
-    record = read(path)
-    try:
-        record.digest = record.digest or record.source.digest
-        record.verdict = judge(record)
-    except Exception as error:  # Its parts are each valid, and do not fit together.
-        raise InputError(f"{path}: a damaged record: {describe_exception(error)}") from None
-    return record
+    canaries: Sequence[str] = ()
 
 
 def survey(folder: Path) -> list[Candidate]:
@@ -41,26 +26,22 @@ def survey(folder: Path) -> list[Candidate]:
     Among equals, one without a mitigation leads, since that is what the vendor ships."""
     found = []
     for path in Results(folder).paths():
-        record = judged(path, skim_record)
-        found.append(Candidate(path, record.trial.name, Row.of(record, ""), list(record.canaries.values())))
+        record = judged_again(path, skim_record)
+        found.append(
+            Candidate(Row.of(record, ""), path, record.trial.name, canaries=[*record.canaries.values()])
+        )
     if not found:
         raise InputError(f"{folder}: no records in trials/. Name the folder that a run printed.")
-    # Of a trial's copies, the same one counts as in a merged report.
-    found.sort(key=lambda c: (c.row.outcome != "error", c.row.started))
-    once = sorted({c.name: c for c in found}.values(), key=lambda c: (c.row.seed, c.name))
+    by_seed = sorted(once(found), key=lambda c: (c.row.seed, c.name))
     seen: Counter[tuple[str, str, str]] = Counter()
 
     def urgency(candidate: Candidate) -> tuple[int, bool, int, bool]:
         row = candidate.row
-        seen[row.scenario, row.arm, row.outcome] += 1
-        return (
-            _ORDER.index(row.outcome),
-            row.fake,
-            seen[row.scenario, row.arm, row.outcome],
-            bool(row.mitigations),
-        )
+        key = row.scenario, row.arm, row.outcome
+        seen[key] += 1
+        return WORST_FIRST.index(row.outcome), row.fake, seen[key], bool(row.mitigations)
 
-    return sorted(once, key=urgency)
+    return sorted(by_seed, key=urgency)
 
 
 def trial_word(wanted: str) -> str:

@@ -1,5 +1,4 @@
 import argparse
-from collections import Counter
 from pathlib import Path
 
 from pytest_compaction.base.errors import InputError
@@ -45,8 +44,7 @@ def run(arguments: argparse.Namespace) -> int:
     lines = tally.table(packed.report)
     lines += [f"warning: {warning}" for warning in packed.report.warnings + packed.warnings]
     if manifest.redacted:
-        kinds = Counter(removal.kind for removal in manifest.removed)
-        removed = ", ".join(f"{kind}: {count:,}" for kind, count in sorted(kinds.items())) or "none"
+        removed = manifest.removed_in_words()
         lines.append(f"Values removed: {removed}. Patterns miss things, so read it before you post it.")
     else:
         lines.append("warning: nothing was redacted. The bundle may hold keys and personal data.")

@@ -24,9 +24,9 @@ class Entry:
     path: Path
     name: str
     """The trial's, whatever its file is called."""
-    block: bytes
+    block: bytes = b""
     """A compressed JSON list of timelines, shared with other entries."""
-    slot: int
+    slot: int = 0
 
 
 def entries(records: Iterable[tuple[Path, Record]]) -> Iterator[Entry]:

@@ -1,7 +1,6 @@
 """junit.xml: a suite for each scenario and arm, and a test case for each trial."""
 
 from collections import Counter
-from collections.abc import Iterable
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from pytest_compaction.base.text import inert, one_line
@@ -76,16 +75,12 @@ def _case(row: Row) -> Element:
     name = f"{marked(row.arm, row.fake)}, seed {row.seed}"
     case = Element("testcase", classname=one_line(row.scenario), name=name, time=f"{row.seconds:.3f}")
     pairs = properties(row)
-    _attach(case, [*pairs, ("fake", str(row.fake).lower()), ("record", inert(row.record))])
+    holder = SubElement(case, "properties")
+    for key, value in [*pairs, ("fake", str(row.fake).lower()), ("record", inert(row.record))]:
+        SubElement(holder, "property", name=key, value=value)
     if tag := _TAGS.get(row.outcome):
         lines = [one_line(row.explanation, 1000)] * bool(row.explanation)
         lines += [value for key, value in pairs if key.startswith("finding.")]
         result = SubElement(case, tag, message=lines[0] if lines else row.outcome)
         result.text = "\n".join(lines + [FAKE_NOTICE] * row.fake)
     return case
-
-
-def _attach(case: Element, pairs: Iterable[tuple[str, str]]) -> None:
-    holder = SubElement(case, "properties")
-    for name, value in pairs:
-        SubElement(holder, "property", name=name, value=value)

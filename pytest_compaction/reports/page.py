@@ -15,12 +15,11 @@ from pytest_compaction.base.text import inert, one_line
 from pytest_compaction.reports import tables
 from pytest_compaction.reports.entries import Entry
 from pytest_compaction.reports.history import Published, series, when
-from pytest_compaction.reports.report_json import Row, Share
+from pytest_compaction.reports.report_json import WORST_FIRST, Row, Share
 
 MAX_TIMELINES = 24 * 2**20
 """Compressed. Past this, the page leaves timelines out, and says so."""
 _HERE = Path(__file__).parent
-_ORDER = ("fail", "error", "inconclusive", "pass")
 
 
 def stylesheet() -> str:
@@ -60,7 +59,7 @@ def render(report: Published, entries: Sequence[Entry]) -> str:
     scenarios = sorted({arm.scenario for arm in report.arms})
     arms = sorted({arm.name for arm in report.arms})
     ordered = sorted(
-        entries, key=lambda e: (_ORDER.index(e.row.outcome), e.row.scenario, e.row.arm, e.row.seed)
+        entries, key=lambda e: (WORST_FIRST.index(e.row.outcome), e.row.scenario, e.row.arm, e.row.seed)
     )
     blocks = _blocks(ordered)
     trials = [

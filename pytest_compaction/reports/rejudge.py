@@ -52,19 +52,28 @@ def reread(paths: Sequence[Path], reader: Reader, shelf: Path | None) -> Judged:
     return _judge_all(paths, read)
 
 
+def judged_again(path: Path, read: Callable[[Path], Record] = read_record) -> Record:
+    """The record with this release's verdict. An error names its file."""
+    try:
+        record = read(path)
+        record.digest = record.digest or record.source.digest
+        record.verdict = judge(record)
+    except InputError as error:
+        raise InputError(error if str(path) in str(error) else f"{path}: {error}") from None
+    except Exception as error:  # Its parts are each valid, and do not fit together.
+        raise InputError(f"{path}: a damaged record: {describe_exception(error)}") from None
+    return record
+
+
 def _judge_all(paths: Sequence[Path], then: Callable[[Path, Record], None] | None = None) -> Judged:
     judged = Judged()
 
     def records() -> Iterator[tuple[Path, Record]]:
         for path in paths:
             try:
-                record = read_record(path) if then else skim_record(path)
-                record.digest = record.digest or record.source.digest
-                record.verdict = judge(record)
+                record = judged_again(path, read_record if then else skim_record)
             except InputError as error:
-                judged.damaged[path] = str(error) if str(path) in str(error) else f"{path}: {error}"
-            except Exception as error:  # Its parts are each valid, and do not fit together.
-                judged.damaged[path] = f"{path}: a damaged record: {describe_exception(error)}"
+                judged.damaged[path] = str(error)
             else:
                 if then:
                     then(path, record)

@@ -18,6 +18,8 @@ from pytest_compaction.record.trial import (
     arm_name,
 )
 
+WORST_FIRST = ("fail", "error", "inconclusive", "pass")
+
 
 class Row(BaseModel):
     """One trial's staging and verdict, without its events."""

@@ -211,18 +211,16 @@ def _survival(report: Published) -> Table:
 
 
 def _lengths(report: Published) -> Table:
-    arms = [
-        (rows[0], arm_of(rows)) for rows in by_arm(r for r in report.trials if r.filler is not None).values()
-    ]
-    rows: list[tuple[str, str, int, Share]] = [
-        (arm.scenario, marked(arm.name.rpartition(" @")[0], arm.fake), row.filler or 0, arm.failures)
-        for row, arm in arms
+    groups = by_arm(row for row in report.trials if row.filler is not None).values()
+    rows: list[list[Cell]] = [
+        [arm.scenario, marked(arm.name.rpartition(" @")[0], arm.fake), group[0].filler, arm.failures]
+        for group, arm in zip(groups, map(arm_of, groups), strict=True)
     ]
     return Table(
         "Rates by context length",
         "The tokens of unrelated work in each filler step.",
         ["scenario", "arm", "filler", "failed"],
-        [list(row) for row in sorted(rows, key=lambda row: row[:3])],
+        sorted(rows, key=lambda row: row[:3]),
     )
 
 
