@@ -32,7 +32,7 @@ class _Bubble(Pipes):
         reader, writer = os.pipe()
         with open(reader, "rb") as info:
             try:
-                super().__init__([_tool("bwrap"), "--info-fd", str(writer), *_arguments(site)], [writer])
+                super().__init__([_bwrap(), "--info-fd", str(writer), *_arguments(site)], [writer])
             finally:
                 os.close(writer)
             self._first: int | None = None
@@ -49,7 +49,7 @@ class _Bubble(Pipes):
 def create(*, programs: Sequence[Program] = (), image: str | None = None) -> Sandbox:
     if sys.platform != "linux":
         raise HarnessError("The bwrap sandbox needs Linux. Use the docker sandbox.")
-    _tool("bwrap")
+    _bwrap()
     try:
         return Site(programs).open("bwrap", _Bubble)
     except (OSError, HarnessError) as error:
@@ -60,12 +60,12 @@ def create(*, programs: Sequence[Program] = (), image: str | None = None) -> San
 
 
 def versions(image: str | None) -> dict[str, str]:
-    said = subprocess.run([_tool("bwrap"), "--version"], capture_output=True, text=True).stdout
+    said = subprocess.run([_bwrap(), "--version"], capture_output=True, text=True).stdout
     return {"bubblewrap": said.strip().removeprefix("bubblewrap ")}
 
 
-def _tool(name: str) -> str:
-    if found := shutil.which(name):
+def _bwrap() -> str:
+    if found := shutil.which("bwrap"):
         return found
     raise HarnessError("bwrap is not installed. Install the package bubblewrap: `apt install bubblewrap`.")
 

@@ -4,7 +4,6 @@ The workspace is the only writable part of the host. It is a mount point, so not
 for a link, and its path on the host never comes from inside.
 """
 
-import atexit
 import os
 import subprocess
 import tempfile
@@ -16,6 +15,7 @@ from typing import Protocol
 from pytest_compaction.base.errors import HarnessError
 from pytest_compaction.sandboxes.base import Program, Sandbox
 from pytest_compaction.sandboxes.connection import Channel, Connection
+from pytest_compaction.sandboxes.owned import owned
 from pytest_compaction.sandboxes.supervised import SupervisedSandbox
 from pytest_compaction.sandboxes.supervisor.folder import SYSTEM_PATH, remove
 
@@ -67,7 +67,7 @@ class Site:
         )
         self._enclosure: Enclosure | None = None
         self._connection: Connection | None = None
-        _sites.add(self)
+        owned.add(self)
 
     def _mount(self, program: Program, target: str) -> None:
         if program.path is None:
@@ -132,7 +132,7 @@ class Site:
 
     def end(self) -> None:
         try:
-            _sites.remove(self)
+            owned.remove(self)
         except KeyError:
             return
         try:
@@ -153,23 +153,3 @@ class Site:
             self._enclosure.close_pipes()
         assert self._janitor.stdin
         self._janitor.stdin.close()
-
-
-_sites: set[Site] = set()
-
-
-@atexit.register
-def _end_all() -> None:
-    for site in _sites.copy():
-        with suppress(HarnessError):
-            site.end()
-
-
-def _disown_all() -> None:
-    """A forked child must not keep its parent's sandboxes alive."""
-    for site in _sites:
-        site.close_pipes()
-    _sites.clear()
-
-
-os.register_at_fork(after_in_child=_disown_all)

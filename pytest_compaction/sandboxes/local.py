@@ -1,6 +1,5 @@
 """A temporary folder and ordinary processes of the user's own. It tidies up, but it confines nothing."""
 
-import atexit
 import os
 import re
 import signal
@@ -14,6 +13,7 @@ from pathlib import Path
 from pytest_compaction.base.errors import HarnessError
 from pytest_compaction.sandboxes.base import Program, Sandbox
 from pytest_compaction.sandboxes.connection import Connection
+from pytest_compaction.sandboxes.owned import owned
 from pytest_compaction.sandboxes.pipes import Pipes
 from pytest_compaction.sandboxes.supervised import SupervisedSandbox
 from pytest_compaction.sandboxes.supervisor.family import Family, send_signal
@@ -30,7 +30,7 @@ class _Supervisor(Pipes):
         self.root: Path | None = None
         python = os.path.realpath(getattr(sys, "_base_executable", None) or sys.executable)
         super().__init__([python])
-        _started.add(self)
+        owned.add(self)
         self.connection: Connection | None = None
 
     def release(self, clean: bool) -> None:
@@ -43,7 +43,7 @@ class _Supervisor(Pipes):
 
     def end(self) -> None:
         try:
-            _started.remove(self)
+            owned.remove(self)
         except KeyError:
             return
         if self.connection:
@@ -66,9 +66,9 @@ class _Supervisor(Pipes):
                 raise HarnessError(f"The sandbox's folder {abandoned} cannot be deleted: {error}.") from error
 
 
-_started: set[_Supervisor] = set()
 _idle: list[_Supervisor] = []
 """Starting Python costs more than a whole trial, so a supervisor that has cleaned up serves the next."""
+os.register_at_fork(after_in_child=_idle.clear)
 
 
 def create(*, programs: Sequence[Program] = (), image: str | None = None, use_ps: bool = False) -> Sandbox:
@@ -106,24 +106,6 @@ def _temporary_folder() -> str:
     folder = os.path.realpath(tempfile.gettempdir())
     unfit = re.search("test|compaction|:", folder, re.IGNORECASE)
     return "/tmp" if unfit and os.access("/tmp", os.W_OK) else folder
-
-
-@atexit.register
-def _end_all() -> None:
-    for supervisor in _started.copy():
-        with suppress(HarnessError):
-            supervisor.end()
-
-
-def _disown_all() -> None:
-    """A forked child must neither share its parent's supervisors nor keep their input open."""
-    for supervisor in _started:
-        supervisor.close_pipes()
-    _started.clear()
-    _idle.clear()
-
-
-os.register_at_fork(after_in_child=_disown_all)
 
 
 def versions(image: str | None) -> dict[str, str]:
