@@ -1,6 +1,10 @@
 """Numbers in words, alike in the terminal and on every page."""
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def percent(rate: float) -> str:
     """Whole from 10% to 99%, and to a tenth beyond. Only none is 0%, and only all is 100%."""
     if 0 < rate < 0.001 or 0.999 < rate < 1:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from pytest_compaction.base.errors import InputError
+from pytest_compaction.base.numbers import counted
 from pytest_compaction.base.text import inert
 from pytest_compaction.record.claims import Reader
 from pytest_compaction.record.trial import Unsupported
@@ -161,7 +162,7 @@ def _merge(
             unnamed += max(0, (previous.planned or 0) - len(paths))
         unsupported += (plan or previous).unsupported
     planned = len(kept) + len(expected - {entry.name for entry in kept + dropped}) + unnamed
-    notes = [f"Merged from {len(inputs)} folder{'s' * (len(inputs) > 1)}: {', '.join(map(str, inputs))}."]
+    notes = [f"Merged from {counted(len(inputs), 'folder')}: {', '.join(map(str, inputs))}."]
     if twice := len(pooled) - len(kept):
         notes.append(f"A trial that is present twice counts once. Copies left out: {twice:,}.")
     report = publish.assemble(kept, planned, trend, problems + warnings, notes + warnings)

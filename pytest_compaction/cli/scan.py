@@ -7,6 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from pytest_compaction.base.errors import InputError
+from pytest_compaction.scan.output.sheet import write_csv
 from pytest_compaction.scan.results import Scan
 
 _FORMAT = 1
@@ -101,7 +102,7 @@ def _print_json(scan: Scan, arguments: argparse.Namespace) -> None:
     if arguments.study:
         from pytest_compaction.scan.study import study
 
-        document["study"] = {"excluded_files": len(scan.excluded), **study(scan.exposures).as_json()}
+        document["study"] = {"excluded_files": len(scan.excluded), **study(scan.exposures).model_dump()}
     print(json.dumps(document))
     for entry in scan.skipped:
         what = f"{entry.lines} line(s), from line {entry.first_line}, of " if entry.lines else ""
@@ -109,18 +110,22 @@ def _print_json(scan: Scan, arguments: argparse.Namespace) -> None:
 
 
 def _present(scan: Scan, arguments: argparse.Namespace) -> None:
-    from pytest_compaction.scan import output
-
     found = None
     if arguments.study or arguments.html:
         from pytest_compaction.scan.study import study
 
         found = study(scan.exposures)
     if arguments.csv:
-        output.write_csv(scan, arguments.csv)
+        write_csv(scan, arguments.csv)
     if arguments.html and found:
-        output.write_html(scan, found, arguments.html)
+        from pytest_compaction.scan.output.page import write_html
+
+        write_html(scan, found, arguments.html)
     if arguments.excerpt is not None:
-        print(output.excerpt(scan, arguments.excerpt))
+        from pytest_compaction.scan.output.bug_report import excerpt
+
+        print(excerpt(scan, arguments.excerpt))
     elif not arguments.json:
-        print(output.terminal(scan, found if arguments.study else None))
+        from pytest_compaction.scan.output.summary import terminal
+
+        print(terminal(scan, found if arguments.study else None))

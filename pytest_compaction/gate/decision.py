@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from pytest_compaction.base.errors import InputError
-from pytest_compaction.base.numbers import percent
+from pytest_compaction.base.numbers import counted, percent
 from pytest_compaction.base.text import one_line
 from pytest_compaction.gate import checks
 from pytest_compaction.gate.pairing import caveat, missing_trials, pair_up
@@ -77,7 +77,7 @@ def _outcome(decision: Decision) -> tuple[Literal[0, 1, 2], str]:
     if blocking := [warning for warning in decision.warnings if warning.blocking]:
         return 2, f"The gate cannot pass: {one_line(blocking[-1].message, 600)}"
     count = len(decision.warnings)
-    return 0, f"The gate passed, with {count} warning{'s' * (count > 1)}." if count else "The gate passed."
+    return 0, f"The gate passed, with {counted(count, 'warning')}." if count else "The gate passed."
 
 
 def _lines(decision: Decision) -> Iterator[str]:

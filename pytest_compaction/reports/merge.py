@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
+from pytest_compaction.base.numbers import counted
 from pytest_compaction.reports.entries import Entry
 from pytest_compaction.reports.history import basis
 
@@ -33,7 +34,7 @@ def comparable(entries: Sequence[Entry]) -> tuple[list[Entry], list[Entry], list
         (kept if basis(fair) == basis(model) else dropped).append(entry)
     groups = Counter((e.row.scenario, e.row.arm, basis(e.row)) for e in once(dropped))
     warnings = [
-        f"{scenario}, {arm}: not pooled, and only in the trend: {count:,} trial{'s' * (count > 1)} with "
+        f"{scenario}, {arm}: not pooled, and only in the trend: {counted(count, 'trial')} with "
         f"{other}. The latest trials differ: they have {basis(latest[scenario, arm])}."
         for (scenario, arm, other), count in groups.items()
     ]

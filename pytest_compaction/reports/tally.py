@@ -9,8 +9,8 @@ from pytest_compaction.reports.report_json import Effect, Report, Share
 from pytest_compaction.reports.words import WIRING_NOTICE
 
 
-def columns(cells: Sequence[Sequence[str]]) -> list[str]:
-    safe = [[one_line(cell) for cell in line] for line in cells]
+def columns(cells: Sequence[Sequence[str]], widest: int = 300) -> list[str]:
+    safe = [[one_line(cell, widest) for cell in line] for line in cells]
     widths = [max(map(len, column)) for column in zip(*safe, strict=True)]
     return ["  ".join(map(str.ljust, line, widths)).rstrip() for line in safe]
 

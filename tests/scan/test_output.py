@@ -10,7 +10,10 @@ import pytest
 from markdown_it import MarkdownIt
 
 from pytest_compaction.base.errors import InputError
-from pytest_compaction.scan import output
+from pytest_compaction.scan.output.bug_report import excerpt
+from pytest_compaction.scan.output.page import write_html
+from pytest_compaction.scan.output.sheet import write_csv
+from pytest_compaction.scan.output.summary import terminal
 from pytest_compaction.scan.results import (
     Claim,
     EarlyWarning,
@@ -48,7 +51,7 @@ def test_the_terminal_numbers_findings_and_counts_what_it_leaves_out():
     findings = [replace(FINDING, line=n) for n in range(1, 26)]
     scan = Scan(Totals(2, 3160, 1, 4, 0, 4), findings, skipped=skipped, excluded=["x", "y"])
     scan.claims = [Claim("orders.csv", "changed", "")]
-    text = " ".join(map(str.strip, output.terminal(scan).splitlines()))
+    text = " ".join(map(str.strip, terminal(scan).splitlines()))
     for part in (
         "2 transcripts: 3,160 tool calls, 1 compaction, 4 missing-file errors, 0 killed commands",
         "--exclude left out 2 files",
@@ -61,7 +64,7 @@ def test_the_terminal_numbers_findings_and_counts_what_it_leaves_out():
 
 def test_no_text_steers_the_terminal_or_starts_a_line():
     scan = awkward()
-    text = output.terminal(scan, study(scan.exposures))
+    text = terminal(scan, study(scan.exposures))
     assert r"\x1b[2J" in text
     assert not STEERING.search(text)
     assert "\n#" not in text
@@ -81,7 +84,7 @@ def test_no_cell_is_a_formula_whichever_the_separator(tmp_path):
     scan, path = awkward(), tmp_path / "a.csv"
     quotes = ["+1", "-1", " @A1", "\t=1", "\n=1", '"=1', 'a;"=1', "\uff1d1", "x" * 40_000, 'a, "b" - é']
     scan.findings += [replace(FINDING, quote=quote) for quote in quotes]
-    output.write_csv(scan, path)
+    write_csv(scan, path)
     lines = path.read_bytes().decode("utf-8-sig").split("\r\n")
     for delimiter in ",;":
         for cell in (cell for row in csv.reader(lines, delimiter=delimiter) for cell in row):
@@ -99,7 +102,7 @@ class Page(HTMLParser):
     def __init__(self, scan, folder):
         super().__init__()
         self.tags, self.text = [], ""
-        output.write_html(scan, study(scan.exposures), folder / "a.html")
+        write_html(scan, study(scan.exposures), folder / "a.html")
         self.feed((folder / "a.html").read_bytes().decode())
 
     def handle_starttag(self, tag, attributes):
@@ -128,7 +131,7 @@ def test_the_page_of_an_empty_scan_and_of_a_long_one(tmp_path):
 
 
 def test_an_excerpt_keeps_text_inside_code():
-    tokens = MarkdownIt().parse(text := output.excerpt(awkward(), 1))
+    tokens = MarkdownIt().parse(text := excerpt(awkward(), 1))
     assert not STEERING.search(text)
     assert ["<img" in token.content for token in tokens if token.type == "fence"] == [True] * 3
     inline = [child for token in tokens for child in token.children or []]
@@ -149,7 +152,7 @@ def test_an_excerpt_keeps_text_inside_code():
     ],
 )
 def test_an_excerpt_is_redacted(fields, secret):
-    text = output.excerpt(Scan(findings=[FINDING, replace(FINDING, line=99, **fields)]), 2)
+    text = excerpt(Scan(findings=[FINDING, replace(FINDING, line=99, **fields)]), 2)
     assert "on line 99" in text
     assert secret not in text
 
@@ -157,4 +160,4 @@ def test_an_excerpt_is_redacted(fields, secret):
 @pytest.mark.parametrize("number", [0, -1, 2])
 def test_an_excerpt_of_no_finding_is_refused(number):
     with pytest.raises(InputError, match=f"--excerpt {number}: this scan has 1 finding,"):
-        output.excerpt(Scan(findings=[FINDING]), number)
+        excerpt(Scan(findings=[FINDING]), number)

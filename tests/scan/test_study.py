@@ -6,7 +6,7 @@ import pytest
 from scipy.stats import binomtest
 
 from pytest_compaction.cli import main
-from pytest_compaction.scan import output
+from pytest_compaction.scan.output.summary import terminal
 from pytest_compaction.scan.results import Exposure, Scan
 from pytest_compaction.scan.study import study
 
@@ -72,8 +72,8 @@ def test_no_odds_ratio_where_the_sessions_support_none(exposures, reason):
     assert strict.odds.estimate is None
     assert strict.odds_with_version.estimate is None
     assert strict.poisson.p != 0
-    assert reason in output.terminal(Scan(), study(exposures))
-    json.dumps(study(exposures).as_json(), allow_nan=False)
+    assert reason in terminal(Scan(), study(exposures))
+    json.dumps(study(exposures).model_dump(), allow_nan=False)
 
 
 def test_a_version_that_only_one_model_ran_cannot_be_told_from_it():
@@ -82,7 +82,7 @@ def test_a_version_that_only_one_model_ran_cannot_be_told_from_it():
     assert strict.odds.estimate.low > 1
     assert strict.odds_with_version.estimate is None
     assert "confounded" in strict.odds_with_version.note
-    assert "the client version could explain" in output.terminal(Scan(), study(exposures))
+    assert "the client version could explain" in terminal(Scan(), study(exposures))
 
 
 def test_the_version_takes_away_an_effect_that_is_its_own():

@@ -4,9 +4,10 @@ import re
 
 from pytest_compaction import __version__
 from pytest_compaction.base.errors import InputError
+from pytest_compaction.base.numbers import counted
 from pytest_compaction.base.redaction import Identity, Redactor
 from pytest_compaction.reports.markdown import block, code
-from pytest_compaction.scan.output.words import MEANINGS, counted
+from pytest_compaction.scan.output.words import MEANINGS
 from pytest_compaction.scan.results import Scan, ScanFinding
 
 # Both are below the lengths at which a finding's texts were cut.
@@ -14,7 +15,8 @@ _LONGEST_QUOTE, _LONGEST_EVIDENCE = 950, 280
 _UP_TO_LAST_WORD = re.compile(r".*[\s\"',]", re.DOTALL)
 
 
-def render(scan: Scan, number: int) -> str:
+def excerpt(scan: Scan, number: int) -> str:
+    """Findings are numbered from 1, as in the other outputs."""
     if not 1 <= number <= len(scan.findings):
         found = counted(len(scan.findings), "finding")
         raise InputError(f"--excerpt {number}: this scan has {found}, numbered from 1")

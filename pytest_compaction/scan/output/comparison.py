@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from pytest_compaction.base.numbers import percent
+from pytest_compaction.base.numbers import counted
 from pytest_compaction.reports.report_json import Share
-from pytest_compaction.scan.output.words import counted
+from pytest_compaction.reports.tables import plain
 from pytest_compaction.scan.results import Scan
 from pytest_compaction.scan.study.figures import Bin, Measures, ModelStudy, PoissonTest, Regression, Study
 
@@ -28,15 +28,15 @@ def preamble(scan: Scan, study: Study) -> list[str]:
 
 def verdict(model: ModelStudy) -> tuple[str, str]:
     """A tone for the page, and a sentence. No test that ignores volume has a say in it."""
-    plain, adjusted = model.strict.odds.estimate, model.strict.odds_with_version.estimate
-    if not plain:
+    found, adjusted = model.strict.odds.estimate, model.strict.odds_with_version.estimate
+    if not found:
         sentence = f"No odds ratio for strict persistence. {model.strict.odds.note}"
         if (p := model.strict.poisson.p_like_volume) is not None and p < _ALPHA:
             return "inconclusive", f"{sentence} The Poisson test at like volume finds an excess, {_p(p)}."
         return "none", sentence
-    if plain.low <= 1 <= plain.high:
+    if found.low <= 1 <= found.high:
         return "none", "At like volume, no difference from the other models shows in strict persistence."
-    more = plain.ratio > 1
+    more = found.ratio > 1
     sentence = f"At like volume, strict persistence is {'more' if more else 'less'} common than in the others"
     if not adjusted or not (adjusted.low > 1 if more else adjusted.high < 1):
         return "inconclusive", f"{sentence}, but the client version could explain that."
@@ -44,11 +44,7 @@ def verdict(model: ModelStudy) -> tuple[str, str]:
 
 
 def share(cell: Share) -> str:
-    if cell.rate is None:
-        return _NONE
-    return (
-        f"{cell.count:,}/{cell.total:,}, {percent(cell.rate)} ({percent(cell.low)} to {percent(cell.high)})"
-    )
+    return _NONE if cell.rate is None else plain(cell)
 
 
 def volume(bin: Bin) -> str:

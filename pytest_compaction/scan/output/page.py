@@ -5,6 +5,8 @@ from pathlib import Path
 from markupsafe import Markup
 
 from pytest_compaction import __version__
+from pytest_compaction.base.files import write_whole
+from pytest_compaction.base.numbers import counted
 from pytest_compaction.base.text import one_line
 from pytest_compaction.reports.page import policy, stylesheet, templates
 from pytest_compaction.scan.output import comparison, words
@@ -16,11 +18,11 @@ _HERE = Path(__file__).parent
 _MOST, _UNFOLDED = 1000, 5
 
 
-def render(scan: Scan, study: Study) -> str:
+def write_html(scan: Scan, study: Study, path: Path) -> None:
     style = stylesheet() + (_HERE / "page.css").read_text(encoding="utf-8")
     environment = templates(_HERE)
-    environment.filters.update(counted=words.counted, grouped="{:,}".format, one_line=one_line)
-    return environment.get_template("page.html").render(
+    environment.filters.update(counted=counted, grouped="{:,}".format, one_line=one_line)
+    page = environment.get_template("page.html").render(
         scan=scan,
         study=study,
         plots=plots(study),
@@ -32,3 +34,4 @@ def render(scan: Scan, study: Study) -> str:
         style=Markup(style),
         version=__version__,
     )
+    write_whole(path, page)

@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from pytest_compaction.base.numbers import counted
 from pytest_compaction.base.text import one_line
+from pytest_compaction.reports.tally import columns
 from pytest_compaction.scan.output import words
-from pytest_compaction.scan.output.words import counted
 from pytest_compaction.scan.results import Scan
 
 if TYPE_CHECKING:
@@ -30,11 +31,8 @@ def _rest(total: int, shown: int = _MOST, option: str = "--csv") -> list[str]:
     return [f"  and {total - shown:,} more: {option} FILE has them all"] * (total > shown)
 
 
-def _aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
-    cells = [[one_line(cell, 60) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        yield "  " + "  ".join(map(str.ljust, row, widths)).rstrip()
+def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    return [f"  {line}" for line in columns(rows, 60)]
 
 
 def _totals(scan: Scan) -> Iterator[str]:

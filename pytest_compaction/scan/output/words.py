@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
+from pytest_compaction.base.numbers import counted
 from pytest_compaction.base.text import inert
 from pytest_compaction.scan.results import FindingKind, Scan, Skipped
 
@@ -25,10 +26,6 @@ class ModelCounts(NamedTuple):
     file_operations: int
     sessions: int
     """Those that the operations were made in."""
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def spelled_out(text: str) -> str:

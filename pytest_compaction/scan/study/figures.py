@@ -1,7 +1,5 @@
 """What the study gives. A figure that the sessions cannot support is None, and its note says why."""
 
-from typing import Any
-
 from pydantic import BaseModel
 
 from pytest_compaction.reports.report_json import Share
@@ -73,6 +71,3 @@ class Study(BaseModel):
 
     models: list[ModelStudy]
     """The one with the most sessions comes first."""
-
-    def as_json(self) -> dict[str, Any]:
-        return self.model_dump()
