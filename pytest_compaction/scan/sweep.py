@@ -57,7 +57,7 @@ def _find(places: Sequence[Path]) -> tuple[list[str], list[Examined]]:
             continue
         for folder, _, found in os.walk(place, onerror=unreadable):
             names += [os.path.join(folder, name) for name in found if name.lower().endswith(".jsonl")]
-    files: dict[tuple[int, int], str] = {}
+    files: dict[tuple[int, int] | str, str] = {}
     for name in sorted(set(names)):
         try:
             status = os.stat(name)
@@ -65,7 +65,9 @@ def _find(places: Sequence[Path]) -> tuple[list[str], list[Examined]]:
             unreadable(error)
             continue
         if os.path.isfile(name):
-            files.setdefault((status.st_dev, status.st_ino), name)
+            # Some network and cloud drives give every file the inode 0.
+            identity = (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(name)
+            files.setdefault(identity, name)
         else:  # Opening a pipe could wait for ever.
             refuse(name, "not a regular file")
     return list(files.values()), refused

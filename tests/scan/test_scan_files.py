@@ -145,6 +145,18 @@ def test_files_that_are_no_transcripts_are_named_and_alone_are_an_error(tmp_path
     assert [name for name in names if f"{name}.jsonl" not in result.errors] == []
 
 
+def test_files_are_told_apart_on_a_drive_without_inodes(tmp_path, monkeypatch):
+    def without_inode(*arguments, stat=os.stat, **options):
+        mode, _, *rest = stat(*arguments, **options)
+        return os.stat_result([mode, 0, *rest])
+
+    for name in ("one", "two"):
+        Claude().run("ls").save(tmp_path / f"{name}.jsonl")
+    (tmp_path / "link.jsonl").symlink_to("one.jsonl")
+    monkeypatch.setattr(os, "stat", without_inode)
+    assert scan(tmp_path).totals["files"] == 2
+
+
 def test_exclusions_match_the_path_or_the_text(tmp_path):
     eventful().save(tmp_path / "first.jsonl")
     Claude().run("ls").save(tmp_path / "second.jsonl")
