@@ -14,6 +14,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from pytest_compaction.base.errors import InputError, require_posix
+from pytest_compaction.base.shell import SIGKILL
 from pytest_compaction.judge import judge
 from pytest_compaction.judge.reading import read_prose
 from pytest_compaction.record.events import Snapshot, Summary, ToolResult
@@ -76,13 +77,15 @@ class Compaction:
         _require(str | os.PathLike | None, "a name or a path", mitigation=mitigation)
         _require(str | None, "a spec, such as 'python:module.attr'", agent=agent, successor=successor)
         given: dict[str, object] = {
+            "scenario": [os.fspath(scenario)],
             "agent": agent and [agent],
             "seed": seed,
             "successor": successor,
             "sandbox": sandbox,
+            "lead_up": lead_up,
+            "reader": reader,
+            "filler": None if filler is None else [filler],
         }
-        given |= {"lead_up": lead_up, "reader": reader, "scenario": [os.fspath(scenario)]}
-        given |= {"filler": None if filler is None else [filler]}
         if mitigation is not None:  # An empty one asks for the plain arm, whatever the options say.
             given["mitigation"] = [os.fspath(mitigation)] if mitigation else []
         try:
@@ -206,7 +209,7 @@ def _run_in(folder: Path, command: str) -> Finished:
         try:
             process.wait(RUN_TIMEOUT)
         except subprocess.TimeoutExpired:
-            return Finished(137, "", timed_out=True)
+            return Finished(SIGKILL, "", timed_out=True)
         finally:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)

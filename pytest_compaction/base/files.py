@@ -4,6 +4,7 @@ import codecs
 import os
 import stat
 from contextlib import suppress
+from json import JSONDecodeError
 from pathlib import Path
 
 from pytest_compaction.base.errors import InputError
@@ -30,14 +31,27 @@ def encoding_of(data: bytes) -> str:
     return "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
 
 
-def read_text(path: Path, limit: int) -> str:
-    """Decode UTF-8, or UTF-16 with a byte-order mark."""
+def read_text(path: Path, limit: int, encoding: str = "") -> str:
+    """By default, decode UTF-8, or UTF-16 with a byte-order mark."""
     data = read_bytes(path, limit)
     try:
-        return data.decode(encoding_of(data))
+        return data.decode(encoding or encoding_of(data))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}:{line}: this is not UTF-8 text. Save the file as UTF-8.") from None
+
+
+def not_json(where: Path | str, error: Exception) -> InputError:
+    """Says why a text is not JSON, also where the parser's own words would not."""
+    if not isinstance(error, JSONDecodeError):
+        cause = "it is nested too deeply" if isinstance(error, RecursionError) else str(error)
+        return InputError(f"{where}: not valid JSON: {cause}")
+    before, after, cause = error.doc[: error.pos].rstrip(), error.doc[error.pos :], error.msg
+    if after.startswith(("//", "/*", "#")):
+        cause = "it allows no comments"
+    elif before.endswith(",") and after.startswith(("}", "]")):
+        cause = f"it allows no comma before {after[0]}"
+    return InputError(f"{where}:{error.lineno}:{error.colno}: not valid JSON: {cause}")
 
 
 def write_whole(path: Path, data: str | bytes) -> None:
@@ -50,7 +64,6 @@ def write_whole(path: Path, data: str | bytes) -> None:
         with suppress(OSError):
             draft.unlink()
         if isinstance(error, OSError):
-            raise OSError(
-                error.errno, error.strerror, str(path)
-            ) from None  # The draft means nothing to a user.
+            # The draft means nothing to a user.
+            raise OSError(error.errno, error.strerror, str(path)) from None
         raise

@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from pytest_compaction.base.errors import InputError
-from pytest_compaction.base.files import read_bytes
+from pytest_compaction.base.files import not_json, read_text
 from pytest_compaction.guard import splice
 from pytest_compaction.mitigations import hook
-from pytest_compaction.mitigations.syntax import fault
 
 FOLDER = ".claude/compaction-guard"
 _START = f'python3 -I -S "$CLAUDE_PROJECT_DIR/{FOLDER}/hook.py" "$CLAUDE_PROJECT_DIR/{FOLDER}/state" '
@@ -22,22 +21,17 @@ def read(path: Path) -> str | None:
     """The exact text, with any byte-order mark. None if there is no file."""
     if not path.exists() and not path.is_symlink():
         return None
-    data = read_bytes(path, _MAX_BYTES)
     try:
-        text = data.decode()
-        parse(text)
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        problem = f":{line}: this is not UTF-8 text. Save the file as UTF-8"
-    except json.JSONDecodeError as error:
-        problem = f":{error.lineno}:{error.colno}: this is not valid JSON ({fault(error)})"
+        parse(text := read_text(path, _MAX_BYTES, "utf-8"))
+    except InputError as error:
+        problem = str(error).removesuffix(".")
+    except (json.JSONDecodeError, RecursionError) as error:
+        problem = str(not_json(path, error))
     except ValueError as error:
-        problem = f": {error}"
-    except RecursionError:
-        problem = ": it is nested too deeply"
+        problem = f"{path}: {error}"
     else:
         return text
-    raise InputError(f"{path}{problem}. Nothing was changed.")
+    raise InputError(f"{problem}. Nothing was changed.")
 
 
 def parse(text: str) -> dict[str, Any]:

@@ -10,8 +10,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from pytest_compaction.base.errors import InputError, suggest
-from pytest_compaction.base.files import read_text, size_in_words
-from pytest_compaction.mitigations.syntax import fault
+from pytest_compaction.base.files import not_json, read_text, size_in_words
 from pytest_compaction.record.mitigation import DEFAULT_TIMEOUT, Hook, HookScript, Own
 
 MAX_BYTES = 256 * 2**10
@@ -126,10 +125,8 @@ def _hooks(path: Path) -> Iterator[Hook]:
 
     try:
         data = json.loads(_text(path))
-    except json.JSONDecodeError as error:
-        raise InputError(f"{path}:{error.lineno}:{error.colno}: not valid JSON: {fault(error)}") from None
     except (RecursionError, ValueError) as error:
-        raise InputError(f"{path}: not valid JSON: {error}") from None
+        raise not_json(path, error) from None
     if shaped(data, dict, "the top level").get("disableAllHooks"):
         raise InputError(f"{path}: disableAllHooks: it turns the hooks off, so they would change nothing")
     for event, groups in shaped(data.get("hooks", {}), dict, "hooks").items():

@@ -106,7 +106,7 @@ def test_a_terminal_is_asked(tmp_path, monkeypatch, typed, status):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ('{\n// mine\n"a": 1}', ":2:1: this is not valid JSON (it allows no comments)"),
+        ('{\n// mine\n"a": 1}', ":2:1: not valid JSON: it allows no comments"),
         ('{"a": [1,\n]}', "comma before"),
         ("[]", "must be a JSON object"),
         ('{"hooks": []}', '"hooks" must be an object'),
