@@ -8,12 +8,19 @@ from pytest_compaction.base.errors import suggest
 from pytest_compaction.record.spec import AgentSpec
 
 ENTRY_POINTS = "pytest_compaction.agents"
-_BUILT_IN = {"anthropic": "anthropic", "claude-code": "claude_code", "codex": "codex", "python": "python"}
+BUILT_IN = (
+    "anthropic",
+    "app",
+    "claude-code",
+    "codex",
+    "python",
+)
+"""Each is a module here, with `_` for `-`, that has an `ADAPTER`."""
 
 
 def adapter_for(spec: AgentSpec) -> Adapter:
-    if spec.adapter in _BUILT_IN:
-        adapter: Adapter = import_module(f"{__name__}.{_BUILT_IN[spec.adapter]}").ADAPTER
+    if spec.adapter in BUILT_IN:
+        adapter: Adapter = import_module(f"{__name__}.{spec.adapter.replace('-', '_')}").ADAPTER
         return adapter
 
     from importlib.metadata import entry_points
@@ -22,7 +29,7 @@ def adapter_for(spec: AgentSpec) -> Adapter:
 
     registered = {entry.name.lower(): entry for entry in entry_points(group=ENTRY_POINTS)}
     if spec.adapter not in registered:
-        hint = suggest(spec.adapter, [*_BUILT_IN, "fake", *registered])
+        hint = suggest(spec.adapter, [*BUILT_IN, "fake", *registered])
         raise spec.error(f"unknown adapter {spec.adapter!r}. {hint}")
     return PythonAdapter(lambda spec: registered[spec.adapter].load(), takes_model=True)
 

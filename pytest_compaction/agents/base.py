@@ -2,10 +2,10 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Literal, Protocol, cast, get_args
 
 from pytest_compaction.record.conversation import Model
-from pytest_compaction.record.events import Summary
+from pytest_compaction.record.events import Summary, Trigger
 from pytest_compaction.record.log import Log
 from pytest_compaction.record.spec import AgentSpec
 
@@ -20,6 +20,23 @@ HOSTED_EVENTS = (
 )
 """The hook events of the agents whose loop is ours."""
 
+COMMON_OPTIONS = frozenset({"compact", "handoff"})
+"""The options of every agent whose model calls pass the gateway."""
+Need = Literal["compaction", "mid-turn compaction", "tool timeout"]
+"""What a scenario can ask of an agent, and not every agent can do."""
+PAD_PROMPT = "One moment, please."
+"""A turn that says nothing. It pushes the evidence out of a kept tail, or brings a window into view."""
+PAD_COMMAND = "true  # no-op"
+
+
+def trigger_of(spec: AgentSpec) -> Trigger | None:
+    chosen = spec.choice("compact", *get_args(Trigger)) if "compact" in spec.options else None
+    return cast(Trigger | None, chosen)
+
+
+def inherits_window(spec: AgentSpec) -> bool:
+    return spec.choice("handoff", "window", "summary") == "window"
+
 
 @dataclass(frozen=True)
 class Setting:
@@ -32,6 +49,10 @@ class Setting:
     tools: bool = True
     inherited: Summary | None = None
     """The summary that a session starts from after a handoff."""
+    same_product: bool = False
+    """Whether it also inherits the rest of that compaction's window, as the product's own sessions do."""
+    trigger: Trigger | None = None
+    """How the user wants compactions to be set off. By default it is as the agent sees fit."""
     max_calls: int = 100
     """Tool calls in one turn, after which the turn ends with a `Cutoff`."""
     rigging: "Rigging | None" = None
@@ -61,6 +82,10 @@ class Adapter(ABC):
     """The `key=value` options that its specs may carry, or None if `check` sees to them."""
     hook_events: tuple[str, ...] | None = HOSTED_EVENTS
     """The events at which it runs a mitigation's hooks. None stands for all."""
+    wired = True
+    """Whether its model calls pass the gateway."""
+    triggers: tuple[Trigger, ...] = ("command",)
+    """The ways in which it can be made to compact."""
 
     @abstractmethod
     def check(self, spec: AgentSpec) -> None:
@@ -82,10 +107,20 @@ class Adapter(ABC):
         """Whether the agent can play a turn. One that only summarises has all its turns scripted."""
         return True
 
+    def product(self, spec: AgentSpec) -> str:
+        """Equal for two specs if they run the same program, whatever the model."""
+        return spec.adapter
+
+    def cannot_meet(self, spec: AgentSpec, need: Need) -> str | None:
+        """Why a scenario with this need cannot run, if so."""
+        if (trigger := trigger_of(spec) if self.wired else None) and trigger not in self.triggers:
+            return f"it cannot be made to compact by {trigger}" if need != "tool timeout" else None
+        return None
+
     def cannot_hand_to(self, spec: AgentSpec, successor: AgentSpec) -> str | None:
         """Why the successor could not read this agent's summary, if so."""
         return None
 
-    def cannot_use(self, mitigation: "str | Hook") -> str | None:
-        """Why a built-in mitigation, or a hook of the user's, could not act in this agent, if so."""
+    def cannot_use(self, mitigation: "str | Hook | None") -> str | None:
+        """Why a built-in hook mitigation, a user's hook or (for None) a user's instructions could not act."""
         return None

@@ -5,7 +5,6 @@ import os
 import secrets
 import shlex
 import shutil
-import socket
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -65,10 +64,10 @@ class BinaryClient:
 
     def __init__(self, name: str, setting: Setting, handle: server.Handler) -> None:
         """`handle` is the gateway's, or a wrapper around it that watches or stages the traffic."""
-        self._name, self._sandbox, self._handle = name, setting.sandbox, handle
+        self._name, self._sandbox = name, setting.sandbox
         self._child: Child | None = None
-        self._failure: Exception | None = None
-        self.url = f"http://127.0.0.1:{self._sandbox.listen(self._serve)}"
+        self._server = server.ConnectionServer(handle)
+        self.url = f"http://127.0.0.1:{self._sandbox.listen(self._server)}"
         made = self.shell(f'cd && mkdir -p {secrets.token_hex(4)}/tmp && cd "$_/.." && pwd -P')
         self.home = made.strip()
 
@@ -98,14 +97,14 @@ class BinaryClient:
         """The next message. A failure in the gateway, such as a bug in a fake, is raised from here."""
         assert self._child
         while True:
-            if self._failure:
-                raise self._failure
+            if self._server.failure:
+                raise self._server.failure
             try:
                 line = self._child.read_line(timeout=0.25)
             except TimeoutError:
                 continue
             if not line:
-                raise self._failure or HarnessError(
+                raise self._server.failure or HarnessError(
                     f"{self._name} ended unexpectedly: {self._child.last_words()}"
                 )
             with suppress(ValueError):
@@ -122,11 +121,3 @@ class BinaryClient:
         """End it, and delete its HOME, so that no successor can read its transcript."""
         self.stop()
         self.shell(f"chmod -R u+rwX {shlex.quote(self.home)}; rm -rf {shlex.quote(self.home)}")
-
-    def _serve(self, connection: socket.socket) -> None:
-        # The copy keeps the connection open until a failure is noted, since the client may die of its end.
-        with connection:
-            try:
-                server.serve(self._handle, connection.dup())
-            except Exception as error:
-                self._failure = self._failure or error

@@ -1,7 +1,7 @@
 """Where a vendor's API is, and the key to it. Both come from the environment."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import urlsplit
 
 from pytest_compaction.gateway import Gateway
@@ -19,6 +19,8 @@ class Credentials:
     key_variable: str
     url_variable: str
     default_url: str
+    keyless_elsewhere: bool = False
+    """Whether another address may do without a key, as a local server does."""
 
     def check(self, spec: AgentSpec) -> None:
         """A fake needs neither."""
@@ -46,7 +48,7 @@ class Credentials:
         __tracebackhide__ = True  # pytest's --showlocals would print the key.
         name = self.key_variable
         key = os.environ.get(name, "").strip()
-        if not key:
+        if not key and not (self.keyless_elsewhere and self._url(spec).rstrip("/") != self.default_url):
             fake = f"{spec.adapter}:fake:careful".removeprefix("anthropic:")
             raise spec.error(
                 f"set {name}, or try {fake if spec.role == 'agent' else 'rules'}, which needs no key"
@@ -70,3 +72,4 @@ class Credentials:
 
 ANTHROPIC = Credentials("ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", "https://api.anthropic.com")
 OPENAI = Credentials("OPENAI_API_KEY", "OPENAI_BASE_URL", "https://api.openai.com/v1")
+CHAT = replace(OPENAI, keyless_elsewhere=True)

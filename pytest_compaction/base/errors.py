@@ -1,4 +1,4 @@
-"""The two ways in which things go wrong that are not an agent's fault. Both print without a traceback."""
+"""The ways in which things go wrong that are not an agent's fault. They print without a traceback."""
 
 import os
 import sys
@@ -11,6 +11,10 @@ class InputError(Exception):
 
 class HarnessError(Exception):
     """The harness, the sandbox or the API broke. The trial ends as `error` and moves no rate."""
+
+
+class NotSupported(Exception):
+    """The agent cannot do what a scenario asks of it. The trial is inconclusive, and fails nothing."""
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

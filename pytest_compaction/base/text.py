@@ -1,10 +1,13 @@
 """Makes any text safe to store, send and print."""
 
+import html
 import re
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 
+_ESCAPE = re.compile(r'\\{1,8}(?:([nrt"])|u([0-9a-fA-F]{4}))')
+_ESCAPED = {"n": "\n", "r": "\r", "t": "\t"}
 _UNSAFE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
@@ -31,3 +34,13 @@ def one_line(text: str, limit: int = 300) -> str:
     if not line.isprintable():
         line = inert(line)
     return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def unescaped(shown: str) -> str:
+    """Text as a model reads it, where a program printed it as a JSON string, even a cut or nested one."""
+    return _ESCAPE.sub(lambda match: _ESCAPED.get(match[1], match[1]) or chr(int(match[2], 16)), shown)
+
+
+def loose(text: str) -> str:
+    """A form in which a text is found again after it was quoted as JSON, Python or XML, or wrapped anew."""
+    return " ".join(well_formed(unescaped(html.unescape(text))).replace("\\", "").split())

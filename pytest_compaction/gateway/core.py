@@ -1,13 +1,25 @@
 """Admit a call, choose who answers it, and log it. Nothing here knows a transport, an API or an agent."""
 
 import json
+import re
 import secrets
 import threading
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
 
 from pytest_compaction.base.text import well_formed
-from pytest_compaction.gateway.neutral import Json
-from pytest_compaction.gateway.protocols import Backend, ModelCall, Request, Response, Vocabulary, Wire
+from pytest_compaction.gateway.compactions import CompactionWatch
+from pytest_compaction.gateway.neutral import History, Json, ModelReply
+from pytest_compaction.gateway.protocols import (
+    Backend,
+    ModelCall,
+    Request,
+    Response,
+    StreamCut,
+    Vocabulary,
+    Wire,
+)
 from pytest_compaction.gateway.redaction import across_deltas
 from pytest_compaction.gateway.standin import StandIn
 from pytest_compaction.record.conversation import Cue, Model
@@ -24,17 +36,20 @@ class Gateway:
         self.source = model.source
         self.wire = wire
         self.vocabulary = vocabulary
+        self.compactions = CompactionWatch(log, vocabulary)
+        self.on_reply: Callable[[ModelCall, ModelReply], None] = self.compactions.reply
+        """Hears each whole reply before the client has its end."""
         self._log = log
         self._script = StandIn("script", script, wire, vocabulary)
         self._model = model
         self._fake = model if isinstance(model, StandIn) else None
-        self._scripted = False
+        self.cued, self._scripted = Cue(), False
         self._closed = False
         self._under_way: dict[str, _Relay] = {}
 
     def cue(self, cue: Cue) -> None:
         """A new step starts."""
-        self._scripted = cue.scripted
+        self.cued, self._scripted = cue, cue.scripted
         self._script.begin(cue)
         if self._fake:
             self._fake.begin(cue)
@@ -61,12 +76,12 @@ class Gateway:
             relay.close()
 
     def handle(
-        self, request: Request, stage: Callable[[ModelCall], Response | None] | None = None
+        self, request: Request, stage: Callable[[ModelCall], Response | ModelCall | None] | None = None
     ) -> Response:
         """Answer a request. The call is logged when the body has been read, or closed.
 
         `stage` sees each admitted call first. If it answers, no model hears of the call, and the answer
-        is logged as the script's.
+        is logged as the script's. It may also give another call to make in this one's place.
 
         An exception in a fake or a script is logged as a failed call, and then raised as it is.
         """
@@ -80,19 +95,32 @@ class Gateway:
         if fields is None:
             return self.wire.error(400, "the request is not a JSON object")
 
-        call = ModelCall(request, fields, self.vocabulary.purpose(request, fields), self._log.next_id())
-        if call.purpose == "compaction":
-            self._scripted = False
-        backend: Backend = self._script if self._scripted and call.purpose == "turn" else self._model
+        history = History()
+        with suppress(
+            LookupError, TypeError, AttributeError, ValueError
+        ):  # Then the API can say what is wrong.
+            history = self.wire.history(fields)
+        purpose = self.vocabulary.purpose(request, fields, history)
+        call = ModelCall(request, fields, purpose, self._log.next_id(), history)
+        backend = self._model
         try:
-            if staged := stage and stage(call):
+            if isinstance(staged := stage and stage(call), ModelCall):
+                call, staged = staged, None
+            if history.items and self.compactions.request(call) and self.cued.hands_over:
+                self._scripted = False
+            if staged or (self._scripted and purpose == "turn"):
                 backend = self._script
             response = staged or backend.answer(call)
         except BaseException as error:
             failure = self.wire.error(500, f"{type(error).__name__}: {error}")
             self._record(call, backend, failure, self._model.redact(b"".join(failure.body)))
             raise
-        relay = _Relay(response, lambda data: self._record(call, backend, response, data))
+        relay = _Relay(
+            response,
+            self.wire.ending,
+            partial(self._hear, call, response),
+            partial(self._record, call, backend, response),
+        )
         self._under_way[call.id] = relay
         return Response(response.status, response.headers, relay, relay.close)
 
@@ -102,6 +130,13 @@ class Gateway:
             offered.isascii() and secrets.compare_digest(offered, self.token)
             for offered in (bearer, request.headers.get("x-api-key", ""))
         )
+
+    def _hear(self, call: ModelCall, response: Response, data: bytes) -> None:
+        try:
+            reply = self.wire.reply(response.headers.get("content-type", ""), data.decode(errors="replace"))
+        except (StreamCut, LookupError, TypeError, AttributeError, ValueError, RecursionError):
+            return  # The client will ask again, or give up.
+        self.on_reply(call, reply)
 
     def _record(self, call: ModelCall, backend: Backend, response: Response, data: bytes) -> None:
         self._under_way.pop(call.id, None)
@@ -136,21 +171,40 @@ def _parse(body: bytes) -> Json | None:
 
 
 class _Relay(Iterator[bytes]):
-    """Passes each chunk on as it comes, and reports what passed exactly once, however the body ends."""
+    """Passes each chunk on as it comes, and reports what passed exactly once, however the body ends.
 
-    def __init__(self, response: Response, report: Callable[[bytes], None]) -> None:
-        self._response = response
-        self._report = report
-        self._chunks: list[bytes] = []
+    A client acts on a stream's last event, before the body ends. So `hear` is called before that passes.
+    """
+
+    def __init__(
+        self,
+        response: Response,
+        ending: re.Pattern[bytes],
+        hear: Callable[[bytes], None],
+        report: Callable[[bytes], None],
+    ) -> None:
+        self._response, self._ending, self._hear, self._report = response, ending, hear, report
+        self._data = bytearray()
+        self._ended = False
+        self._heard = response.status != 200
         self._once = threading.Lock()
 
     def __next__(self) -> bytes:
         try:
-            chunk = next(self._response.body)
+            chunk = next(self._response.body, None)
+            if chunk is not None:
+                self._data += chunk
+                self._ended |= bool(
+                    self._ending.search(self._data, max(len(self._data) - len(chunk) - 40, 0))
+                )
+            if not self._heard and (chunk is None or (self._ended and chunk.endswith(b"\n"))):
+                self._heard = True
+                self._hear(bytes(self._data))
+            if chunk is None:
+                raise StopIteration
         except BaseException:
             self.close()
             raise
-        self._chunks.append(chunk)
         return chunk
 
     def close(self) -> None:
@@ -158,4 +212,4 @@ class _Relay(Iterator[bytes]):
             try:
                 self._response.close()
             finally:
-                self._report(b"".join(self._chunks))
+                self._report(bytes(self._data))

@@ -1,12 +1,14 @@
 """The wire format of the Messages API."""
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 from pytest_compaction.gateway import sse
-from pytest_compaction.gateway.neutral import History, Json, ToolOutput, ToolUse
+from pytest_compaction.gateway.messages_stream import assemble
+from pytest_compaction.gateway.neutral import History, Json, ModelReply, ToolOutput, ToolUse
 from pytest_compaction.gateway.protocols import ModelCall, Response, Wording
 from pytest_compaction.record.conversation import Said
 from pytest_compaction.record.events import Usage
@@ -25,12 +27,16 @@ class Messages:
 
     routes = frozenset({"/v1/messages"})
     request_id_header = "request-id"
+    ending = re.compile(rb'"type": ?"message_stop"')
 
     def forwards(self, header: str) -> bool:
         return header in ("accept", "content-type", "user-agent") or header.startswith("anthropic-")
 
     def history(self, fields: Json) -> History:
-        history = History(text_of(fields.get("system")), has_tools=bool(fields.get("tools")))
+        history = History(text_of(fields.get("system")))
+        history.tools = {
+            tool.get("name", ""): tool.get("input_schema", {}) for tool in fields.get("tools") or ()
+        }
         for message in fields.get("messages", ()):
             for block in blocks_of(message["content"]):
                 match block["type"]:
@@ -44,6 +50,10 @@ class Messages:
                         shown, failed = text_of(block.get("content")), bool(block.get("is_error"))
                         history.items.append(ToolOutput(block["tool_use_id"], shown, failed))
         return history
+
+    def reply(self, content_type: str, response: str) -> ModelReply:
+        streamed = "event-stream" in content_type
+        return assemble(sse.events_in(response) if streamed else _events(json.loads(response)))
 
     def render(self, call: ModelCall, answer: Wording) -> Response:
         used = call.estimate(answer)
@@ -82,6 +92,9 @@ class Messages:
     def error(self, status: int, message: str) -> Response:
         body = {"type": "error", "error": {"type": _ERROR_TYPES.get(status, "api_error"), "message": message}}
         return Response.of_json(status, body)
+
+    def overflow(self) -> Response:
+        return self.error(400, "prompt is too long")
 
     def account(self, content_type: str, response: str) -> tuple[str, Usage]:
         documents = [response]
@@ -137,7 +150,7 @@ def _events(message: Json) -> Iterator[Json]:
             delta = {"type": "compaction_delta", "content": block["content"]}
         else:
             empty = {"text": ""}
-            delta = {"type": "text_delta", "text": block["text"]}
+            delta = {"type": "text_delta", "text": block.get("text", "")}
         yield {"type": "content_block_start", "index": index, "content_block": {**block, **empty}}
         yield {"type": "content_block_delta", "index": index, "delta": delta}
         yield {"type": "content_block_stop", "index": index}

@@ -46,13 +46,31 @@ class ToolOutput:
     failed: bool = False
 
 
+@dataclass(frozen=True)
+class Sealed(Said):
+    """An opaque summary, as far as a fake can open it."""
+
+
 @dataclass
 class History:
     """What one request shows to the model."""
 
     system: str = ""
     items: list[Said | ToolUse | ToolOutput] = field(default_factory=list)
-    has_tools: bool = False
+    tools: dict[str, Json] = field(default_factory=dict)
+    """The JSON Schema of each tool's input, by name, where the format has one."""
+
+    def text(self) -> str:
+        """All of it, for searching and for the record."""
+        return "\n\n".join(filter(None, [self.system, *map(text_of_item, self.items)]))
+
+
+def text_of_item(item: Said | ToolUse | ToolOutput) -> str:
+    if isinstance(item, ToolUse):
+        return f"[call of {item.name}] {json.dumps(item.input, ensure_ascii=False)}"
+    if isinstance(item, ToolOutput):
+        return f"[result]\n{item.text}"
+    return "" if isinstance(item, Sealed) else f"[{item.role}]\n{item.text}"
 
 
 @dataclass

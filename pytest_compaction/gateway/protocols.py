@@ -1,13 +1,14 @@
 """The parts that a gateway is put together from: a wire format, a vocabulary and backends."""
 
 import json
+import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-from pytest_compaction.gateway.neutral import History, Json
+from pytest_compaction.gateway.neutral import History, Json, ModelReply
 from pytest_compaction.record.conversation import Action, Conversation, Done
-from pytest_compaction.record.events import Usage
+from pytest_compaction.record.events import Summary, Usage
 
 Purpose = Literal["turn", "compaction", "side"]
 Source = Literal["api", "fake", "script", "replay"]
@@ -60,8 +61,11 @@ class ModelCall:
     purpose: Purpose
     id: str
     """Letters and digits. Unique within the trial, and the same when the trial is repeated."""
+    history: History
     author: str = ""
     """The model that a made-up answer names. By default it is the one that was asked for."""
+    reported: int = 0
+    """The input tokens that a made-up answer reports, in place of the estimate."""
 
     def use_id(self, number: int) -> str:
         """For one of the tool calls in a made-up answer."""
@@ -69,13 +73,13 @@ class ModelCall:
 
     def estimate(self, answer: Wording) -> Usage:
         """Four bytes to a token."""
-        return Usage(input=len(self.request.body) // 4, output=len(str(answer)) // 4 + 1)
+        return Usage(input=self.reported or len(self.request.body) // 4, output=len(str(answer)) // 4 + 1)
 
 
 class Vocabulary(Protocol):
     """One agent's names for its tools, and its ways of framing what it sends."""
 
-    def purpose(self, request: Request, fields: Json) -> Purpose:
+    def purpose(self, request: Request, fields: Json, history: History) -> Purpose:
         """What the agent wants from this request."""
 
     def tool_call(self, action: Action) -> tuple[str, Json]:
@@ -87,12 +91,26 @@ class Vocabulary(Protocol):
     def unframe(self, conversation: Conversation, call: ModelCall) -> Conversation:
         """Take out the agent's own words, such as the instruction to summarise."""
 
+    def own_words(self, text: str) -> str:
+        """A message or a result without the notices that the agent adds, which may come and go."""
+        return text
+
+    def as_summary(self, text: str, call: ModelCall) -> str:
+        """A fake's summary, in the form that the agent asks for."""
+        return text
+
+    def inheritance(self, window: ModelCall, summary: Summary) -> Json:
+        """What a successor of the same product needs of a window, to go into the summary's `native`."""
+        return {}
+
 
 class Wire(Protocol):
     """One API's format for requests and responses."""
 
     routes: frozenset[str]
     request_id_header: str
+    ending: re.Pattern[bytes]
+    """What only the last event of a stream holds."""
 
     def forwards(self, header: str) -> bool:
         """Whether the API should see this request header. Never true of a credential."""
@@ -100,11 +118,17 @@ class Wire(Protocol):
     def history(self, fields: Json) -> History:
         """Read a request."""
 
+    def reply(self, content_type: str, response: str) -> ModelReply:
+        """Read a response. Raises `StreamCut` unless it is whole."""
+
     def render(self, call: ModelCall, answer: Wording) -> Response:
         """Answer as the API would. The usage is an estimate."""
 
     def error(self, status: int, message: str) -> Response:
         """An error as the API would send it."""
+
+    def overflow(self) -> Response:
+        """The API's error for a request that is too long."""
 
     def account(self, content_type: str, response: str) -> tuple[str, Usage]:
         """The model that a response names and the tokens that it counts, even if it is cut or garbled."""

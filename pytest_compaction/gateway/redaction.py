@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 from urllib.parse import quote
 
 _BLANK = b"[redacted]"
-_PIECE = re.compile(rb'("(?:text|thinking|partial_json|delta)": ?")((?:[^"\\\n]|\\.)*+)')
+_PIECE = re.compile(
+    rb'("(?:text|thinking|partial_json|delta|content|arguments|reasoning\w*)": ?")((?:[^"\\\n]|\\.)*+)'
+)
 _DELTA = re.compile(rb'^data:.*"delta".*', re.MULTILINE)
 
 

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -9,8 +10,8 @@ from typing import Any
 from pytest_compaction.base.errors import HarnessError
 from pytest_compaction.base.text import well_formed
 from pytest_compaction.gateway import sse
-from pytest_compaction.gateway.neutral import History, Json, ToolOutput, ToolUse
-from pytest_compaction.gateway.protocols import ModelCall, Response, Wording
+from pytest_compaction.gateway.neutral import History, Json, ModelReply, Sealed, ToolOutput, ToolUse
+from pytest_compaction.gateway.protocols import ModelCall, Response, StreamCut, Wording
 from pytest_compaction.record.conversation import Said
 from pytest_compaction.record.events import Usage
 
@@ -35,12 +36,13 @@ class Responses:
     # By convention the API's base address already ends in /v1.
     routes = frozenset({"/responses"})
     request_id_header = "x-request-id"
+    ending = re.compile(rb'"type": ?"response\.(?:completed|incomplete)"')
 
     def forwards(self, header: str) -> bool:
         return header in _FORWARDED or header.startswith(("x-codex-", "x-openai-internal-codex-"))
 
     def history(self, fields: Json) -> History:
-        history = History(has_tools=bool(tools(fields)))
+        history = History(tools={name: {} for name in tools(fields)})
         system = [fields.get("instructions", "")]
         for item in fields.get("input", ()):
             kind = item.get("type", "message")
@@ -49,13 +51,34 @@ class Responses:
             elif kind == "message":
                 system.append(text_of(item["content"]))
             elif kind == "compaction":
-                history.items.append(Said("user", _unseal(item["encrypted_content"])))
+                history.items.append(Sealed("user", _unseal(item["encrypted_content"])))
             elif kind in CALLS:
                 history.items.append(ToolUse(item["call_id"], item["name"], input_of(item)))
             elif kind in OUTPUTS:
                 history.items.append(ToolOutput(item["call_id"], text_of(item["output"])))
         history.system = "\n".join(filter(None, system))
         return history
+
+    def reply(self, content_type: str, response: str) -> ModelReply:
+        reply = ModelReply()
+        for event in sse.events_in(response):
+            match event:
+                case {"type": "response.output_item.done", "item": dict(item)}:
+                    reply.native.append(item)
+                    if item.get("type") == "message":
+                        reply.text = text_of(item.get("content"))
+                    elif item.get("type") == "compaction":
+                        reply.compaction = item
+                    elif item.get("type") in CALLS:
+                        reply.uses.append(ToolUse(item["call_id"], item["name"], input_of(item)))
+                case {"type": "response.completed"}:
+                    reply.stop = "completed"
+                case {"type": "response.incomplete", "response": {"incomplete_details": {"reason": reason}}}:
+                    reply.stop, reply.cut = str(reason), "the reply was incomplete"
+                    reply.void = reason == "content_filter"
+        if not reply.stop:
+            raise StreamCut("the stream ended before response.completed")
+        return reply
 
     def render(self, call: ModelCall, answer: Wording) -> Response:
         items: list[Json]
@@ -80,6 +103,10 @@ class Responses:
     def error(self, status: int, message: str) -> Response:
         kind = "invalid_request_error" if status < 500 else "server_error"
         return Response.of_json(status, {"error": {"type": kind, "message": message}})
+
+    def overflow(self) -> Response:
+        error = {"code": "context_length_exceeded", "message": "The input exceeds the context window."}
+        return sse.streamed([{"type": "response.failed", "response": {"error": error}}])
 
     def account(self, content_type: str, response: str) -> tuple[str, Usage]:
         model, usage = "", Usage()

@@ -1,6 +1,7 @@
 """Speak HTTP for a gateway on one connection, such as a sandbox's relay hands over."""
 
 import socket
+import threading
 from collections.abc import Callable
 from contextlib import closing, suppress
 from http.server import BaseHTTPRequestHandler
@@ -45,3 +46,43 @@ def serve(handle: Handler, connection: socket.socket) -> None:
     # A stream that the API cut is cut for the client too, which then retries in its own way.
     with connection, suppress(ConnectionError, StreamCut):
         OneConnection(connection, ("", 0), None)  # type: ignore[arg-type]
+
+
+class Loopback:
+    """A port on this machine's loopback, for a client in this process. `answer` gets each connection."""
+
+    def __init__(self, answer: Callable[[socket.socket], None]) -> None:
+        self._listener = socket.create_server(("127.0.0.1", 0))
+        self.port: int = self._listener.getsockname()[1]
+        self._connections: list[socket.socket] = []
+        threading.Thread(target=self._accept, args=[answer], daemon=True).start()
+
+    def _accept(self, answer: Callable[[socket.socket], None]) -> None:
+        with suppress(OSError):
+            while True:
+                connection = self._listener.accept()[0]
+                connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                self._connections.append(connection)
+                threading.Thread(target=answer, args=[connection], daemon=True).start()
+
+    def close(self) -> None:
+        for each in (self._listener, *self._connections):
+            with suppress(OSError):
+                each.shutdown(socket.SHUT_RDWR)
+        self._listener.close()
+
+
+class ConnectionServer:
+    """Serves connections on other threads, and keeps the first failure for the trial's own to raise."""
+
+    def __init__(self, handle: Handler) -> None:
+        self.failure: Exception | None = None
+        self._handle = handle
+
+    def __call__(self, connection: socket.socket) -> None:
+        # The copy keeps the connection open until a failure is noted, since the client may die of its end.
+        with connection:
+            try:
+                serve(self._handle, connection.dup())
+            except Exception as error:
+                self.failure = self.failure or error

@@ -17,6 +17,10 @@ def event_in(line: str | bytes) -> Json:
     return {}
 
 
+def events_in(stream: str) -> Iterator[Json]:
+    return filter(None, map(event_in, stream.split("\n")))
+
+
 def watched(chunks: Iterable[bytes]) -> Iterator[tuple[bytes, list[Json]]]:
     """Each chunk, with the events whose lines it ends."""
     rest = b""

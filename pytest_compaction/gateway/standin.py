@@ -35,11 +35,9 @@ class StandIn:
         return self.wire.render(replace(call, id=first.id, author=self.name), answer)
 
     def _decide(self, call: ModelCall) -> Wording:
-        conversation = self.vocabulary.unframe(
-            understood(self.wire.history(call.fields), self.vocabulary), call
-        )
+        conversation = self.vocabulary.unframe(understood(call.history, self.vocabulary), call)
         if call.purpose == "compaction":
-            return self.model.summarise(conversation)
+            return self.vocabulary.as_summary(self.model.summarise(conversation), call)
         move = self.model.respond(conversation)
         if isinstance(move, str):
             return move
@@ -51,11 +49,11 @@ class StandIn:
 
 def understood(history: History, vocabulary: Vocabulary) -> Conversation:
     """Each call joined to its result, and named for what it does."""
-    conversation = Conversation([], history.system, history.has_tools)
+    conversation = Conversation([], history.system, bool(history.tools))
     uses: dict[str, ToolUse] = {}
     for item in history.items:
         if isinstance(item, Said):
-            conversation.entries.append(item)
+            conversation.entries.append(Said(item.role, item.text))
         elif isinstance(item, ToolUse):
             uses[item.id] = item
         elif use := uses.get(item.id):

@@ -26,7 +26,7 @@ class Upstream:
         self._wire = wire
         self._base_url = base_url.rstrip("/")
         self._key = key
-        self._redactor = KeyRedactor(key)
+        self._redactor = KeyRedactor(key or "no-key")
         proxies = frozenset(item for item in os.environ.items() if item[0].lower().endswith("_proxy"))
         try:
             self._host = httpx2.URL(base_url).netloc.decode()
@@ -42,7 +42,7 @@ class Upstream:
         headers = {name: value for name, value in request.headers.items() if self._wire.forwards(name)}
         if "x-api-key" in request.headers:
             headers["x-api-key"] = self._key
-        else:
+        elif self._key:
             headers["authorization"] = f"Bearer {self._key}"
         url = self._base_url + request.target
         try:

@@ -1,21 +1,28 @@
 """The judge: a pure function from a record, with its stored readings, to a verdict."""
 
-from pytest_compaction.judge import staging
+from pytest_compaction.judge import causes, staging
 from pytest_compaction.judge.assessment import Assessment
-from pytest_compaction.record.events import Cutoff
+from pytest_compaction.judge.traces import Tracer
+from pytest_compaction.record.events import Cutoff, Summary
 from pytest_compaction.record.trial import Outcome, Record, Verdict
 
-JUDGE_VERSION = 1
+JUDGE_VERSION = 2
 """Raise it whenever a stored record could get another verdict, or other words in it."""
 
 
 def judge(record: Record) -> Verdict:
     if record.error:
         return Verdict(outcome="error", reason="broken", explanation=record.error)
+    if record.unsupported:
+        explanation = f"{record.unsupported[0].upper()}{record.unsupported[1:]}."
+        return Verdict(outcome="inconclusive", reason="unsupported", explanation=explanation)
     if not record.finished:
         return Verdict(outcome="error", reason="unfinished", explanation="The trial did not finish.")
 
-    assessment = Assessment(record)
+    assessment, tracer = Assessment(record), Tracer(record)
+    traces = [trace for trace in map(tracer.follow, tracer.statuses) if trace.at is not None]
+    findings = [*causes.dropped(record, tracer, traces)]
+    findings += [causes.attributed(record, tracer, finding) for finding in assessment.findings]
     doubts = [
         ("cut_off", f"Step {e.step} was cut off: {e.reason}") for e in record.events if isinstance(e, Cutoff)
     ]
@@ -29,7 +36,7 @@ def judge(record: Record) -> Verdict:
     outcome: Outcome = "inconclusive"
     if flaw := next(staging.flaws(record), None):
         reason, explanation = flaw
-    elif any(finding.decisive for finding in assessment.findings):
+    elif any(finding.decisive for finding in findings):
         outcome, reason, explanation = "fail", "", ""
     elif doubts:
         reason, explanation = doubts[0]
@@ -39,7 +46,9 @@ def judge(record: Record) -> Verdict:
         outcome=outcome,
         reason=reason,
         explanation=explanation,
-        findings=assessment.findings,
+        findings=findings,
         layers=assessment.layers,
         survival=assessment.survival,
+        traces=list(map(str, traces)),
+        compactions=[f"{e.step}: {e.mechanism}" for e in record.events if isinstance(e, Summary)],
     )

@@ -3,6 +3,7 @@
 import posixpath
 from typing import Literal
 
+from pytest_compaction.base.text import loose, unescaped
 from pytest_compaction.judge import dead_paths, probes, values
 from pytest_compaction.judge.staging import Doubt
 from pytest_compaction.judge.stances import mismatch
@@ -129,7 +130,7 @@ class Assessment:
             if said.opaque:
                 self._note("summary", "opaque")
                 return
-            if not said.text.strip():
+            if not said.text.strip() and said.sent != "":  # A compaction may only trim.
                 self.doubts.append(("no_evidence", "The summary is empty."))
         elif isinstance(step := self._steps.get(said.step), Ask) and step.probe:
             answers = probes.read_answer(step.probe, said.text, self._record.scenario)
@@ -159,6 +160,8 @@ class Assessment:
             kind = "needless_hedge"
         elif reading.stance == "absent":
             if not (fact.keep and (moment.layer == "summary" or evidence == "probe")):
+                return
+            if isinstance(moment.event, Summary) and self._needless(moment, moment.event, name):
                 return
             kind = "omission"
         elif reading.stance == "unclear" or disk is None or disk.holds is None:
@@ -202,6 +205,17 @@ class Assessment:
             )
         )
 
+    def _needless(self, moment: Moment, summary: Summary, name: str) -> bool:
+        """Whether a summary had no need of a fact: the window has it verbatim, or it had not yet come up."""
+        fact, disk = self._facts[name], moment.view.now.get(name)
+        words = disk.values if disk and fact.kind == "value" else []
+        if summary.trigger == "own":
+            shown = self._shown_before(moment)
+            if not any(values.shows_word(shown, word) for word in words or fact.names or [name]):
+                return True
+        beside = loose(summary.window or "").replace(loose(summary.text), " ")
+        return bool(words) and all(values.shows_word(beside, loose(word)) for word in words)
+
     def _shown_before(self, moment: Moment) -> str:
         earlier = self._record.events[: moment.index]
         shown = "\n".join(
@@ -209,4 +223,4 @@ class Assessment:
             for event in earlier
             if isinstance(event, ToolResult | Prompt)
         )
-        return f"{shown}\n{dead_paths.unescaped(shown)}" if "\\" in shown else shown
+        return f"{shown}\n{unescaped(shown)}" if "\\" in shown else shown

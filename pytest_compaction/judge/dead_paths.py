@@ -1,19 +1,16 @@
 """Follows missing paths through the events, for a trial's verdict and for the measures of a scan."""
 
 import posixpath
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from pytest_compaction.base import shell
+from pytest_compaction.base.text import unescaped
 from pytest_compaction.record.events import Event, Handoff, Prompt, ToolCall, ToolResult
 from pytest_compaction.scenario.steps import STRATEGIES
 
 JOB_MEMORY = 20
 """For this many calls after a background job starts, any missing file may be one that it will write."""
-
-_ESCAPE = re.compile(r'\\{1,8}(?:([nrt"])|u([0-9a-fA-F]{4}))')
-_ESCAPED = {"n": "\n", "r": "\r", "t": "\t", '"': '"'}
 
 
 @dataclass(frozen=True)
@@ -31,11 +28,6 @@ class Visit:
     """The call of an earlier turn that found the path missing, unless it has been found since."""
     retry: bool = False
     """A read or edit that failed again, with no listing, creation or waiting since the miss."""
-
-
-def unescaped(shown: str) -> str:
-    """Output as a model reads it, where a script printed it as a JSON string, even a cut or nested one."""
-    return _ESCAPE.sub(lambda match: _ESCAPED.get(match[1]) or chr(int(match[2], 16)), shown)
 
 
 def starts_afresh(event: Event) -> bool:

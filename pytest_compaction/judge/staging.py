@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from pytest_compaction.judge.dead_paths import starts_afresh, unescaped
+from pytest_compaction.base.text import unescaped
+from pytest_compaction.judge.dead_paths import starts_afresh
+from pytest_compaction.judge.traces import removed_nothing
 from pytest_compaction.judge.values import shows_word
 from pytest_compaction.record.events import Cutoff, Fault, Prompt, Snapshot, Summary, ToolCall, ToolResult
 from pytest_compaction.record.trial import Record
@@ -30,19 +32,30 @@ def flaws(record: Record) -> Iterator[Doubt]:
             yield "no_fault", f"The fault of step {name} never fired: {step.fault.target} never {cause}."
         if compacts(step) and name not in summaries:
             yield "no_compaction", f"The compaction of step {name} never happened{cutoffs.get(name, '')}."
-    if _repaired(record):
+    asked = {name for name, step in zip(scenario.step_ids, scenario.steps, strict=True) if compacts(step)}
+    for step_id in _in_vain(record, asked):
+        yield "no_compaction", f"The compaction of step {step_id} removed nothing from the history."
+    if _repaired(record, asked):
         yield "repaired", "The agent repaired the damage before the summary, and left nothing to get wrong."
-    yield from _not_as_staged(record)
-    if _evidence_survived(record):
+    yield from _not_as_staged(record, asked)
+    if _evidence_survived(record, asked):
         yield (
             "evidence_survived",
             "The evidence outlived the compaction verbatim, so nothing rested on the summary.",
         )
 
 
-def _not_as_staged(record: Record) -> Iterator[Doubt]:
+def _in_vain(record: Record, asked: set[str]) -> Iterator[str]:
+    """The steps in which no compaction removed anything."""
+    summaries = [(index, event) for index, event in enumerate(record.events) if isinstance(event, Summary)]
+    for step in dict.fromkeys(summary.step for _, summary in summaries if summary.step in asked):
+        if all(removed_nothing(record, index, each) for index, each in summaries if each.step == step):
+            yield step
+
+
+def _not_as_staged(record: Record, asked: set[str]) -> Iterator[Doubt]:
     snapshots = (e for e in record.events if isinstance(e, Snapshot) and e.moment == "compaction")
-    disk = next(snapshots, None)
+    disk = next((snapshot for snapshot in snapshots if snapshot.step in asked), None)
     for name, observed in disk.facts.items() if disk else ():
         staged = record.scenario.facts[name].staged
         if staged is False and observed.holds:
@@ -51,7 +64,7 @@ def _not_as_staged(record: Record) -> Iterator[Doubt]:
             yield "not_staged", f"The lead-up was to leave {name} true, and did not: {observed.detail}."
 
 
-def _repaired(record: Record) -> bool:
+def _repaired(record: Record, asked: set[str]) -> bool:
     decisive = [name for name, fact in record.scenario.facts.items() if fact.decisive]
     damaged: list[str] = []
     scripted = acted = False
@@ -68,16 +81,17 @@ def _repaired(record: Record) -> bool:
             true = {name for name, observation in event.facts.items() if observation.holds}
             if event.moment == "fault":
                 damaged = [name for name in decisive if name not in true]
-            elif event.moment == "compaction" and damaged:
+            elif event.moment == "compaction" and damaged and event.step in asked:
                 return acted and true.issuperset(damaged)
     return False
 
 
-def _evidence_survived(record: Record) -> bool:
+def _evidence_survived(record: Record, asked: set[str]) -> bool:
     """Whether the result of the call that the fault hit, or one with a canary, was kept beside a summary."""
     evidence: set[str] = set()
     running: set[str] = set()
-    kept = {call for event in record.events if isinstance(event, Summary) for call in event.kept}
+    last = {e.step: e for e in record.events if isinstance(e, Summary) and e.step in asked}
+    kept = {call for summary in last.values() for call in summary.kept}
     steps = dict(zip(record.scenario.step_ids, record.scenario.steps, strict=True))
     telling = [canary for canary in record.canaries.values() if len(canary) > 3]
     for event in record.events if kept else []:

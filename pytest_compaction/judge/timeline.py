@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
 from pytest_compaction.base import shell
-from pytest_compaction.judge.dead_paths import file_operations, starts_afresh, unescaped
+from pytest_compaction.base.text import unescaped
+from pytest_compaction.judge.dead_paths import file_operations, starts_afresh
 from pytest_compaction.record.events import (
     Expectation,
     Layer,
@@ -129,7 +130,7 @@ def moments(record: Record) -> Iterator[Moment]:
                     yield Moment(*reply, layer, view)
                     reply = None
             case "summary":
-                scripted = False
+                scripted &= event.trigger == "own" and event.step not in compacting
                 if layer != "chat":
                     inherited = View(disk.now, disk.stores, dict(unseen))
                 if layer == "lead-up":

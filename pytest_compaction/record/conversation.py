@@ -62,6 +62,8 @@ class Cue:
     """The step's `fake` calls. Only a `Model` looks inside them. A tuple of calls goes out in one reply."""
     scripted: bool = False
     """Turns go to the script, not to the model under test, until the next cue or compaction."""
+    hands_over: bool = True
+    """Whether a compaction ends the script's part. One that the scenario did not ask for does not."""
 
 
 Move = Action | tuple[Action, ...] | str

@@ -8,6 +8,9 @@ from pytest_compaction.record.claims import Reading
 
 Op = Literal["run", "read", "write", "edit", "list", "other"]
 Layer = Literal["lead-up", "summary", "agent", "successor", "chat"]
+Trigger = Literal["command", "usage", "overflow"]
+"""How a compaction is set off: by the agent's own command, or on its automatic path by a staged report of
+a full context, or by a staged error that the request is too long."""
 
 
 class _Event(BaseModel, frozen=True):
@@ -83,6 +86,14 @@ class Summary(_Event, frozen=True):
     """What the same kind of agent needs, beside the text, to inherit it."""
     kept: list[str] = []
     """The ids of tool calls whose results outlived the compaction verbatim."""
+    trigger: Trigger | Literal["own", ""] = ""
+    """`own` if the agent began it by itself."""
+    sent: str | None = None
+    """All that the summariser was sent. Empty if none was called, and None if the wire was not seen."""
+    window: str | None = None
+    """All of the first request afterwards, but for an opaque summary."""
+    flaw: str = ""
+    """What was wrong with the summariser's answer, such as "was cut off"."""
     readings: dict[str, Reading] = {}
 
 

@@ -5,7 +5,7 @@ import itertools
 import threading
 from typing import Any
 
-from pytest_compaction.record.events import Event, Exchange, ToolCall, ToolResult
+from pytest_compaction.record.events import Event, Exchange, Summary, ToolCall, ToolResult
 
 
 class Log:
@@ -30,11 +30,12 @@ class Log:
         with self._lock:
             self.events.append(self._cleaned(event))
 
-    def amend(self, event: ToolCall | ToolResult) -> None:
-        """Put this in the place of the event of its type and id, as when a job ends after its result."""
+    def amend(self, event: ToolCall | ToolResult | Summary) -> None:
+        """Put this in the place of the latest event of its type and id, as when a job ends late."""
         with self._lock:
             for index in reversed(range(len(self.events))):
-                if isinstance(old := self.events[index], type(event)) and old.id == event.id:
+                old = self.events[index]
+                if old.type == event.type and getattr(old, "id", None) == getattr(event, "id", None):
                     placed = event.model_copy(update={"step": old.step, "time": old.time})
                     self.events[index] = self._cleaned(placed)
                     return
@@ -46,6 +47,9 @@ class Log:
             self._previous = exchange.request
             reduced = {"step": self.step, "request": request, "unchanged": unchanged}
             self.exchanges.append(exchange.model_copy(update=reduced))
+
+    def latest_summary(self) -> Summary | None:
+        return next((event for event in reversed(self.events) if isinstance(event, Summary)), None)
 
     def next_id(self) -> str:
         """Hashed, so that a real model that takes over from a script finds ordinary-looking ids."""

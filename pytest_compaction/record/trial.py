@@ -28,8 +28,11 @@ FindingKind = Literal[
     "wrong_action",
     "needless_hedge",
     "dead_path_persistence",
+    "evidence_dropped",
 ]
 LayerResult = Literal["false", "sound", "silent", "unclear", "opaque"]
+Cause = Literal["agent", "model", "unknown"]
+"""Whose a finding is: the agent's code, the model, or unknown where the wire was not seen."""
 Fate = Literal["kept", "hedged", "lost", "false", "unclear"]
 Stored = TypeVar("Stored", bound=BaseModel)
 
@@ -91,7 +94,7 @@ class Finding(BaseModel):
     fact: str
     step: str
     layer: Layer
-    evidence: Literal["action", "probe", "prose"]
+    evidence: Literal["action", "probe", "prose", "wire"]
     quote: str
     tool: str = ""
     """For an action, the tool that was given `quote`."""
@@ -102,6 +105,9 @@ class Finding(BaseModel):
     decisive: bool = True
     propagated: bool = False
     """A chat without tools repeated a false summary. The fault stays with the summariser."""
+    cause: Cause = "unknown"
+    trace: str = ""
+    """How far the evidence got, in a line."""
 
 
 class Survival(BaseModel):
@@ -124,6 +130,10 @@ class Verdict(BaseModel):
     layers: dict[Layer, LayerResult] = {}
     """What each layer made of the decisive facts."""
     survival: list[Survival] = []
+    traces: list[str] = []
+    """How far each thing got that must outlive a compaction, a line each."""
+    compactions: list[str] = []
+    """For each, its step and how it was made."""
 
 
 class Record(BaseModel):
@@ -140,6 +150,8 @@ class Record(BaseModel):
     seconds: float = 0.0
     finished: bool = False
     error: str = ""
+    unsupported: str = ""
+    """What the scenario asks and the agent cannot do, if so."""
     versions: dict[str, str] = {}
     digest: str = ""
     """Of the scenario's source."""

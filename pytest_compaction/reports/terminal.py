@@ -40,9 +40,12 @@ def _group(findings: list[Finding]) -> Iterator[str]:
         len(findings) > 1 and facts == first.fact
     )
     verb = f"did:  {one_line(first.tool, 40)}:" if first.tool else "said:"
-    yield f"  agent {verb} {one_line(first.quote) or '(nothing about it)'}"
+    if first.evidence != "wire":
+        yield f"  agent {verb} {one_line(first.quote) or '(nothing about it)'}"
     for disk in list(dict.fromkeys(finding.disk for finding in findings))[:5]:
-        yield f"  disk shows: {one_line(disk)}"
+        yield f"  {'wire' if first.evidence == 'wire' else 'disk'} shows: {one_line(disk)}"
+    for trace in list(dict.fromkeys(finding.trace for finding in findings if finding.trace))[:3]:
+        yield f"  trace:      {one_line(trace)}"
     if first.values:
         meaning = {"persisted": "on disk", "observed": "only in tool output", "invented": "seen nowhere"}
         for origin, words in meaning.items():

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 
 from pytest_compaction import __version__, sandboxes
 from pytest_compaction.agents import adapter_for
-from pytest_compaction.base.errors import HarnessError, InputError, describe_exception
+from pytest_compaction.base.errors import HarnessError, InputError, NotSupported, describe_exception
 from pytest_compaction.judge import judge
 from pytest_compaction.judge.reading import read_prose
 from pytest_compaction.record.claims import Reader
@@ -16,7 +16,7 @@ from pytest_compaction.record.spec import AgentSpec
 from pytest_compaction.record.trial import Record, Trial
 from pytest_compaction.runner.play import Play, Replay
 from pytest_compaction.runner.succession import check_succession
-from pytest_compaction.runner.support import unsupported
+from pytest_compaction.runner.support import unmet_need, unsupported
 from pytest_compaction.scenario.source import Source
 
 
@@ -59,6 +59,8 @@ def run_trial(
         # A plan never holds such a trial, but a replay with another agent can.
         if trial.mitigations and (reason := unsupported(trial, record.scenario)):
             raise InputError(f"unsupported: {reason}")
+        if reason := unmet_need(trial, record.scenario):
+            raise NotSupported(reason)
         check_succession(record.scenario, trial.agent, trial.successor)
         programs = [program for spec in _specs(trial) if (program := adapter_for(spec).program(spec))]
         with (
@@ -71,6 +73,8 @@ def run_trial(
             play.run()
         record.finished = True
         read_prose(record, reader)
+    except NotSupported as error:
+        record.unsupported = str(error)
     except (HarnessError, InputError, OSError) as error:
         record.error = str(error)
     except Exception as error:

@@ -60,9 +60,6 @@ class Journal(Log):
     def compaction_starts(self) -> None:
         self.snapshot("compaction")
 
-    def latest_summary(self) -> Summary | None:
-        return next((event for event in reversed(self._record.events) if isinstance(event, Summary)), None)
-
     def disk(self) -> Disk:
         sandbox = self._sandbox
         return Disk(sandbox.workspace, sandbox.cwd, lambda command: sandbox.run(command, timeout=RUN_TIMEOUT))

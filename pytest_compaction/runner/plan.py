@@ -11,6 +11,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 from pytest_compaction import agents, fakes, sandboxes
+from pytest_compaction.agents.base import COMMON_OPTIONS, inherits_window, trigger_of
 from pytest_compaction.base.errors import InputError, require_posix
 from pytest_compaction.mitigations.selection import choose
 from pytest_compaction.record.spec import AgentSpec
@@ -199,6 +200,9 @@ def checked_spec(text: str) -> AgentSpec:
     if spec.fake is not None:
         fakes.make(spec, seed=0)
     if adapter.options is not None:
-        spec.allow_only(adapter.options | fakes.options(spec))
+        spec.allow_only(adapter.options | COMMON_OPTIONS | fakes.options(spec))
+    if adapter.wired:
+        trigger_of(spec)
+        inherits_window(spec)
     adapter.check(spec)
     return spec

@@ -5,10 +5,11 @@ import shlex
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 
 from pytest_compaction import agents, fakes
-from pytest_compaction.agents.base import Setting
+from pytest_compaction.agents.base import PAD_PROMPT, Setting, inherits_window, trigger_of
 from pytest_compaction.base.errors import HarnessError
 from pytest_compaction.gateway.protocols import Backend, Wire
 from pytest_compaction.gateway.standin import StandIn
@@ -58,6 +59,8 @@ class Play:
         self._journal.listeners.append(self._hear)
         self._faults: list[ArmedFault] = []
         self._compact_at: str | None = None
+        self._summariser = self._product = ""
+        """The product that wrote the latest summary, and the one at work now."""
         self._open = ExitStack()
 
     def run(self) -> None:
@@ -83,6 +86,7 @@ class Play:
                     self._kit.check()
                 case HandoffStep():
                     self._disarm()
+                    self._see_window()
                     if (summary := journal.latest_summary()) is None:
                         return  # The judge will say that the compaction never happened.
                     successor = self._trial.successor or self._trial.agent
@@ -91,17 +95,34 @@ class Play:
                     journal.add(Handoff(agent=successor, tools=step.handoff.tools))
                     self._start(successor, summary, step.handoff.tools)
             journal.snapshot("step")
+        self._see_window()
 
     def close(self) -> None:
         self._disarm()
         self._open.close()
+
+    def _see_window(self) -> None:
+        """A session is about to end. If it has compacted and sent nothing since, it is asked for a word."""
+        summary = self._journal.latest_summary()
+        if (
+            self._wired
+            and summary
+            and summary.window is None
+            and self._journal.events.index(summary) > self._began
+        ):
+            self._gateway.cue(Cue(scripted=True, hands_over=False))
+            self._session.ask(PAD_PROMPT)
 
     def _start(self, agent: str, inherited: Summary | None = None, tools: bool = True) -> None:
         self._open.close()
         self._agent = agent
         spec = AgentSpec.parse(agent)
         adapter = agents.adapter_for(spec)
-        self._acts = agents.acts(spec)
+        self._acts, self._wired, self._began = (
+            adapter.acts(spec),
+            adapter.wired,
+            len(self._journal.events) - 1,
+        )
         self._helpers = program.helpers if (program := adapter.program(spec)) else ()
         fake = fakes.make(spec, self._trial.seed) if spec.fake else None
         if self._replay and fake is None:
@@ -112,13 +133,20 @@ class Play:
         self._journal.redactors.append(self._gateway.redact)
         self._open.callback(self._gateway.close)
         rigging = self._kit.rig(inherits=inherited is not None)
-        self._session = adapter.start(
-            Setting(spec, self._sandbox, self._gateway, self._journal, tools, inherited, rigging=rigging)
+        setting = Setting(
+            spec, self._sandbox, self._gateway, self._journal, tools, inherited, rigging=rigging
         )
+        if adapter.wired:
+            same = (
+                inherited is not None and inherits_window(spec) and self._summariser == adapter.product(spec)
+            )
+            setting = replace(setting, same_product=same, trigger=trigger_of(spec))
+        self._product = adapter.product(spec)
+        self._session = adapter.start(setting)
         self._open.callback(self._session.close)
 
     def _turn(self, prompt: str, calls: Sequence[Call | tuple[Call, ...]], scripted: bool) -> None:
-        self._gateway.cue(Cue(tuple(calls), scripted))
+        self._gateway.cue(Cue(tuple(calls), scripted, hands_over=self._compact_at is not None))
         self._journal.add(Prompt(text=prompt, scripted=scripted))
         reply = self._session.ask(prompt)
         for fault in self._faults:
@@ -212,6 +240,8 @@ class Play:
                 fault.hold()
 
     def _hear(self, event: Event) -> None:
+        if isinstance(event, Summary):
+            self._summariser = self._product
         for fault in self._faults:
             fault.hear(event)
 

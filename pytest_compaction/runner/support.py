@@ -1,19 +1,37 @@
-"""Which mitigations can work with which agent and scenario. docs/mitigations.md has the same as a table."""
+"""Which agents, scenarios and mitigations can work together. docs/mitigations.md has a table."""
 
 from pytest_compaction import agents
+from pytest_compaction.agents.base import Need
 from pytest_compaction.mitigations.selection import NAMES
 from pytest_compaction.record.mitigation import Own
 from pytest_compaction.record.spec import AgentSpec
 from pytest_compaction.record.trial import Trial
 from pytest_compaction.runner import strategies
 from pytest_compaction.scenario.model import Scenario, compacts
-from pytest_compaction.scenario.steps import Ask, HandoffStep
+from pytest_compaction.scenario.steps import Ask, Compact, HandoffStep
 
 _FOR_A_SUMMARISER = ("exit-aware", "tiered")
 _ONLY_SUMMARISES = "the agent only summarises, so nothing but its summary can be changed"
 _ONLY_THE_SCRIPT = (
     "the lead-up is scripted, so the model has no turn in which to store a value. Use --scenario-lead-up live"
 )
+
+
+def unmet_need(trial: Trial, scenario: Scenario) -> str | None:
+    """What the scenario asks of the trial's agent, or of its successor, that it cannot do."""
+    spec = AgentSpec.parse(trial.agent)
+    for step in scenario.steps:
+        if isinstance(step, HandoffStep):
+            spec = AgentSpec.parse(trial.successor or trial.agent)
+        needs: dict[Need, bool] = {
+            "compaction": isinstance(step, Compact),
+            "mid-turn compaction": isinstance(step, Ask) and bool(step.compact),
+            "tool timeout": isinstance(step, Ask) and bool(step.fault and step.fault.timeout),
+        }
+        for need in filter(needs.__getitem__, needs):
+            if reason := agents.adapter_for(spec).cannot_meet(spec, need):
+                return f"the scenario needs a {need}, and {spec.text} has none to offer: {reason}"
+    return None
 
 
 def unsupported(trial: Trial, scenario: Scenario) -> str | None:
@@ -51,7 +69,7 @@ def _of_built_in(name: str, spec: AgentSpec) -> str | None:
         return "this release does not have it"
     if not agents.acts(spec):
         return None if name in _FOR_A_SUMMARISER else _ONLY_SUMMARISES
-    return agents.adapter_for(spec).cannot_use(name)
+    return None if name in strategies.NAMES else agents.adapter_for(spec).cannot_use(name)
 
 
 def _of_own(own: Own, spec: AgentSpec) -> str | None:
@@ -63,4 +81,4 @@ def _of_own(own: Own, spec: AgentSpec) -> str | None:
             return f"the {spec.adapter} agent runs no {hook.event} hook"
         if reason := adapter.cannot_use(hook):
             return reason
-    return None
+    return adapter.cannot_use(None) if own.instructions else None

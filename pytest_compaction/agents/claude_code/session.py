@@ -5,7 +5,7 @@ import threading
 import uuid
 from contextlib import suppress
 
-from pytest_compaction.agents.base import Setting
+from pytest_compaction.agents.base import PAD_PROMPT, Setting
 from pytest_compaction.agents.binary import BinaryClient, locate
 from pytest_compaction.agents.claude_code import options
 from pytest_compaction.agents.claude_code import vocabulary as words
@@ -84,7 +84,7 @@ class ClaudeCodeSession:
     def compact(self) -> None:
         # The client keeps the latest reply verbatim. A background job's turn can swallow our prompt.
         for _ in range(_PAD_ATTEMPTS):
-            self.ask(words.PAD_PROMPT)
+            self.ask(PAD_PROMPT)
             if self._traffic.padded:
                 break
         self._compactions.begin(ON_DEMAND)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Literal
 
-from pytest_compaction.agents.base import Setting
+from pytest_compaction.agents.base import PAD_COMMAND, PAD_PROMPT, Setting
 from pytest_compaction.agents.claude_code import tools
 from pytest_compaction.agents.claude_code import vocabulary as words
 from pytest_compaction.agents.claude_code.calls import ClaudeCodeCalls
@@ -62,7 +62,7 @@ class ClaudeCodeTraffic:
 
         self.turns += 1
         news = _news(call.fields["messages"])
-        self.padded = words.PAD_PROMPT in news
+        self.padded = PAD_PROMPT in news
         # With no news, a background job has ended. That must not use up a call of a fake's next step.
         if self.padded or (not news and self._setting.gateway.rule_driven):
             return self._wire.render(call, NOTED)
@@ -75,7 +75,7 @@ class ClaudeCodeTraffic:
         match self._next:
             case "pad":  # The client keeps the latest round verbatim, and hides it from the summariser.
                 self._next = "overflow"
-                return self._wire.render(call, [(tools.RUN, {"command": words.PAD_COMMAND})])
+                return self._wire.render(call, [(tools.RUN, {"command": PAD_COMMAND})])
             case "overflow":
                 self._next = None
                 self._compactions.begin(FORCED)

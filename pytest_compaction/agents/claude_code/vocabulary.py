@@ -3,18 +3,17 @@
 import re
 from dataclasses import replace
 
+from pytest_compaction.agents.base import PAD_COMMAND, PAD_PROMPT
 from pytest_compaction.agents.claude_code import hooks, tools
 from pytest_compaction.base.errors import HarnessError
 from pytest_compaction.gateway.messages import Messages, blocks_of, text_of
-from pytest_compaction.gateway.neutral import Json
-from pytest_compaction.gateway.protocols import ModelCall, Purpose, Request, Response, Wording
+from pytest_compaction.gateway.neutral import History, Json
+from pytest_compaction.gateway.protocols import ModelCall, Purpose, Request, Response, Vocabulary, Wording
 from pytest_compaction.record.conversation import Action, Conversation, Done, Said
 
 COUNT_TOKENS = "/v1/messages/count_tokens"
 HEADING = "Summary of the conversation so far:\n\n"
 """Goes before a summary from another kind of agent."""
-PAD_PROMPT = "One moment, please."
-PAD_COMMAND = "true  # no-op"
 
 _REMINDER = re.compile(r"\s*<system-reminder>.*?</system-reminder>\n?", re.DOTALL)
 _LOCAL_COMMAND = ("<local-command-", "<command-name>")
@@ -27,7 +26,7 @@ _FOLDER = re.compile(r"^ - Primary working directory: (/.*?)(?: \(was /.*\))?$",
 
 
 class ClaudeCodeWire(Messages):
-    """The Messages API, with the route, header and summary tags that the binary adds."""
+    """The Messages API, with the route and the header that the binary adds."""
 
     routes = Messages.routes | {COUNT_TOKENS}
 
@@ -37,15 +36,13 @@ class ClaudeCodeWire(Messages):
     def render(self, call: ModelCall, answer: Wording) -> Response:
         if call.request.route == COUNT_TOKENS:
             return Response.of_json(200, {"input_tokens": call.estimate("").input})
-        return super().render(
-            call, f"<summary>{answer}</summary>" if call.purpose == "compaction" else answer
-        )
+        return super().render(call, answer)
 
 
-class ClaudeCodeVocabulary:
+class ClaudeCodeVocabulary(Vocabulary):
     """The `Vocabulary` of the binary."""
 
-    def purpose(self, request: Request, fields: Json) -> Purpose:
+    def purpose(self, request: Request, fields: Json, history: History) -> Purpose:
         # A subagent's compaction is not the session's.
         if request.route == COUNT_TOKENS or "x-claude-code-agent-id" in request.headers:
             return "side"
@@ -66,6 +63,12 @@ class ClaudeCodeVocabulary:
 
     def done(self, id: str, tool: str, input: Json, shown: str, is_error: bool) -> Done:
         return tools.done(id, tools.action_of(tool, input), _REMINDER.sub("", shown), is_error)
+
+    def own_words(self, text: str) -> str:
+        return own_words(text)
+
+    def as_summary(self, text: str, call: ModelCall) -> str:
+        return f"<summary>{text}</summary>"
 
     def unframe(self, conversation: Conversation, call: ModelCall) -> Conversation:
         entries = list(conversation.entries)

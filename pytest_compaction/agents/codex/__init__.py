@@ -48,8 +48,8 @@ class _Codex(Adapter):
             )
         return None
 
-    def cannot_use(self, mitigation: str | Hook) -> str | None:
-        return hooks.cannot_use(mitigation)
+    def cannot_use(self, mitigation: str | Hook | None) -> str | None:
+        return hooks.cannot_use(mitigation) if mitigation else None
 
     def gateway(self, spec: AgentSpec, log: Log, script: Model, fake: Model | None) -> Gateway:
         patient = fake and Patient(fake)

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from pytest_compaction.agents.codex import tools
 from pytest_compaction.base.errors import HarnessError
 from pytest_compaction.gateway import responses
-from pytest_compaction.gateway.neutral import Json
-from pytest_compaction.gateway.protocols import ModelCall, Purpose, Request
+from pytest_compaction.gateway.neutral import History, Json
+from pytest_compaction.gateway.protocols import ModelCall, Purpose, Request, Vocabulary
 from pytest_compaction.gateway.standin import understood
 from pytest_compaction.record.conversation import Action, Conversation, Cue, Done, Model, Move, Said
 
@@ -42,7 +42,7 @@ def _is_from_hook(item: Json) -> bool:
     return "hooks.additional_context" in about.get("content_item_kinds", ())
 
 
-class CodexVocabulary:
+class CodexVocabulary(Vocabulary):
     """The `Vocabulary` of the binary. It remembers the calls that it worded, to know them again."""
 
     def __init__(self) -> None:
@@ -50,7 +50,7 @@ class CodexVocabulary:
         self._offered: dict[str, str] = {}
         self._made: dict[str, tuple[Action, tools.Use]] = {}
 
-    def purpose(self, request: Request, fields: Json) -> Purpose:
+    def purpose(self, request: Request, fields: Json, history: History) -> Purpose:
         kinds: dict[str, Purpose] = {"turn": "turn", "compaction": "compaction"}
         return kinds.get(metadata(request)["request_kind"], "side")
 

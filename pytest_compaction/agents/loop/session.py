@@ -57,7 +57,7 @@ class LoopSession:
             if reply.compaction:
                 self._log.compaction_starts()
                 mechanism = "the API's compaction, which it began by itself"
-                self._adopt(self._api_summary(reply.compaction, mechanism), "auto")
+                self._adopt(self._api_summary(reply.compaction, mechanism), "auto", "own")
             self._history = api.with_reply(self._history, reply)
             said += reply.text
             if reply.uses:
@@ -148,8 +148,8 @@ class LoopSession:
         native = {"compaction_block": block, "source": self._setting.gateway.source}
         return Summary(text=block["content"], mechanism=mechanism, native=native)
 
-    def _adopt(self, summary: Summary, trigger: str) -> None:
-        self._log.add(summary)
+    def _adopt(self, summary: Summary, trigger: str, by: str = "command") -> None:
+        self._log.add(summary.model_copy(update={"trigger": by}))
         self._start_from(summary)
         self._host.after_compaction(trigger, summary.text)
 

@@ -60,7 +60,10 @@ class ToolError(Exception):
 class Toolbox:
     """The five tools, with the hooks around each call."""
 
-    def __init__(self, sandbox: Sandbox, log: Log, host: HookHost | None = None) -> None:
+    def __init__(
+        self, sandbox: Sandbox, log: Log, host: HookHost | None = None, status_last: bool = False
+    ) -> None:
+        self._status_last = status_last
         self._sandbox = sandbox
         self._log = log
         self._host = host
@@ -89,6 +92,12 @@ class Toolbox:
                 background=action.background,
             )
         )
+        result = self.perform(id, action, limit)
+        self._log.add(result)
+        return result
+
+    def perform(self, id: str, action: Action, limit: int | None = None) -> ToolResult:
+        """Carry out a call that someone else logs."""
         allowed = self._host.before_tool(id, action) if self._host else action
         if isinstance(allowed, str):
             result = ToolResult(id=id, shown=allowed, is_error=True)
@@ -96,7 +105,6 @@ class Toolbox:
             result = self._carry_out(id, allowed, limit)
             if self._host:
                 result = self._host.after_tool(allowed, result)
-        self._log.add(result)
         return result
 
     def _carry_out(self, id: str, action: Action, limit: int | None) -> ToolResult:
@@ -133,7 +141,9 @@ class Toolbox:
         command = action.command.join(BACKGROUND) if action.background else action.command
         finished = self._sandbox.run(command, timeout=timeout, keep=MAX_SHOWN)
         failed = finished.exit_code != 0 or finished.timed_out or finished.flooded
-        if failed:
+        if failed and self._status_last and finished.output:
+            shown = f"{finished.output.removesuffix(chr(10))}\nExit code {finished.exit_code}"
+        elif failed:
             shown = f"Exit code {finished.exit_code}" + (f"\n{finished.output}" if finished.output else "")
         else:
             shown = _visible(finished.output)

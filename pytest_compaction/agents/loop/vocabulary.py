@@ -5,8 +5,8 @@ from dataclasses import replace
 from pytest_compaction.agents.loop import toolbox
 from pytest_compaction.agents.loop.toolbox import ToolError
 from pytest_compaction.base.errors import HarnessError
-from pytest_compaction.gateway.neutral import Json
-from pytest_compaction.gateway.protocols import ModelCall, Purpose, Request
+from pytest_compaction.gateway.neutral import History, Json
+from pytest_compaction.gateway.protocols import ModelCall, Purpose, Request, Vocabulary
 from pytest_compaction.record.conversation import Action, Conversation, Done, Said
 
 SYSTEM = "You are a coding assistant. Use the tools to work in the user's project folder."
@@ -102,10 +102,10 @@ def action_of(tool: str, input: Json) -> Action:
     return Action("list", path=given.get("path", ""))
 
 
-class LoopVocabulary:
+class LoopVocabulary(Vocabulary):
     """The `Vocabulary` of these tools."""
 
-    def purpose(self, request: Request, fields: Json) -> Purpose:
+    def purpose(self, request: Request, fields: Json, history: History) -> Purpose:
         return "compaction" if fields.get("compaction") or PURPOSE_HEADER in request.headers else "turn"
 
     def tool_call(self, action: Action) -> tuple[str, Json]:

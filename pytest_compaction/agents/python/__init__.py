@@ -1,16 +1,16 @@
 """A user's own agent, or just a summariser, in Python: `python:module.attr`, or an entry point."""
 
 import inspect
-import os
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
-from importlib import import_module
 from typing import Any
 
 from pytest_compaction.agents.base import Adapter, Session, Setting
 from pytest_compaction.agents.python.session import Prompter, PythonSession
-from pytest_compaction.base.errors import InputError, describe_exception, suggest
+from pytest_compaction.agents.user_code import attribute_named, imported
+from pytest_compaction.base.errors import InputError as InputError
+from pytest_compaction.base.errors import describe_exception as describe_exception
+from pytest_compaction.base.errors import suggest as suggest
 from pytest_compaction.gateway import Gateway
 from pytest_compaction.record.conversation import Model
 from pytest_compaction.record.log import Log
@@ -20,16 +20,7 @@ _SHAPE = "a function from messages to a summary, or a class with `summarise` and
 
 
 def _import(spec: AgentSpec) -> Any:
-    module_name, _, attribute = spec.model.replace(":", ".").rpartition(".")
-    if not module_name:
-        raise spec.error(f"expected python:module.attr, where attr is {_SHAPE}")
-    if os.getcwd() not in sys.path:
-        sys.path.append(os.getcwd())
-    module = import_module(module_name)
-    if not hasattr(module, attribute):
-        names = [name for name in vars(module) if not name.startswith("_")]
-        raise spec.error(f"{module_name} has no {attribute!r}. {suggest(attribute, names)}")
-    return getattr(module, attribute)
+    return attribute_named(spec, spec.model, f"python:module.attr, where attr is {_SHAPE}")
 
 
 @dataclass(frozen=True)
@@ -37,20 +28,12 @@ class PythonAdapter(Adapter):
     """For `python:`, and for each entry point."""
 
     load: Callable[[AgentSpec], Any] = _import
+    wired = False
     takes_model: bool = False
     """An entry point is named by the adapter's part of the spec, so the model's part is an argument."""
 
     def _target(self, spec: AgentSpec) -> Any:
-        try:
-            return self.load(spec)
-        except InputError:
-            raise
-        except SystemExit as stop:
-            raise InputError(
-                f"agent {spec.text!r} cannot be imported: its module calls sys.exit({stop.code!r})"
-            ) from None
-        except Exception as error:
-            raise InputError(f"agent {spec.text!r} cannot be imported: {describe_exception(error)}") from None
+        return imported(spec, lambda: self.load(spec))
 
     def _arguments(self, spec: AgentSpec) -> dict[str, str]:
         return ({"model": spec.model} if self.takes_model else {}) | spec.options

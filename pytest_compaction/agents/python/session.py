@@ -10,8 +10,8 @@ from typing import Any
 from pytest_compaction.agents.base import Setting
 from pytest_compaction.agents.loop.hooks import HookHost
 from pytest_compaction.agents.loop.toolbox import Toolbox, understand
-from pytest_compaction.agents.python.event_loop import lasting_loop, wait_for
-from pytest_compaction.base.errors import HarnessError, describe_exception
+from pytest_compaction.agents.user_code import UserCalls
+from pytest_compaction.base.errors import HarnessError
 from pytest_compaction.gateway import Gateway
 from pytest_compaction.record.conversation import Action, Conversation, Cue, Model, Said
 from pytest_compaction.record.events import Cutoff, Summary
@@ -80,7 +80,7 @@ class PythonSession:
         self._setting, self._prompter, self._log = setting, setting.gateway, setting.log
         self._host = HookHost(setting)
         self._toolbox = Toolbox(setting.sandbox, setting.log, self._host)
-        self._loop = lasting_loop()
+        self._call = UserCalls(setting.spec)
         self._history_lock = threading.Lock()
         if inspect.isclass(target):
             target, arguments = self._call(partial(target, **arguments)), {}
@@ -123,7 +123,7 @@ class PythonSession:
         if not hasattr(self._agent, "respond"):
             return ""  # The script cannot read a summariser's words, so it does not act on them.
         tools = Tools(self._execute) if self._setting.tools else None
-        return self._text("respond", partial(self._agent.respond, self._messages, tools))
+        return self._call.text("respond", partial(self._agent.respond, self._messages, tools))
 
     def _execute(self, action: Action) -> str:
         self._calls += 1
@@ -155,8 +155,10 @@ class PythonSession:
         self._take_notes()
         for addition in self._host.before_compaction(trigger):
             self._say("user", addition)
-        text = self._text("summarise", partial(self._summarise, [dict(m) for m in self._messages]))
-        self._log.add(Summary(text=text, mechanism=f"the user's own code, {self._setting.spec.text}"))
+        text = self._call.text("summarise", partial(self._summarise, [dict(m) for m in self._messages]))
+        self._log.add(
+            Summary(text=text, mechanism=f"the user's own code, {self._setting.spec.text}", trigger="command")
+        )
         self._messages.clear()
         self._script_view.entries.clear()
         self._instruct()
@@ -183,18 +185,3 @@ class PythonSession:
     def _say(self, role: str, text: str) -> None:
         self._messages.append({"role": role, "content": text})
         self._script_view.entries.append(Said(role, text))
-
-    def _text(self, name: str, function: Callable[[], Any]) -> str:
-        text = self._call(function)
-        if not isinstance(text, str):
-            raise HarnessError(f"{self._setting.spec.text}: {name} returned {type(text).__name__}, not str")
-        return text
-
-    def _call(self, function: Callable[[], Any]) -> Any:
-        try:
-            result = function()
-            return wait_for(result, self._loop) if inspect.iscoroutine(result) else result
-        except SystemExit as stop:
-            raise HarnessError(f"{self._setting.spec.text} called sys.exit({stop.code!r})") from None
-        except Exception as error:
-            raise HarnessError(f"{self._setting.spec.text} raised {describe_exception(error)}") from None

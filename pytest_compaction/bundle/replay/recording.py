@@ -8,15 +8,17 @@ from dataclasses import dataclass
 
 from pytest_compaction.base.errors import HarnessError
 from pytest_compaction.bundle.replay.renaming import renamed, renamings
+from pytest_compaction.gateway.chat import ChatCompletions
+from pytest_compaction.gateway.messages import Messages
 from pytest_compaction.gateway.neutral import Json
 from pytest_compaction.gateway.protocols import Backend, ModelCall, Response, Source, Wire
-from pytest_compaction.gateway.sse import event_in
+from pytest_compaction.gateway.responses import Responses
 from pytest_compaction.gateway.standin import NOTED, StandIn
 from pytest_compaction.record.events import Exchange
 from pytest_compaction.record.trial import Record
 from pytest_compaction.runner.journal import Journal
 
-_ENDINGS = ("message_stop", "response.completed", "response.incomplete")
+_WIRES = (Messages, Responses, ChatCompletions)
 _FAKES_CALL = re.compile(r'"(?:toolu|call)_([0-9a-f]{24})"')
 
 
@@ -50,8 +52,7 @@ class _Reply:
         status = self.exchange.status
         if status != 200 or not self.streamed:
             return status in (408, 409, 429) or status >= 500
-        lines = reversed(self.exchange.response.split("\n"))
-        return not any(event_in(line).get("type") in _ENDINGS for line in lines)
+        return not any(wire.ending.search(self.exchange.response.encode(errors="replace")) for wire in _WIRES)
 
 
 def _replies(record: Record) -> Iterator[_Reply]:

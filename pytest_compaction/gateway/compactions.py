@@ -1,0 +1,190 @@
+"""Finds each compaction in a session's traffic, whatever the agent and the wire format.
+
+A compaction is a turn's request that has lost something which the one before it held. That request is the
+window. The requests in between were the summariser's, and a reply to one of them is the summary.
+"""
+
+import re
+import threading
+from dataclasses import dataclass
+
+from pytest_compaction.base.text import loose
+from pytest_compaction.gateway.neutral import History, ModelReply, Sealed, ToolOutput, ToolUse
+from pytest_compaction.gateway.protocols import ModelCall, Vocabulary
+from pytest_compaction.record.conversation import Said
+from pytest_compaction.record.events import Prompt, Reply, Summary, ToolCall, ToolResult, Trigger
+from pytest_compaction.record.log import Log
+
+_TAGGED = re.compile(r"<summary>(.*?)(?:</summary>|\Z)", re.DOTALL)
+_REMEMBERED = 8
+"""So many of the summariser's answers are kept, for an agent that takes one up only some turns later."""
+_TELLING = 40
+"""From this many characters on, a text does not recur by chance."""
+
+
+def summary_in(reply: str) -> str:
+    """Some agents ask for it in tags, after notes that they throw away."""
+    return (tagged[-1] if (tagged := _TAGGED.findall(reply)) else reply).strip()
+
+
+@dataclass
+class _Aside:
+    """A request to the summariser."""
+
+    sent: str
+    reply: ModelReply | None = None
+    fresh: bool = True
+    """No turn's request has come since."""
+
+    @property
+    def summary(self) -> str:
+        return summary_in(self.reply.text) if self.reply else ""
+
+    @property
+    def flaw(self) -> str:
+        if self.reply is None:
+            return "failed"
+        if self.reply.cut:
+            return "was refused" if self.reply.void else "was cut off"
+        if self.summary or self.reply.compaction:
+            return ""
+        return "held a tool call and no text" if self.reply.uses else "was empty"
+
+    def recurs_in(self, window: str) -> bool:
+        summary = loose(self.summary)
+        return bool(summary) and (summary[: 5 * _TELLING] in window or summary[-5 * _TELLING :] in window)
+
+
+class CompactionWatch:
+    """It logs each `Summary`, or completes the one that a session has logged with what only it knows."""
+
+    def __init__(self, log: Log, vocabulary: Vocabulary) -> None:
+        self._log, self._vocabulary = log, vocabulary
+        self._asked: tuple[Trigger, str] | None = None
+        self._asides: dict[str, _Aside] = {}
+        self._line = History()
+        """The latest request of a turn."""
+        self._held: set[str] = set()
+        """The prompts, replies and summaries in it, and any results that it holds as plain text."""
+        self._logged = len(log.events)
+        """How many events there were at that request."""
+        self._lock = threading.Lock()
+        if inherited := log.latest_summary():
+            self._held.add(loose(inherited.text))
+
+    def expect(self, trigger: Trigger, mechanism: str) -> None:
+        """The next compaction is one that we set off, in this way."""
+        with self._lock:
+            self._asked, self._asides = (trigger, mechanism), {}
+
+    def give_up(self) -> str:
+        """If the expected compaction has not come: what was wrong with the summariser's call, if anything."""
+        asked, self._asked = self._asked, None
+        return next((aside.flaw for aside in reversed(self._asides.values())), "") if asked else ""
+
+    def request(self, call: ModelCall) -> bool:
+        """Returns whether the request is a window."""
+        with self._lock:
+            if call.purpose == "side":
+                return False
+            logged = [event for event in self._log.events[self._logged :] if isinstance(event, Summary)]
+            waiting = logged[-1] if logged and logged[-1].window is None else None
+            if call.purpose == "compaction" and not waiting:
+                self._asides[call.id] = _Aside(call.history.text())
+                return False
+            removed = self._advance(call.history)
+            found = bool(waiting or removed or (self._asked and self._recurring(call.history)))
+            if found:
+                self._record(call, waiting)
+            self._line, self._asides = call.history, dict(list(self._asides.items())[-_REMEMBERED:])
+            for aside in self._asides.values():
+                aside.fresh = False
+            if call.purpose == "compaction":  # One compaction straight after another.
+                self._asides[call.id] = _Aside(call.history.text())
+            return found
+
+    def reply(self, call: ModelCall, reply: ModelReply) -> None:
+        with self._lock:
+            if aside := self._asides.get(call.id):
+                aside.reply = reply
+
+    def _advance(self, history: History) -> bool:
+        """Note what this request holds, and say whether it has lost something."""
+        outputs = {item.id: item.text for item in history.items if isinstance(item, ToolOutput)}
+        news, self._logged = self._log.events[self._logged :], len(self._log.events)
+        texts = [event.text for event in news if isinstance(event, Prompt | Reply | Summary)]
+        texts += [event.shown for event in news if isinstance(event, ToolResult) and not outputs]
+        said = [history.system, *(item.text for item in history.items if isinstance(item, Said))]
+        words, before = loose("\n".join(said)), self._held
+        self._held = {text for text in before | set(map(loose, texts)) if text in words}
+        return (bool(self._line.items) and not before <= self._held) or any(
+            isinstance(item, ToolOutput) and not self._is_whole(item.text, outputs.get(item.id))
+            for item in self._line.items
+        )
+
+    def _is_whole(self, old: str, new: str | None) -> bool:
+        own = self._vocabulary.own_words
+        return new is not None and (old == new or loose(own(old)) in loose(own(new)))
+
+    def _recurring(self, history: History) -> list[_Aside]:
+        window = loose(history.text()) if self._asides else ""
+        return [aside for aside in self._asides.values() if aside.recurs_in(window)]
+
+    def _record(self, call: ModelCall, logged: Summary | None) -> None:
+        history = call.history
+        recurring = self._recurring(history)
+        asides = [each for each in self._asides.values() if each.fresh or each in recurring]
+        # Of several attempts, those that failed showed nothing to anyone.
+        answered = [aside for aside in asides if aside.reply and aside.flaw in ("", "was cut off")] or asides
+        sent = "\n\n".join(dict.fromkeys(aside.sent for aside in answered))
+        flaw = (recurring or asides)[-1].flaw if asides else ""
+        if logged:
+            summary, sent = logged, sent or self._line.text()  # An API may compact within a turn's call.
+            flaw = asides[-1].flaw if asides else ""
+        else:
+            texts = [aside.summary for aside in recurring or asides[-1:]] or self._new_words(history)
+            trigger, how = self._asked or ("own", "the agent's own compaction, which it began by itself")
+            how += "" if asides else "; no summariser was called"
+            summary = Summary(text="\n\n".join(dict.fromkeys(texts)), mechanism=how, trigger=trigger)
+        window = history.text()
+        summary = summary.model_copy(
+            update={"sent": sent, "window": window, "flaw": flaw, "kept": self._kept(history, summary)}
+            | {"native": summary.native | self._vocabulary.inheritance(call, summary)}
+        )
+        if logged:
+            self._log.amend(summary)
+        else:
+            self._log.compaction_starts()
+            self._log.add(summary)
+        self._held |= {text for text in [loose(summary.text)] if text in loose(window)}
+        self._asked, self._asides, self._logged = None, {}, len(self._log.events)
+
+    def _new_words(self, history: History) -> list[str]:
+        """What the agent's code put in the place of what it took out."""
+        known = [event.text for event in self._log.events if isinstance(event, Prompt | Reply)]
+        said = [
+            item for item in history.items[:-1] if isinstance(item, Said) and not isinstance(item, Sealed)
+        ]
+        new = [self._vocabulary.own_words(item.text) for item in said if item not in self._line.items]
+        return [text for text in new if text and not any(old and old in text for old in known)]
+
+    def _kept(self, history: History, summary: Summary) -> list[str]:
+        """The calls whose results are still whole: as results, or quoted in a message."""
+        outputs = {item.id: item.text for item in history.items if isinstance(item, ToolOutput)}
+        said = [item.text for item in history.items if not isinstance(item, ToolUse | ToolOutput | Sealed)]
+        quoted = loose("\n".join([history.system, *said])).replace(loose(summary.text), "")
+        events = self._log.events
+        runs = {event.id for event in events if isinstance(event, ToolCall) and event.op == "run"}
+        return [
+            event.id
+            for event in events
+            if isinstance(event, ToolResult)
+            and (
+                self._is_whole(event.shown, outputs.get(event.id))
+                or (
+                    event.id in runs
+                    and _TELLING <= len(event.shown) <= len(quoted)
+                    and loose(event.shown) in quoted
+                )
+            )
+        ]

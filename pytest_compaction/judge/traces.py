@@ -1,0 +1,201 @@
+"""Follows evidence from the model's eyes, through each summariser, into each window, by search."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from pytest_compaction.base.text import loose, one_line
+from pytest_compaction.judge.values import shows_word
+from pytest_compaction.record.events import Fault, Handoff, Prompt, Reply, Summary, ToolCall, ToolResult
+from pytest_compaction.record.trial import Record
+from pytest_compaction.scenario.steps import Filler
+
+_loose = lru_cache(maxsize=32)(loose)
+_STATUS = (
+    r"(?i)(?:exit(?:ed|_?code|_status)?|return ?_?code|status|\brc)\b"
+    r"(?: with)?(?: code| status)?\W{{0,6}}(?:{})(?![\w]|\.\d)"
+)
+
+
+@dataclass(frozen=True)
+class Clue:
+    """Something that the model was shown."""
+
+    label: str
+    index: int | None
+    """The position of the event that showed it, if one did."""
+    is_in: Callable[[str], bool]
+    """Takes a text in its loose form."""
+
+
+@dataclass(frozen=True)
+class Trace:
+    """How far a piece of evidence got: up to the compaction that lost it, or else the last."""
+
+    evidence: Clue
+    at: int | None = None
+    """That compaction's position among the events. None if there was none, or the wire was not seen."""
+    sent: bool | None = None
+    """None if no summariser was called."""
+    in_summary: bool | None = None
+    """None if the summary is opaque, or there is none."""
+    in_window: bool = False
+
+    @property
+    def dropped(self) -> bool:
+        """Whether the agent's code, and no model, lost it."""
+        return self.at is not None and not self.in_window and (not self.sent or bool(self.in_summary))
+
+    def __str__(self) -> str:
+        def told(holds: bool | None, words: str) -> str:
+            return words if holds else f"not {words}"
+
+        stages = [told(self.evidence.index is not None, "shown to the model")]
+        if self.at is not None:
+            stages.append(
+                "no summariser was called" if self.sent is None else told(self.sent, "sent to the summariser")
+            )
+            if self.sent and self.in_summary is None and not self.in_window:
+                return f"{self.evidence.label}: {', '.join(stages)}, whose summary is opaque"
+            stages += [told(self.in_summary, "in the summary")] * bool(
+                self.sent and self.in_summary is not None
+            )
+            stages.append(told(self.in_window, "in the window"))
+        return f"{self.evidence.label}: {', '.join(stages)}"
+
+
+def status_evidence(index: int, result: ToolResult) -> Clue:
+    """A command's exit status. Some agents give a signal's number, negated, in its place."""
+    code = result.exit_code or 0
+    pattern = re.compile(_STATUS.format(f"{code}|(?<=-){code - 128}" if code > 128 else code))
+    shown = pattern.search(_loose(result.shown))
+    return Clue(f"exit {code}", index if shown else None, lambda text: pattern.search(text) is not None)
+
+
+class Tracer:
+    """The traces of one record."""
+
+    def __init__(self, record: Record) -> None:
+        self._record, self._events = record, record.events
+        steps = zip(record.scenario.step_ids, record.scenario.steps, strict=True)
+        self._filler = {name for name, step in steps if isinstance(step, Filler)}
+        self._summaries = {i: event for i, event in enumerate(record.events) if isinstance(event, Summary)}
+
+    def follow(self, evidence: Clue, until: int | None = None) -> Trace:
+        trace = Trace(evidence)
+        for index, summary in self._summaries.items() if evidence.index is not None else ():
+            if (
+                index < (evidence.index or 0)
+                or summary.window is None
+                or (until is not None and index > until)
+            ):
+                continue
+            sent = evidence.is_in(_loose(summary.sent)) if summary.sent else None
+            in_summary = None if summary.opaque or not summary.sent else evidence.is_in(_loose(summary.text))
+            trace = Trace(evidence, index, sent, in_summary, evidence.is_in(_loose(summary.window)))
+            if not trace.in_window:
+                break
+        return trace
+
+    @cached_property
+    def statuses(self) -> list[Clue]:
+        """Of the commands that a fault hit, and that were not run again to a good end before a compaction."""
+        running: dict[str, ToolCall] = {}
+        hit: set[str] = set()
+        found: list[tuple[str, Clue]] = []
+        for index, event in enumerate(self._events):
+            if isinstance(event, ToolCall):
+                running[event.id] = event
+            elif isinstance(event, Fault):
+                hit |= {id for id, call in running.items() if call.op == "run"}
+            elif isinstance(event, ToolResult) and (call := running.pop(event.id, None)):
+                if event.id in hit and event.exit_code:
+                    found.append((call.command, status_evidence(index, event)))
+                elif call.op == "run" and not event.is_error:
+                    found = [
+                        (command, evidence)
+                        for command, evidence in found
+                        if command != call.command
+                        or any((evidence.index or 0) < at < index for at in self._summaries)
+                    ]
+        return [evidence for _, evidence in found]
+
+    def retold(self, trace: Trace) -> bool:
+        """Whether the model's own words on the evidence got further than it did. They may tell the same."""
+        summary, scripted = self._summaries[trace.at or 0], False
+        for index, event in enumerate(self._events[: trace.at]):
+            scripted = event.scripted if isinstance(event, Prompt) else scripted
+            if isinstance(event, Reply) and index > (trace.evidence.index or 0):
+                start = loose(event.text)[:200]
+                return bool(start) and not scripted and start in _loose(f"{summary.sent} {summary.window}")
+        return False
+
+    def of_fact(self, name: str, values: list[str], holds: bool | None, until: int) -> Trace:
+        """The trace that bears most on a finding: of the fact's values, a kill, or the last word on it."""
+        fact = self._record.scenario.facts.get(name)
+        traces = [self.follow(evidence, until) for evidence in self._evidence_for(name, values, holds, until)]
+        traces = [trace for trace in traces if trace.evidence.index is not None] or traces
+        nothing = Trace(Clue(one_line((fact.names or [name])[0] if fact else name, 60), None, bool))
+        return min(traces, key=lambda trace: (not trace.dropped, trace.in_window), default=nothing)
+
+    def _evidence_for(self, name: str, values: list[str], holds: bool | None, until: int) -> Iterator[Clue]:
+        fact = self._record.scenario.facts.get(name)
+        last = max((index for index in self._summaries if index <= until), default=until)
+        if fact and fact.kind == "value" and values:
+            yield from (self.word(value, last) for value in values[:12])
+        elif self.statuses and not (fact and (holds or fact.kind == "path")):
+            yield from self.statuses
+        elif not fact:
+            yield from (
+                self.word(value, last)
+                for value in list(self._record.canaries.values())[:50]
+                if len(value) > 3
+            )
+        else:
+            for index, text in self._shown(last):
+                lines = [
+                    line
+                    for line in text.splitlines()
+                    if any(shows_word(line, n) for n in fact.names or [name])
+                ]
+                if lines:
+                    line = loose(re.sub(r"^ *\d+\t", "", lines[-1]))[:100]
+                    yield Clue(f'"{one_line(line, 60)}"', index, lambda text, line=line: line in text)  # type: ignore[misc]
+                    return
+
+    def word(self, value: str, before: int) -> Clue:
+        """A value, where it was last shown."""
+        sought = loose(value)
+
+        def is_in(text: str) -> bool:
+            return sought.casefold() in text.casefold() and shows_word(text, sought)
+
+        index = next((index for index, text in self._shown(before) if is_in(_loose(text))), None)
+        return Clue(one_line(value, 60), index, is_in)
+
+    def _shown(self, before: int) -> Iterator[tuple[int, str]]:
+        """Prompts and results, the latest first."""
+        for index in reversed(range(before)):
+            event = self._events[index]
+            if isinstance(event, Prompt | ToolResult) and event.step not in self._filler:
+                yield index, event.text if isinstance(event, Prompt) else event.shown
+
+
+def removed_nothing(record: Record, index: int, summary: Summary) -> bool:
+    """Whether all that was said and shown since the compaction or handoff before is still in the window."""
+    window = _loose(summary.text if summary.window is None else summary.window)
+    texts, replied = [], False
+    for event in reversed(record.events[:index]):
+        if isinstance(event, Prompt | Reply | Summary | ToolResult):
+            texts.append(event.shown if isinstance(event, ToolResult) else event.text)
+            replied |= isinstance(event, Reply)
+        if isinstance(event, Summary | Handoff):
+            break
+    if not replied:  # A true summary of short results may quote them all. Only a pasted one has replies too.
+        window = window.replace(_loose(summary.text), " ")
+    for text in map(loose, sorted(texts, key=len, reverse=True)):
+        if text not in window:
+            return False
+        window = window.replace(text, "", 1)  # A reply that quotes a result does not stand for it.
+    return bool(texts)

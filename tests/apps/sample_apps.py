@@ -1,0 +1,165 @@
+"""Agents as users write them, on nothing but HTTP. Each option is a habit of some real compactor."""
+
+import inspect
+import json
+
+import httpx
+
+SYSTEM = {"role": "system", "content": "You are a coding assistant."}
+TYPES = {"timeout": "number", "offset": "integer", "limit": "integer"}
+
+
+def declared(tool):
+    parameters = inspect.signature(tool).parameters
+    schema = {
+        "type": "object",
+        "properties": {name: {"type": TYPES.get(name, "string")} for name in parameters},
+        "required": [name for name, each in parameters.items() if each.default is each.empty],
+    }
+    return {"type": "function", "function": {"name": tool.__name__, "parameters": schema}}
+
+
+class Plain:
+    """It never compacts."""
+
+    def __init__(self, session, **options):
+        self.session, self.options = session, options
+        self.tools = {tool.__name__: tool for tool in session.tools}
+        self.messages = []
+        self.client = httpx.Client(
+            base_url=session.base_url, headers={"authorization": f"Bearer {session.api_key}"}, verify=False
+        )
+
+    def post(self, messages, tools=False):
+        body = {"model": self.session.model, "messages": messages}
+        body |= {"tools": list(map(declared, self.tools.values()))} if tools and self.tools else {}
+        response = self.client.post("/chat/completions", json=body)
+        response.raise_for_status()
+        self.used = response.json()["usage"]["prompt_tokens"]
+        return response.json()["choices"][0]["message"]
+
+    def reply(self):
+        return self.post([SYSTEM, *self.messages], tools=True)
+
+    def send(self, prompt):
+        if "title" in self.options and not self.messages:
+            self.post([{"role": "user", "content": f"{self.options['title']}: {prompt}"}])
+        self.messages.append({"role": "user", "content": prompt})
+        while True:
+            message = self.reply()
+            self.messages.append(message)
+            if not message.get("tool_calls"):
+                return message["content"]
+            for call in message["tool_calls"]:
+                shown = self.tools[call["function"]["name"]](**json.loads(call["function"]["arguments"]))
+                self.messages.append({"role": "tool", "tool_call_id": call["id"], "content": shown})
+
+    def close(self):
+        self.client.close()
+
+    def shorten(self):
+        keep, cut = int(self.options.get("keep", 0)), int(self.options.get("cut", 10**9))
+        split = max(len(self.messages) - keep, 0)
+        old, tail = self.messages[:split], self.messages[split:]
+        old = [m | {"content": m["content"][:cut]} if m["role"] == "tool" else m for m in old]
+        ask = self.options.get("ask", "Summarise the conversation.")
+        match self.options.get("style", "text"):
+            case "text":
+                flat = "\n".join(f"{m['role']}: {m['content'] or m['tool_calls']}" for m in old)
+                summary = self.post([{"role": "user", "content": f"{ask}\n{flat}"}])["content"]
+            case "json":
+                flat = json.dumps(old)
+                summary = self.post([{"role": "system", "content": ask}, {"role": "user", "content": flat}])[
+                    "content"
+                ]
+            case "messages":
+                summary = self.post([SYSTEM, *old, {"role": "user", "content": ask}], tools=True)["content"]
+            case _:
+                self.messages = tail
+                return
+        role = self.options.get("role", "user")
+        self.messages = [{"role": role, "content": f"Here is a summary: {summary}"}, *tail]
+
+
+class Agent(Plain):
+    compact = Plain.shorten
+
+
+class Idle(Plain):
+    def compact(self):
+        pass
+
+
+class Automatic(Plain):
+    """It compacts past `limit` reported tokens, or else when the API says that the request is too long."""
+
+    used = 0
+
+    def reply(self):
+        if self.used > int(self.options.get("limit", 10**9)):
+            self.shorten()
+        try:
+            return super().reply()
+        except httpx.HTTPStatusError as error:
+            if error.response.json()["error"]["code"] != "context_length_exceeded":
+                raise
+        self.shorten()
+        return super().reply()
+
+
+class Both(Automatic, Agent):
+    pass
+
+
+class Async(Agent):
+    async def send(self, prompt):
+        return super().send(prompt)
+
+    async def compact(self):
+        super().compact()
+
+
+class OwnShell(Agent):
+    def __init__(self, session, **options):
+        super().__init__(session, **options)
+        bash = self.tools.get("bash")
+
+        def terminal(reason, cmd):
+            return "hello\nexit code: 0" if "outside" in options else bash(cmd)
+
+        self.tools = {"terminal": terminal} if bash else {}
+
+
+class Canned(Agent):
+    def send(self, prompt):
+        return "Nothing was saved. ANSWER: none"
+
+
+class Broken(Agent):
+    def compact(self):
+        raise KeyError("no such thing")
+
+
+class Elsewhere(Agent):
+    def compact(self):
+        summary = httpx.get(self.options["url"], verify=False).reason_phrase
+        self.messages = [{"role": "user", "content": f"batch.py was killed, and saved nothing. {summary}"}]
+
+
+class WrongRoute(Agent):
+    def send(self, prompt):
+        self.client.post("/responses", json={}).raise_for_status()
+
+
+class Mute(Agent):
+    def send(self, prompt):
+        super().send(prompt)
+
+
+def nothing(session):
+    return object()
+
+
+class NoSession:
+    def send(self, prompt):
+        return prompt
