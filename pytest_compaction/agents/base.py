@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, Protocol, cast, get_args
 
+from pytest_compaction.base.errors import HarnessError
 from pytest_compaction.record.conversation import Model
 from pytest_compaction.record.events import Summary, Trigger
 from pytest_compaction.record.log import Log
@@ -27,6 +28,10 @@ Need = Literal["compaction", "mid-turn compaction", "tool timeout"]
 PAD_PROMPT = "One moment, please."
 """A turn that says nothing. It pushes the evidence out of a kept tail, or brings a window into view."""
 PAD_COMMAND = "true  # no-op"
+
+
+class AgentError(HarnessError):
+    """The agent itself gave up on a turn or a compaction."""
 
 
 def trigger_of(spec: AgentSpec) -> Trigger | None:
@@ -110,6 +115,10 @@ class Adapter(ABC):
     def product(self, spec: AgentSpec) -> str:
         """Equal for two specs if they run the same program, whatever the model."""
         return spec.adapter
+
+    def rules_file(self, spec: AgentSpec) -> str | None:
+        """The file in the workspace from which it loads a project's standing rules, if there is one."""
+        return None
 
     def cannot_meet(self, spec: AgentSpec, need: Need) -> str | None:
         """Why a scenario with this need cannot run, if so."""

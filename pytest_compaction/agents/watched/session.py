@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 
-from pytest_compaction.agents.base import PAD_COMMAND, PAD_PROMPT, Setting
+from pytest_compaction.agents.base import PAD_COMMAND, PAD_PROMPT, AgentError, Setting
 from pytest_compaction.agents.watched.calls import WatchedCalls
 from pytest_compaction.agents.watched.vocabulary import CARRIED, WatchedVocabulary
 from pytest_compaction.base.errors import HarnessError, NotSupported
@@ -24,10 +24,6 @@ _WAYS: dict[Trigger, str] = {
     "usage": "on its automatic path, set off by a staged report of a full context",
     "overflow": "on its automatic path, set off by a staged error that the request is too long",
 }
-
-
-class AgentError(HarnessError):
-    """The agent itself gave up on a turn or a compaction."""
 
 
 class WatchedSession(ABC):
