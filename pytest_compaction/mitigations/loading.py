@@ -150,7 +150,7 @@ def _hooks(path: Path) -> Iterator[Hook]:
                 except ValidationError as invalid:
                     first = invalid.errors()[0]
                     raise InputError(f"{path}: {at}.{first['loc'][0]}: {first['msg']}") from None
-                except re.error as error:
+                except (re.error, OverflowError, RecursionError) as error:
                     raise InputError(f"{path}: {place}.matcher: not a regular expression: {error}") from None
                 yield hook
 

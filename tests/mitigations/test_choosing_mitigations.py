@@ -86,6 +86,7 @@ def test_a_summariser_is_told_of_a_killed_command(compaction):
         ("settings.json", settings(event="pretooluse"), "Did you mean 'PreToolUse'"),
         ("settings.json", settings(event="Stop"), "runs no Stop hook"),
         ("settings.json", settings(matcher="(a"), "matcher: not a regular expression"),
+        ("settings.json", settings(matcher="a{99999999999}"), "matcher: not a regular expression"),
         ("settings.json", settings(type="prompt"), 'of type "command"'),
         ("settings.json", settings(timeout="soon"), "hooks.0.timeout"),
         ("settings.json", settings("python3 $CLAUDE_PROJECT_DIR/absent.py"), "absent.py is not a file in"),
