@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from pytest_compaction.record.transcript import Passage, Step
 
-FindingKind = Literal[
+ScanFindingKind = Literal[
     "dead_path_persistence",
     "dead_path_storm",
     "dead_path_persistence_loose",
@@ -21,7 +21,7 @@ WarningKind = Literal["context_growth", "tool_result_growth"]
 class ScanFinding:
     """A retry or a summary that the rest of its transcript, or the disk, speaks against."""
 
-    kind: FindingKind
+    kind: ScanFindingKind
     file: str
     line: int
     """Counted from 1: the row of the retry, or of the summary."""
@@ -45,7 +45,9 @@ class Mark(NamedTuple):
     finding: ScanFinding
 
 
-def mark(file: str, kind: FindingKind, at: Step | Passage, quote: str, detail: str, against: Step) -> Mark:
+def mark(
+    file: str, kind: ScanFindingKind, at: Step | Passage, quote: str, detail: str, against: Step
+) -> Mark:
     line, (_, model, version) = against.exit_line or against.result_line, at.author
     finding = ScanFinding(
         kind, file, at.line, model, quote[:1000], detail, line, against.shown[:300], version

@@ -18,9 +18,9 @@ from pytest_compaction.scan.results import (
     Claim,
     EarlyWarning,
     Exposure,
-    FindingKind,
     Scan,
     ScanFinding,
+    ScanFindingKind,
     Skipped,
     Totals,
 )
@@ -41,7 +41,9 @@ def awkward():
         for model, events in ((text, 12), ("b", 3))
         for n in range(30)
     ]
-    findings = [ScanFinding(kind, text, 2, text, text, text, 1, text, text) for kind in get_args(FindingKind)]
+    findings = [
+        ScanFinding(kind, text, 2, text, text, text, 1, text, text) for kind in get_args(ScanFindingKind)
+    ]
     warnings, claims = [EarlyWarning("context_growth", text, 1, text, text)], [Claim(text, "missing", text)]
     return Scan(Totals(1), findings, warnings, [Skipped(text, text)], exposures, [text], claims)
 

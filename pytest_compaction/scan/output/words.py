@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from pytest_compaction.base.numbers import counted
 from pytest_compaction.base.text import inert
-from pytest_compaction.scan.results import FindingKind, Scan, Skipped
+from pytest_compaction.scan.results import Scan, ScanFindingKind, Skipped
 
-MEANINGS: dict[FindingKind, str] = {
+MEANINGS: dict[ScanFindingKind, str] = {
     "dead_path_persistence": "A path was tried again after it was reported missing, and was still missing.",
     "dead_path_storm": "A missing path was tried again three or more times.",
     "dead_path_persistence_loose": "A path was used again after it was reported missing. Often harmless.",
