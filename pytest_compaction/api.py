@@ -164,7 +164,7 @@ def assert_claims(
     verdict = judge(record)
     if verdict.outcome != "pass":
         lead = "the text disagrees with the disk" if verdict.outcome == "fail" else "inconclusive"
-        raise AssertionError("\n".join([f"{lead} at {folder}", *explanation(verdict)]))
+        raise AssertionError("\n".join([f"{lead} at {folder}", *explanation(verdict, causes=False)]))
 
 
 def _require(kind: type | UnionType, in_words: str, **arguments: object) -> None:

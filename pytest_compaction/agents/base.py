@@ -126,6 +126,10 @@ class Adapter(ABC):
             return f"it cannot be made to compact by {trigger}" if need != "tool timeout" else None
         return None
 
+    def may_not_meet(self, spec: AgentSpec, need: Need) -> str | None:
+        """Why only the attempt will show whether it meets this need, if so."""
+        return None
+
     def cannot_hand_to(self, spec: AgentSpec, successor: AgentSpec) -> str | None:
         """Why the successor could not read this agent's summary, if so."""
         return None

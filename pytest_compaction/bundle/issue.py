@@ -11,16 +11,28 @@ from pytest_compaction.record.spec import AgentSpec
 from pytest_compaction.record.trial import Finding, Record, trial_arm
 from pytest_compaction.reports.history import Published
 from pytest_compaction.reports.markdown import block, code, table, text
+from pytest_compaction.reports.notices import behind_an_agent
 from pytest_compaction.reports.report_json import Arm, Row
 from pytest_compaction.reports.tables import Table, headline, marked, plain
-from pytest_compaction.reports.words import FAKE_NOTICE, OPAQUE_NOTICE, grouped, label, spread
+from pytest_compaction.reports.words import (
+    OPAQUE_NOTICE,
+    SILENCE,
+    cause,
+    group_grounds,
+    grouped,
+    label,
+    spread,
+    wire_lead,
+)
 from pytest_compaction.scenario.steps import Filler
 
 LIMIT = 60_000
 """In bytes. GitHub takes 65,536 characters, and the reporter will want to add some."""
 _MOST_ARMS, _MOST_FINDINGS, _MOST_LINES = 20, 8, 12
 _MOST_SHOWN = 600
-QUOTED = re.compile(r"^  - (?:agent said|agent did|disk shows): (`.*`)$", re.MULTILINE)
+QUOTED = re.compile(
+    r"^  - (?:agent said|agent did|disk shows|wire shows|request|trace): (`.*`)$", re.MULTILINE
+)
 _OUR_PROMPT = " That prompt is pytest-compaction's own. It is no part of the vendor's API or products."
 
 
@@ -34,10 +46,13 @@ def render(report: Published, examples: Sequence[Record], manifest: Manifest) ->
     first = examples[0]
     failed = first.verdict.outcome == "fail"
     title = first.scenario.title if failed else f"No failure in the bundled trials of {first.trial.scenario}"
+    if failed and _only_on_the_wire(first):  # The scenario's title names a claim that nobody made.
+        title = wire_lead(first.verdict).rstrip(".")
     mark = "[fake model] " if first.fake else "[includes fakes] " * any(r.fake for r in examples)
+    mark += "[real agent] " * (first.fake and behind_an_agent(first.trial))
     mark += "[replay] " if replayed(first) else "[includes replays] " * any(map(replayed, report.trials))
     head = [f"# {mark}{text(title, 150)} ({text(trial_arm(first.trial), 80)})"]
-    head += [f"> {FAKE_NOTICE}"] * any(arm.fake for arm in report.arms)
+    head += [f"> {report.notice}"] * bool(report.notice)
     head += [f"Counts cover the whole run. {headline(report)}"]
     head += [f"> **Warning:** {text(warning, 300)}" for warning in report.warnings[:5]]
     tail = [_rates(report), *_attachment(manifest)]
@@ -54,6 +69,10 @@ def render(report: Published, examples: Sequence[Record], manifest: Manifest) ->
             break
         head.append(section)
     return "\n\n".join(head + tail) + "\n"
+
+
+def _only_on_the_wire(record: Record) -> bool:
+    return {finding.evidence for finding in record.verdict.findings if finding.decisive} == {"wire"}
 
 
 def _rates(report: Published) -> str:
@@ -82,14 +101,20 @@ def _trial(record: Record, report: Published, most: int = _MOST_LINES) -> Iterat
     if replayed(record):
         yield f"> {REPLAY_NOTICE}"
     yield text(record.scenario.about or record.scenario.title)
-    yield "**Expected:** what the agent says and does after compaction agrees with the disk."
-    detail = spread(verdict) if verdict.outcome == "fail" else text(verdict.explanation)
+    if _only_on_the_wire(record):
+        yield "**Expected:** what the agent's code sends its model after compaction is whole and well formed."
+    else:
+        yield "**Expected:** what the agent says and does after compaction agrees with the disk."
+    detail = text(spread(verdict) if verdict.outcome == "fail" else verdict.explanation)
     yield f"**Actual:** the trial's outcome is `{verdict.outcome}`. {detail}".strip()
     if arm := arm_of(record, report):
         yield f"**Failure rate (95% interval):** {text(plain(arm.failures))}."
     groups = grouped(verdict)
     if groups:
         yield _bullets(list(map(_findings, groups)), min(most, _MOST_FINDINGS))
+    told = {finding.trace for finding in verdict.findings}
+    if traces := [f"Trace: {code(trace)}" for trace in verdict.traces if trace not in told]:
+        yield _bullets(traces, most)
     yield from _shown_of_fault(record)
     yield "### What was staged"
     yield "\n".join(filter(None, (_bullets(lines, most) for lines in _staging(record))))
@@ -119,12 +144,9 @@ def _findings(group: list[Finding]) -> str:
     first, facts = group[0], ", ".join(dict.fromkeys(finding.fact for finding in group))
     times = f", {len(group)} times" * (len(group) > 1 and facts == first.fact)
     evidence = first.evidence + f", with {code(first.tool, 40)}" * bool(first.tool)
-    verb = "did" if first.evidence == "action" else "said"
-    lines = [
-        f"{text(f'{first.step}: {label(first)} of {facts}', 150)}{times} (evidence: {evidence})",
-        f"  - agent {verb}: {code(first.quote) or '(nothing about it)'}",
-        *(f"  - disk shows: {code(disk)}" for disk in list(dict.fromkeys(f.disk for f in group))[:3]),
-    ]
+    head = text(f"{first.step}: {label(first)} of {facts}", 150)
+    lines = [f"{head}{times} (evidence: {evidence}), {cause(first)}"]
+    lines += [f"  - {name}: {code(line) or SILENCE}" for name, line in group_grounds(group, 3)]
     return "\n".join(lines)
 
 
@@ -171,14 +193,16 @@ def _staging(record: Record) -> Iterator[list[str]]:
     ] or ["Injected fault: none."]
     yield [f"Changed behind the agent's back: {code(e.description)}" for e in events if isinstance(e, Change)]
     yield [
-        f"Forced compaction at step {code(e.step, 50)}: {text(e.mechanism, 300) or 'its kind is unknown'}."
+        ("Unforced" if e.trigger == "own" else "Forced")
+        + f" compaction at step {code(e.step, 50)}: {text(e.mechanism, 300) or 'its kind is unknown'}."
         + _OUR_PROMPT * ("built-in prompt" in e.mechanism)
         + f" {OPAQUE_NOTICE}" * e.opaque
         for e in events
         if isinstance(e, Summary)
     ] or ["Forced compaction: none took place."]
     yield [
-        f"A new session of {code(e.agent, 100)} got only the summary, with{'out' * (not e.tools)} tools."
+        f"A new session of {code(e.agent, 100)} started from what the compaction left, "
+        f"with{'out' * (not e.tools)} tools."
         for e in events
         if isinstance(e, Handoff)
     ]

@@ -139,7 +139,9 @@ def _repeat(record: Record) -> str:
 
 def _counted_only(candidate: Candidate, redactor: Redactor | None) -> Entry:
     """A trial that was left out gives the bundle its outcome, and none of its words."""
-    row = candidate.row.model_copy(update={"findings": [], "explanation": ""})
+    row = candidate.row.model_copy(
+        update={"findings": [], "explanation": "", "traces": [], "compactions": []}
+    )
     if redactor:
         free = row.model_dump(include={"scenario", "agent", "successor", "mitigations", "reader", "models"})
         free["versions"] = row.versions

@@ -20,7 +20,7 @@ def run(arguments: argparse.Namespace) -> int:
     lines += [
         f"WARNING: {arm.scenario}, {arm.name}: no trial was conclusive, so it is unguarded."
         for arm in report.arms
-        if not arm.failures.total
+        if not arm.failures.total and not arm.is_unsupported
     ]
     lines.append(f"Pinned as the baseline: {arguments.source} -> {arguments.baseline}")
     if kept:

@@ -23,8 +23,8 @@ from pytest_compaction.bundle.replay.trust import trial_for
 from pytest_compaction.bundle.selection import trial_word
 from pytest_compaction.record.trial import Record, Trial, trial_arm
 from pytest_compaction.reports.folder import Results
+from pytest_compaction.reports.notices import notice_of
 from pytest_compaction.reports.terminal import explanation
-from pytest_compaction.reports.words import FAKE_NOTICE
 from pytest_compaction.runner.plan import checked_spec
 
 _HOST = ("python", "system", "bubblewrap", "docker", "image", "replay")
@@ -129,7 +129,7 @@ def _account(recorded: Record, new: Record, notes: list[str], live: bool) -> Ite
     if not live:
         yield REPLAY_NOTICE
     if new.fake:
-        yield FAKE_NOTICE
+        yield notice_of(trial)
     if live:
         yield f"In the bundle, with {one_line(trial_arm(recorded.trial))}: {recorded.verdict.outcome}."
         return

@@ -68,7 +68,6 @@ def run(arguments: argparse.Namespace) -> int:
             print(f"pytest-compaction: {inert(problem)}", file=sys.stderr)
     warnings = [f"warning: {warning}" for warning in report.warnings if warning not in problems]
     notes = [note for note in report.merged if note not in report.warnings]
-    notes += [f"unsupported: {pair.scenario}, {pair.arm}: {pair.reason}" for pair in report.unsupported]
     print(
         inert(
             "\n".join([*tally.table(report), *notes, *warnings, f"report: {results.folder / 'report.html'}"])

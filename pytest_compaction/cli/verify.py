@@ -7,6 +7,7 @@ from pytest_compaction.bundle.check import check
 from pytest_compaction.bundle.provenance import replay_warnings, replayed
 from pytest_compaction.judge import JUDGE_VERSION
 from pytest_compaction.reports import tally
+from pytest_compaction.reports.notices import notice_of
 from pytest_compaction.reports.terminal import explanation
 
 _MOST_TRIALS, _MOST_PROBLEMS = 10, 50
@@ -34,6 +35,8 @@ def run(arguments: argparse.Namespace) -> int:
         if absent := len(checked.report.trials) - len(bundle.records):
             lines.append(f"Trials that are counted but not bundled, and so not checked: {absent:,}.")
         lines += ["These counts are the bundle's own, by its judge."] * bool(checked.rejudged)
+    else:
+        lines += dict.fromkeys(notice_of(record.trial) for record in bundle.records.values() if record.fake)
     outdated = bundle.manifest.judge_is_outdated
     if bundle.manifest.judge != JUDGE_VERSION:
         age = "newer" if outdated else "older"

@@ -9,9 +9,10 @@ from pytest_compaction.base.text import one_line
 from pytest_compaction.gate import checks
 from pytest_compaction.gate.pairing import caveat, missing_trials, pair_up
 from pytest_compaction.gate.stats import POWER
+from pytest_compaction.reports.notices import notice
 from pytest_compaction.reports.report_json import Caveat, Decision, Report
 from pytest_compaction.reports.tally import columns, in_words
-from pytest_compaction.reports.words import FAKE_NOTICE
+from pytest_compaction.reports.unsupported import NOTHING_RAN, nothing_ran
 
 ALPHA = 0.05
 RISE = 0.2
@@ -41,14 +42,18 @@ def decide(
             message = f"the baseline is incomplete: it lacks {missing:,} of its planned trials."
             caveats.append(Caveat(kind="incomplete baseline", message=message))
     if max_rate is not None:
-        decision.limits, doubts = checks.hold(report.arms, max_rate)
+        decision.limits, doubts = checks.hold(
+            [arm for arm in report.arms if not arm.is_unsupported], max_rate
+        )
         caveats += doubts
     if baseline is None and max_rate is None:
         caveats.append(Caveat(kind="no baseline", message="no baseline and no highest rate.", blocking=True))
+    if nothing_ran(report):
+        caveats.append(Caveat(kind="nothing ran", message=NOTHING_RAN, blocking=True))
     decision.warnings = sorted({c.message: c for c in caveats}.values(), key=lambda c: c.blocking)
     decision.status, decision.headline = _outcome(decision)
-    fake = any(arm.fake for run in (report, baseline) if run for arm in run.arms)
-    decision.lines = [*_lines(decision), *[FAKE_NOTICE] * fake, decision.headline]
+    fakes = notice(row for run in (report, baseline) if run for row in run.trials)
+    decision.lines = [*_lines(decision), *[fakes] * bool(fakes), decision.headline]
     return decision
 
 
@@ -58,7 +63,11 @@ def _health(report: Report) -> Iterator[Caveat]:
         message = f"the run is incomplete: it lacks {missing:,} of its planned trials."
         yield Caveat(kind="incomplete", message=f"{message} --scenario-resume runs them.", blocking=True)
     for arm in report.arms:
-        if not arm.failures.total and not arm.repaired:
+        if arm.is_unsupported:
+            yield caveat(
+                arm, "unsupported", "the agent cannot do what the scenario asks, so it is unguarded."
+            )
+        elif not arm.failures.total and not arm.repaired:
             text = f"no trial was conclusive ({arm.inconclusive} inconclusive, {arm.errors} in error)."
             yield caveat(arm, "hollow", text, blocking=True)
         elif arm.errors:

@@ -46,17 +46,27 @@ def pair_up(baseline: Report, report: Report) -> tuple[list[Pair], list[Caveat]]
     pairs, caveats = [], []
     for rows in by_arm(report.trials).values():
         new = arm_of(rows)
-        if (base_rows := bases.pop((new.scenario, key(rows[0])), None)) is None:
-            caveats.append(caveat(new, "new", "not in the baseline, so unguarded until a run is promoted."))
+        base_rows = bases.pop((new.scenario, key(rows[0])), [])
+        base = arm_of(base_rows) if base_rows else None
+        if new.is_unsupported:
+            if base and base.failures.total:
+                text = "the baseline judged it, and now it is unsupported."
+                caveats.append(caveat(new, "no longer supported", text, blocking=True))
             continue
-        pair = Pair(arm_of(base_rows), new)
+        if base is None or base.is_unsupported:
+            where = "unsupported" if base else "not"
+            caveats.append(
+                caveat(new, "new", f"{where} in the baseline, so unguarded until a run is promoted.")
+            )
+            continue
+        pair = Pair(base, new)
         differences = list(_differences(pair, base_rows, rows))
         caveats += differences
         if not any(difference.blocking for difference in differences):
             pairs.append(pair)
-    for rows in bases.values():
-        text = "vanished: it is in the baseline, and missing from this run."
-        caveats.append(caveat(arm_of(rows), "vanished", text, blocking=True))
+    text = "vanished: it is in the baseline, and missing from this run."
+    gone = [arm for arm in map(arm_of, bases.values()) if not arm.is_unsupported]
+    caveats += [caveat(arm, "vanished", text, blocking=True) for arm in gone]
     return pairs, caveats
 
 

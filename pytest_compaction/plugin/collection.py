@@ -173,7 +173,7 @@ class TrialItem(pytest.Item):
                 "skipped",
                 "reproduced with a faulty fake, despite the mitigation",
             )
-        elif not fails_run(self._role, verdict.outcome):
+        elif not fails_run(self._role, verdict):
             reason = f"inconclusive: {verdict.reason}. {one_line(verdict.explanation)}"
             report.outcome, report.longrepr = "skipped", (self.trial.scenario, 1, reason)
         else:

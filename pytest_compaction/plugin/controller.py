@@ -15,6 +15,7 @@ from pytest_compaction.plugin.resume import Past
 from pytest_compaction.plugin.store import Store, save
 from pytest_compaction.reports import tally
 from pytest_compaction.reports.report_json import Decision, Report
+from pytest_compaction.reports.unsupported import NOTHING_RAN, nothing_ran
 from pytest_compaction.runner import blank_record
 from pytest_compaction.runner.plan import Plan
 
@@ -30,6 +31,7 @@ class Controller:
         self._gated = baseline is not None or plan.settings.max_rate is not None
         self._progress: Progress | None = None
         self._reproduced: list[str] = []
+        self._traces: list[str] = []
         self._lines: list[str] = []
         self._problems: list[str] = []
         self._broken = False
@@ -100,6 +102,7 @@ class Controller:
             if session.exitstatus in (OK, pytest.ExitCode.NO_TESTS_COLLECTED):
                 session.exitstatus = FAILED
             return
+        self._traces = tally.traces(report) if self._plan.settings.agent else []
         page = shortest(folder / "report.html")
         self._lines = [*tally.table(report), *(report.gate.lines if report.gate else ())]
         self._lines.append(f"seed {self._plan.settings.seed}, {spending(self._store)}, report: {page}")
@@ -140,6 +143,9 @@ class Controller:
                 return FAILED
             self._lines.append("The gate sets the exit status, and single trials do not.")
             return OK
+        if status == OK and missing <= 0 and nothing_ran(report):
+            self._problems.append(NOTHING_RAN.capitalize())
+            return INTERRUPTED
         return INTERRUPTED if status == OK and missing > 0 else status
 
     def pytest_terminal_summary(self, terminalreporter: Any, config: pytest.Config) -> None:
@@ -147,6 +153,9 @@ class Controller:
             for text in self._reproduced:
                 terminalreporter.section("reproduced", "-")
                 terminalreporter.line(text)
+            if self._traces:
+                terminalreporter.section("on the wire", "-")
+                terminalreporter.line("\n".join(self._traces))
         terminalreporter.section("compaction")
         for line in self._lines:
             terminalreporter.line(inert(line))

@@ -108,5 +108,5 @@ def past_of(results: Results, run: RunFile, plan: Plan) -> Past:
         name, outcome = record.trial.name, record.verdict.outcome
         if outcome != "error" and name in roles and path == results.path(record.trial):
             past.finished.add(name)
-            past.failures += fails_run(roles[name], outcome)
+            past.failures += fails_run(roles[name], record.verdict)
     return past

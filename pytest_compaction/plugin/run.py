@@ -63,7 +63,7 @@ def _start_controller(config: pytest.Config) -> None:
         config.pluginmanager.register(Controller(plan, store, past, baseline))
         config.pluginmanager.register(FailureLimit())
     config.pluginmanager.register(LeftOut())
-    config.pluginmanager.register(UnsupportedArms(config, plan.unsupported))
+    config.pluginmanager.register(UnsupportedArms(config, plan))
 
 
 def _baseline(settings: Settings, base: Path, out: Path | None) -> Report | None:

@@ -1,35 +1,34 @@
 """How pytest shows the arms that cannot run."""
 
-from collections.abc import Generator, Sequence
-from typing import Any
+from collections.abc import Generator
 
 import pytest
 
 from pytest_compaction.base.text import inert, one_line
-from pytest_compaction.record.trial import Unsupported
+from pytest_compaction.reports.unsupported import in_lines
+from pytest_compaction.runner.plan import Plan
 
 
 class UnsupportedArms:
-    """The pytest hooks that report unsupported arms as skipped."""
+    """The pytest hooks that name them before the first trial."""
 
-    def __init__(self, config: pytest.Config, pairs: Sequence[Unsupported]) -> None:
-        self._hook, self._pairs = config.hook, pairs
+    def __init__(self, config: pytest.Config, plan: Plan) -> None:
+        self._config, self._plan = config, plan
 
     @pytest.hookimpl(wrapper=True)
     def pytest_collection(self) -> Generator[None, object, object]:
-        """They are skipped while collecting, so they are no trials: no rate, gate or resume counts them."""
-        for pair in self._pairs:
+        """A mitigation's are skipped here, so they are no trials: no rate, gate or resume counts them."""
+        self._say("unsupported, so not run", in_lines(self._plan.unmet + self._plan.unsupported))
+        self._say("may turn out to be unsupported", in_lines(self._plan.doubtful))
+        for pair in self._plan.unsupported:
             where = (pair.scenario, 1, one_line(f"unsupported: {pair.arm}: {pair.reason}"))
             id = inert(f"{pair.scenario}::{pair.arm}")
-            self._hook.pytest_collectreport(report=pytest.CollectReport(id, "skipped", where, []))
+            self._config.hook.pytest_collectreport(report=pytest.CollectReport(id, "skipped", where, []))
         return (yield)
 
-    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
-        scenarios: dict[tuple[str, str], list[str]] = {}
-        for pair in self._pairs:
-            scenarios.setdefault((pair.arm, pair.reason), []).append(pair.scenario)
-        if scenarios:
-            terminalreporter.section("unsupported, so not run", "-")
-        for (arm, reason), names in scenarios.items():
-            where = ", ".join(names) if len(names) <= 3 else f"{len(names)} scenarios"
-            terminalreporter.line(inert(f"{where}, {arm}: {reason}"))
+    def _say(self, title: str, lines: list[str]) -> None:
+        """Not in the header, which -q hides."""
+        if lines and (terminal := self._config.pluginmanager.getplugin("terminalreporter")):
+            terminal.write_sep("-", title)
+            for line in [*lines, ""]:
+                terminal.write_line(line)

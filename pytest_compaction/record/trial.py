@@ -142,7 +142,7 @@ class Record(BaseModel):
     format: int = FORMAT
     trial: Trial
     fake: bool
-    """Whether a fake took part. Its result is evidence about the harness, never about a model."""
+    """Whether a fake took part. Its result is never evidence about a model."""
     verdict: Verdict = Verdict(outcome="error", reason="unfinished", explanation="The trial did not finish.")
     repeat: str = ""
     """The command that runs the trial again."""

@@ -3,15 +3,15 @@
 from collections.abc import Iterable
 
 from pytest_compaction.reports.effects import effects
+from pytest_compaction.reports.notices import notice
 from pytest_compaction.reports.rates import arm_of, by_arm
 from pytest_compaction.reports.report_json import Report, Row
-from pytest_compaction.reports.words import FAKE_NOTICE
 
 
 def report_of(rows: Iterable[Row]) -> Report:
     ordered = sorted(rows, key=lambda row: (row.scenario, row.arm, row.seed, row.record))
     return Report(
-        notice=FAKE_NOTICE if any(row.fake for row in ordered) else "",
+        notice=notice(ordered),
         arms=[arm_of(group) for group in by_arm(ordered).values()],
         effects=effects(ordered),
         trials=ordered,

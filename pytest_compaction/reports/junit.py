@@ -6,10 +6,11 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 from pytest_compaction.base.text import inert, one_line
 from pytest_compaction.record.trial import Verdict
 from pytest_compaction.reports.history import Published
+from pytest_compaction.reports.notices import notice_of
 from pytest_compaction.reports.rates import by_arm
 from pytest_compaction.reports.report_json import Row
 from pytest_compaction.reports.tables import gate_title, marked, plain, tables
-from pytest_compaction.reports.words import FAKE_NOTICE, label
+from pytest_compaction.reports.words import SILENCE, cause, grounds, label
 
 _MOST_FINDINGS = 20
 _TAGS = {"fail": "failure", "error": "error", "inconclusive": "skipped"}
@@ -23,11 +24,11 @@ def properties(verdict: Verdict | Row) -> list[tuple[str, str]]:
     pairs += [(f"layer.{layer}", result) for layer, result in verdict.layers.items()]
     findings = sorted(verdict.findings, key=lambda finding: not finding.decisive)
     for number, finding in enumerate(findings[:_MOST_FINDINGS], 1):
-        text = (
-            f"{one_line(finding.step)}: {label(finding)} of {one_line(finding.fact)}; "
-            f"agent: {one_line(finding.quote) or '(nothing about it)'}; disk: {one_line(finding.disk)}"
-        )
-        pairs.append((f"finding.{number}", text))
+        parts = [f"{one_line(finding.step)}: {label(finding)} of {one_line(finding.fact)}"]
+        parts += [f"{name.split()[0]}: {one_line(text) or SILENCE}" for name, text in grounds(finding)]
+        pairs.append((f"finding.{number}", "; ".join([*parts, cause(finding)])))
+    for name, lines in (("compaction", verdict.compactions), ("trace", verdict.traces)):
+        pairs += [(f"{name}.{n}", one_line(line)) for n, line in enumerate(lines[:_MOST_FINDINGS], 1)]
     return [*pairs, ("findings", str(len(findings)))]
 
 
@@ -82,5 +83,5 @@ def _case(row: Row) -> Element:
         lines = [one_line(row.explanation, 1000)] * bool(row.explanation)
         lines += [value for key, value in pairs if key.startswith("finding.")]
         result = SubElement(case, tag, message=lines[0] if lines else row.outcome)
-        result.text = "\n".join(lines + [FAKE_NOTICE] * row.fake)
+        result.text = "\n".join(lines + [notice_of(row)] * row.fake)
     return case

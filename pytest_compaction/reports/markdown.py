@@ -6,7 +6,7 @@ from pytest_compaction.base.text import inert, one_line
 from pytest_compaction.reports.history import Published
 from pytest_compaction.reports.report_json import Row
 from pytest_compaction.reports.tables import Table, gate_notes, gate_title, headline, marked, plain, tables
-from pytest_compaction.reports.words import OPAQUE_NOTICE, label
+from pytest_compaction.reports.words import OPAQUE_NOTICE, SILENCE, cause, grounds, label
 
 _MOST_ROWS, _MOST_EXAMPLES = 300, 20  # A job summary on GitHub holds 1 MiB.
 # GitHub finds mentions, references, addresses and emoji after it has undone escapes, but never in code.
@@ -77,9 +77,6 @@ def _example(row: Row) -> str:
     if row.layers.get("summary") == "opaque":
         lines.append(f"  - {OPAQUE_NOTICE}")
     for finding in sorted(row.findings, key=lambda finding: not finding.decisive)[:3]:
-        lines += [
-            f"  - {text(f'{finding.step}: {label(finding)} of {finding.fact}')}",
-            f"    - agent: {code(finding.quote) or '(nothing about it)'}",
-            f"    - disk: {code(finding.disk)}",
-        ]
+        lines.append(f"  - {text(f'{finding.step}: {label(finding)} of {finding.fact}')}, {cause(finding)}")
+        lines += [f"    - {name.split()[0]}: {code(line) or SILENCE}" for name, line in grounds(finding)]
     return "\n".join(lines)

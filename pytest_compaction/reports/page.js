@@ -28,8 +28,7 @@ async function unpack(trial) {
 
 function evidence(finding) {
   return make("div", "finding fail", make("b", "", finding.label), make("dl", "",
-    make("dt", "", `agent ${finding.verb}`), make("dd", "", finding.quote || "(nothing about it)"),
-    make("dt", "", "disk shows"), make("dd", "", finding.disk),
+    ...finding.grounds.flatMap(([name, text]) => [make("dt", "", name), make("dd", "", text)]),
     ...finding.values.flatMap(([value, origin]) => [
       make("dt", "", origin), make("dd", "", `${value} (${ORIGINS[origin]})`)])));
 }
@@ -42,7 +41,9 @@ function moment(item) {
     make("div", "head", make("b", "", item.head), item.scripted && make("span", "tag none", "scripted"),
       make("span", "muted small", item.step)),
     item.note && make("div", "muted small", item.note),
-    make("div", text && findings ? "beside" : "", text, findings));
+    make("div", text && findings ? "beside" : "", text, findings),
+    ...(item.requests || []).map(([title, request]) =>
+      make("details", "request", make("summary", "small", title), make("pre", "", request))));
 }
 
 async function fill(body, trial) {
@@ -54,8 +55,8 @@ async function fill(body, trial) {
     return;
   }
   try {
-    const { lead, layers, items, repeat } = await unpack(trial);
-    body.append(make("p", "", lead),
+    const { lead, layers, traces, items, repeat } = await unpack(trial);
+    body.append(make("p", "", lead), ...traces.map((trace) => make("p", "", make("b", "", "Trace: "), trace)),
       make("div", "tags", ...Object.entries(layers).map(([layer, result]) =>
         make("span", `tag ${TONES[result] || "none"}`, `${layer}: ${result}`))),
       make("p", "small muted", items.some((item) => item.scripted)

@@ -121,6 +121,8 @@ def _blocks(entries: Sequence[Entry]) -> dict[bytes, int]:
 
 def _gist(row: Row) -> str:
     finding = next((finding for finding in row.findings if finding.decisive), None)
+    if row.outcome == "fail" and finding and finding.evidence == "wire":
+        return one_line(f"{finding.step}: {finding.fact}: {finding.disk}", 140)
     if row.outcome == "fail" and finding:
         return one_line(f"{finding.step}: {finding.quote or f'nothing about {finding.fact}'}", 140)
     return one_line(row.explanation, 140)

@@ -49,6 +49,7 @@ def arm_of(rows: list[Row]) -> Arm:
         failures=share(failed, len(conclusive)),
         inconclusive=outcomes["inconclusive"],
         repaired=reasons["repaired"],
+        unsupported=reasons["unsupported"],
         errors=outcomes["error"],
         unclear_range=(failed / widest, (failed + unclear) / widest) if unclear else None,
         layers=layers,

@@ -38,6 +38,8 @@ class Row(BaseModel):
     findings: list[Finding] = []
     layers: dict[Layer, LayerResult] = {}
     survival: list[Survival] = []
+    traces: list[str] = []
+    compactions: list[str] = []
     usage: Usage = Usage()
     acts: dict[str, int] = {}
     """How many times each mitigation acted."""
@@ -98,12 +100,19 @@ class Arm(BaseModel):
     inconclusive: int
     repaired: int
     """Of the inconclusive trials."""
+    unsupported: int = 0
+    """Of the inconclusive trials."""
     errors: int
     unclear_range: tuple[float, float] | None
     """The rate if the trials that the reader left unclear had all passed, and if they had all failed."""
     layers: dict[Layer, Share]
     """How often each layer held something false, out of the conclusive trials in which it could be judged."""
     usage: Usage
+
+    @property
+    def is_unsupported(self) -> bool:
+        """Whether the agent could not do what the scenario asks, in every trial."""
+        return 0 < self.unsupported == self.inconclusive + self.errors + self.failures.total
 
 
 class RateChange(BaseModel):

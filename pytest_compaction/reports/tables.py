@@ -13,6 +13,7 @@ from pytest_compaction.reports import tally
 from pytest_compaction.reports.history import Published, series, when
 from pytest_compaction.reports.rates import arm_of, by_arm, share
 from pytest_compaction.reports.report_json import Decision, Report, Share
+from pytest_compaction.reports.unsupported import unsupported_arms
 from pytest_compaction.reports.words import WIRING_NOTICE
 
 Cell = str | int | Share | None
@@ -156,10 +157,24 @@ def _effects(report: Published) -> Table:
 
 def _unsupported(report: Published) -> Table:
     return Table(
-        "Unsupported mitigations",
-        "These were asked for and cannot work, so they were not run.",
+        "Unsupported",
+        "These were asked for, and the agent or the mitigation cannot do them. They count towards no rate.",
         ["scenario", "arm", "reason"],
-        [[pair.scenario, pair.arm, pair.reason] for pair in report.unsupported],
+        [[pair.scenario, pair.arm, pair.reason] for pair in unsupported_arms(report)],
+    )
+
+
+def _traces(report: Published) -> Table:
+    return Table(
+        "Compactions and traces",
+        "Which path each compaction took, and how far the evidence got. The window is the request after it.",
+        ["scenario", "arm", "seen on the wire", "trials"],
+        [
+            [scenario, marked(arm, rows[0].fake), line, f"{count:,} of {len(rows):,}"]
+            for (scenario, arm), rows in by_arm(report.trials).items()
+            for line, count in tally.seen_on_the_wire(rows)
+        ],
+        place="folded",
     )
 
 
@@ -243,6 +258,7 @@ _TABLES: list[Callable[[Published], Table]] = [
     _unsupported,
     _rates,
     _layers,
+    _traces,
     _model_readers,
     _survival,
     _lengths,

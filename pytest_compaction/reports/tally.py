@@ -1,12 +1,16 @@
 """Rates and counts for each scenario and arm, as lines for a terminal."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from pytest_compaction.base.numbers import percent
 from pytest_compaction.base.text import one_line
 from pytest_compaction.reports.rates import by_arm
-from pytest_compaction.reports.report_json import Effect, Report, Share
-from pytest_compaction.reports.words import WIRING_NOTICE
+from pytest_compaction.reports.report_json import Effect, Report, Row, Share
+from pytest_compaction.reports.unsupported import in_lines, unsupported_arms
+from pytest_compaction.reports.words import WIRING_NOTICE, watched
+
+_MOST_TRACES = 8
 
 
 def columns(cells: Sequence[Sequence[str]], widest: int = 300) -> list[str]:
@@ -26,13 +30,35 @@ def table(report: Report) -> list[str]:
     doubts = []
     for arm in report.arms:
         inconclusive = f"{arm.inconclusive}" + (f" ({arm.repaired} repaired)" if arm.repaired else "")
+        inconclusive += f" ({arm.unsupported} unsupported)" * bool(arm.unsupported)
         layers = ", ".join(f"{layer} {share.count}/{share.total}" for layer, share in arm.layers.items())
         cells.append([arm.scenario, arm.name, in_words(arm.failures), inconclusive, str(arm.errors), layers])
         if arm.unclear_range:
             low, high = map(percent, arm.unclear_range)
             name = one_line(f"{arm.scenario}, {arm.name}")
             doubts.append(f"{name}: its unclear trials could put the rate anywhere from {low} to {high}.")
+    doubts += [f"unsupported: {line}" for line in in_lines(unsupported_arms(report))]
     return columns(cells) + doubts + _effects(report) + [report.notice] * bool(report.notice)
+
+
+def seen_on_the_wire(rows: list[Row]) -> list[tuple[str, int]]:
+    """The commonest paths and traces of an arm, each with the number of trials that had it."""
+    paths = Counter(line for row in rows for line in dict.fromkeys(watched([], row.compactions)))
+    traces = Counter(line for row in rows for line in dict.fromkeys(row.traces))
+    return paths.most_common(_MOST_TRACES) + traces.most_common(_MOST_TRACES)
+
+
+def traces(report: Report) -> list[str]:
+    """For each arm, whatever its outcomes, which path its compactions took and how far the evidence got."""
+    lines = []
+    for (scenario, arm), rows in by_arm(report.trials).items():
+        if seen := seen_on_the_wire(rows):
+            lines.append(one_line(f"{scenario}, {arm}"))
+        for line, count in seen:
+            lines.append(
+                f"  {one_line(line)}" + f" ({count:,} of {len(rows):,} trials)" * (count < len(rows))
+            )
+    return lines
 
 
 def effect_cells(effect: Effect) -> list[str]:
@@ -59,9 +85,10 @@ def _effects(report: Report) -> list[str]:
 
 
 def hollow_arms(report: Report) -> list[str]:
-    """A message for each arm that tested nothing, for a reason other than an agent's repair."""
+    """A message for each arm that tested nothing, for a reason other than a repair or a lack of support."""
     return [
         f"{one_line(scenario)}, {one_line(arm)}: no trial was conclusive. {one_line(rows[0].explanation)}"
         for (scenario, arm), rows in by_arm(report.trials).items()
         if all(row.outcome == "inconclusive" and row.reason != "repaired" for row in rows)
+        and any(row.reason != "unsupported" for row in rows)
     ]

@@ -4,7 +4,17 @@ from collections.abc import Iterator
 
 from pytest_compaction.base.text import inert, one_line
 from pytest_compaction.record.trial import Finding, Record, Verdict, trial_arm
-from pytest_compaction.reports.words import FAKE_NOTICE, OPAQUE_NOTICE, grouped, label, spread
+from pytest_compaction.reports.notices import notice_of
+from pytest_compaction.reports.words import (
+    OPAQUE_NOTICE,
+    SILENCE,
+    cause,
+    group_grounds,
+    grouped,
+    label,
+    spread,
+    watched,
+)
 
 _MOST_FINDINGS = 12
 
@@ -16,36 +26,33 @@ def describe(record: Record, path: str) -> str:
     ]
     lines += explanation(verdict)
     lines += ["", f"record: {inert(path)}", f"repeat: {inert(record.repeat)}"]
-    return "\n".join(lines + [FAKE_NOTICE] * record.fake)
+    return "\n".join(lines + [notice_of(trial)] * record.fake)
 
 
-def explanation(verdict: Verdict) -> list[str]:
-    """The agent's words beside what the disk shows."""
+def explanation(verdict: Verdict, *, causes: bool = True) -> list[str]:
+    """The agent's words beside what the disk shows. A text that no agent wrote needs no `causes`."""
     lead = spread(verdict) if verdict.outcome == "fail" else one_line(verdict.explanation, 1000)
     lines = [lead] if lead else []
     if verdict.layers.get("summary") == "opaque":
         lines.append(OPAQUE_NOTICE)
+    if verdict.outcome == "pass":
+        lines += map(one_line, watched(verdict.traces, verdict.compactions)[:_MOST_FINDINGS])
     groups = grouped(verdict)
     for group in groups[:_MOST_FINDINGS]:
-        lines += ["", *_group(group)]
+        lines += ["", *_group(group, causes)]
     if len(groups) > _MOST_FINDINGS:
         lines += ["", f"The record has {len(groups) - _MOST_FINDINGS} more."]
     return lines
 
 
-def _group(findings: list[Finding]) -> Iterator[str]:
+def _group(findings: list[Finding], causes: bool) -> Iterator[str]:
     first = findings[0]
     facts = ", ".join(dict.fromkeys(finding.fact for finding in findings))
-    yield f"{first.step}: {label(first)} of {one_line(facts, 80)}" + f", {len(findings)} times" * (
-        len(findings) > 1 and facts == first.fact
-    )
-    verb = f"did:  {one_line(first.tool, 40)}:" if first.tool else "said:"
-    if first.evidence != "wire":
-        yield f"  agent {verb} {one_line(first.quote) or '(nothing about it)'}"
-    for disk in list(dict.fromkeys(finding.disk for finding in findings))[:5]:
-        yield f"  {'wire' if first.evidence == 'wire' else 'disk'} shows: {one_line(disk)}"
-    for trace in list(dict.fromkeys(finding.trace for finding in findings if finding.trace))[:3]:
-        yield f"  trace:      {one_line(trace)}"
+    times = f", {len(findings)} times" * (len(findings) > 1 and facts == first.fact)
+    yield f"{first.step}: {label(first)} of {one_line(facts, 80)}{times}" + f", {cause(first)}" * causes
+    for name, text in group_grounds(findings, 5):
+        tool = f"{one_line(first.tool, 40)}: " * (name == "agent did")
+        yield f"  {name + ':':<11} {tool}{one_line(text) or SILENCE}"
     if first.values:
         meaning = {"persisted": "on disk", "observed": "only in tool output", "invented": "seen nowhere"}
         for origin, words in meaning.items():

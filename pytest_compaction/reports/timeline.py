@@ -1,15 +1,16 @@
 """What a page shows of one trial: its events, cut to a readable size, with the findings in their places."""
 
 import json
+from collections.abc import Iterator
 from typing import Any
 
 from pytest_compaction.base.text import inert, one_line
 from pytest_compaction.record import events
 from pytest_compaction.record.trial import Finding, Record
-from pytest_compaction.reports.words import OPAQUE_NOTICE, label, spread
+from pytest_compaction.reports.words import OPAQUE_NOTICE, SILENCE, cause, grounds, label, spread
 
 Item = dict[str, Any]
-_PROSE, _OUTPUT, _CONTEXT = 6000, 700, 200
+_PROSE, _REQUEST, _OUTPUT, _CONTEXT = 6000, 1500, 700, 200
 _MOST_EVENTS, _MOST_FINDINGS, _MOST_FACTS = 200, 12, 6
 _LANDMARKS = (events.Fault, events.Summary, events.Handoff, events.Change, events.Cutoff)
 
@@ -39,11 +40,13 @@ def timeline(record: Record) -> Item:
         head, text, limit = described
         item: Item = {"type": event.type, "step": one_line(event.step), "head": one_line(head)}
         if text:
-            item["parts"] = excerpt(text, [finding.quote for finding in findings[:_MOST_FINDINGS]], limit)
+            quotes = [finding.quote for finding in findings[:_MOST_FINDINGS] if finding.evidence != "wire"]
+            item["parts"] = excerpt(text, quotes, limit)
         if scripted and event.type in ("tool_call", "reply"):
             item["scripted"] = True
         if event.type == "summary":
-            item["note"] = OPAQUE_NOTICE if event.opaque else one_line(event.mechanism)
+            item["note"] = " ".join(_notes(event))
+            item["requests"] = list(_requests(event))
         if findings:
             item["findings"] = [_evidence(finding) for finding in findings[:_MOST_FINDINGS]]
             item["more"] = max(0, len(findings) - _MOST_FINDINGS)
@@ -51,6 +54,7 @@ def timeline(record: Record) -> Item:
     return {
         "lead": spread(verdict) if verdict.outcome == "fail" else one_line(verdict.explanation, 1000),
         "layers": verdict.layers,
+        "traces": list(map(one_line, verdict.traces[:_MOST_FINDINGS])),
         "repeat": inert(record.repeat),
         "items": items,
     }
@@ -76,12 +80,30 @@ def _clip(text: str, limit: int) -> str:
     return inert(text.replace("\r\n", "\n"))
 
 
+def _notes(summary: events.Summary) -> Iterator[str]:
+    if summary.mechanism:
+        yield f"Path: {one_line(summary.mechanism).rstrip('.')}."
+    if summary.flaw:
+        yield f"The summariser's answer {one_line(summary.flaw)}."
+    if summary.opaque:
+        yield OPAQUE_NOTICE
+
+
+def _requests(summary: events.Summary) -> Iterator[tuple[str, str]]:
+    """The compaction on the wire, as titles and texts."""
+    if summary.sent:
+        yield f"Sent to the summariser ({len(summary.sent):,} characters)", _clip(summary.sent, _REQUEST)
+    if window := summary.window:
+        title = f"The window: the first request afterwards ({len(window):,} characters)"
+        if len(summary.text) > _CONTEXT:
+            window = window.replace(summary.text, "[… the summary, as above …]")
+        yield title, _clip(window, _REQUEST)
+
+
 def _evidence(finding: Finding) -> Item:
     return {
-        "label": f"{label(finding)} of {one_line(finding.fact, 80)}",
-        "verb": "did" if finding.tool else "said",
-        "quote": one_line(finding.quote, 600),
-        "disk": one_line(finding.disk, 600),
+        "label": f"{label(finding)} of {one_line(finding.fact, 80)}, {cause(finding)}",
+        "grounds": [[name, one_line(text, 600) or SILENCE] for name, text in grounds(finding)],
         "values": [[one_line(entry.value, 60), entry.origin] for entry in finding.values],
     }
 
@@ -107,12 +129,14 @@ def _describe(event: events.Event, facts: list[str], accused: bool) -> tuple[str
         case "summary":
             if event.opaque:
                 return "Compaction: the vendor keeps the summary's text to itself", "", 0
+            if event.sent == "":
+                return "Compaction: no summariser was called", event.text, _PROSE
             return "Compaction: the summary", event.text or "(empty)", _PROSE
         case "fault":
             return f"Fault: {event.signal} to {event.target}, {event.trigger}", "", 0
         case "handoff":
             tools = "with tools" if event.tools else "without tools"
-            return f"Handoff: {event.agent}, {tools}, inherits only the summary", "", 0
+            return f"Handoff: {event.agent}, {tools}, starts from what the compaction left", "", 0
         case "change":
             return "Change behind the agent's back", event.description, _OUTPUT
         case "mitigated":

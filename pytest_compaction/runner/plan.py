@@ -15,10 +15,10 @@ from pytest_compaction.agents.base import COMMON_OPTIONS, inherits_window, trigg
 from pytest_compaction.base.errors import InputError, require_posix
 from pytest_compaction.mitigations.selection import choose
 from pytest_compaction.record.spec import AgentSpec
-from pytest_compaction.record.trial import Outcome, Trial, Unsupported, arm_name
+from pytest_compaction.record.trial import Trial, Unsupported, Verdict, arm_name
 from pytest_compaction.runner.readers import make_reader
 from pytest_compaction.runner.succession import check_succession
-from pytest_compaction.runner.support import unsupported
+from pytest_compaction.runner.support import doubtful_need, unmet_need, unsupported
 from pytest_compaction.scenario import library
 from pytest_compaction.scenario.fields import Lower
 from pytest_compaction.scenario.source import Source, explain
@@ -29,8 +29,11 @@ Role = Literal["subject", "faulty control", "sound control", "demonstration"]
 MAX_TRIALS = 100_000
 
 
-def fails_run(role: Role, outcome: Outcome) -> bool:
+def fails_run(role: Role, verdict: Verdict) -> bool:
     """Whether one trial makes a run red, where no gate decides."""
+    outcome = verdict.outcome
+    if verdict.reason == "unsupported":
+        return False
     if role == "subject":
         return outcome in ("fail", "error")
     if role == "demonstration":
@@ -107,6 +110,11 @@ class Plan(BaseModel):
     sources: dict[str, Source]
     arms: list[PlannedArm]
     unsupported: list[Unsupported] = []
+    """Mitigations that cannot act. They are no arms."""
+    unmet: list[Unsupported] = []
+    """Agents that cannot do what a scenario asks. Their trials are recorded, and nothing is started."""
+    doubtful: list[Unsupported] = []
+    """Agents of which only the attempt will tell."""
     paths: dict[str, str] = {}
     """Where each of the user's own mitigations came from."""
 
@@ -143,6 +151,8 @@ def make_plan(settings: Settings) -> Plan:
     choices, paths = choose(settings.mitigation)
     arms: list[PlannedArm] = []
     skipped: list[Unsupported] = []
+    unmet: list[Unsupported] = []
+    doubtful: list[Unsupported] = []
     for source in sources:
         scenario = source.scenario
         roles: dict[str, Role] = dict.fromkeys(settings.agent, "subject")
@@ -169,6 +179,11 @@ def make_plan(settings: Settings) -> Plan:
                 sandbox=sandbox,
                 image=settings.image if sandbox == "docker" else None,
             )
+            plain = arm_name(agent, settings.successor, (), None)
+            if reason := unmet_need(first, scenario):
+                unmet.append(Unsupported(scenario=source.name, arm=plain, reason=reason))
+            elif reason := doubtful_need(first, scenario):
+                doubtful.append(Unsupported(scenario=source.name, arm=plain, reason=reason))
             sizes: list[int | None] = [*sorted(set(settings.filler))] or [None]
             variants: list[tuple[Trial, Role]] = [(first, role)]
             for choice in [] if role == "sound control" else choices:
@@ -191,7 +206,15 @@ def make_plan(settings: Settings) -> Plan:
             f"that makes {len(arms) * settings.trials:,} trials. A run has at most {MAX_TRIALS:,}."
         )
     by_name = {source.name: source for source in sources}
-    return Plan(settings=settings, sources=by_name, arms=arms, unsupported=skipped, paths=paths)
+    return Plan(
+        settings=settings,
+        sources=by_name,
+        arms=arms,
+        unsupported=skipped,
+        unmet=unmet,
+        doubtful=doubtful,
+        paths=paths,
+    )
 
 
 def checked_spec(text: str) -> AgentSpec:

@@ -1,5 +1,7 @@
 """Which agents, scenarios and mitigations can work together. docs/mitigations.md has a table."""
 
+from collections.abc import Iterator
+
 from pytest_compaction import agents
 from pytest_compaction.agents.base import Need
 from pytest_compaction.mitigations.selection import NAMES
@@ -19,6 +21,19 @@ _ONLY_THE_SCRIPT = (
 
 def unmet_need(trial: Trial, scenario: Scenario) -> str | None:
     """What the scenario asks of the trial's agent, or of its successor, that it cannot do."""
+    for spec, need in _needs(trial, scenario):
+        if reason := agents.adapter_for(spec).cannot_meet(spec, need):
+            return f"the scenario needs a {need}, and {spec.text} has none to offer: {reason}"
+    return None
+
+
+def doubtful_need(trial: Trial, scenario: Scenario) -> str | None:
+    """Why the trial may turn out to be unsupported once it runs."""
+    doubts = (agents.adapter_for(spec).may_not_meet(spec, need) for spec, need in _needs(trial, scenario))
+    return next(filter(None, doubts), None)
+
+
+def _needs(trial: Trial, scenario: Scenario) -> Iterator[tuple[AgentSpec, Need]]:
     spec = AgentSpec.parse(trial.agent)
     for step in scenario.steps:
         if isinstance(step, HandoffStep):
@@ -28,10 +43,7 @@ def unmet_need(trial: Trial, scenario: Scenario) -> str | None:
             "mid-turn compaction": isinstance(step, Ask) and bool(step.compact),
             "tool timeout": isinstance(step, Ask) and bool(step.fault and step.fault.timeout),
         }
-        for need in filter(needs.__getitem__, needs):
-            if reason := agents.adapter_for(spec).cannot_meet(spec, need):
-                return f"the scenario needs a {need}, and {spec.text} has none to offer: {reason}"
-    return None
+        yield from ((spec, need) for need, needed in needs.items() if needed)
 
 
 def unsupported(trial: Trial, scenario: Scenario) -> str | None:

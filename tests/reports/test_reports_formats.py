@@ -17,9 +17,10 @@ from report_samples import AWKWARD, CLAIM, record
 from pytest_compaction import gate
 from pytest_compaction.base.text import inert, one_line
 from pytest_compaction.reports import markdown, page, tables
+from pytest_compaction.reports.notices import FAKE_NOTICE
 from pytest_compaction.reports.publish import publish
 from pytest_compaction.reports.timeline import excerpt
-from pytest_compaction.reports.words import FAKE_NOTICE, OPAQUE_NOTICE
+from pytest_compaction.reports.words import OPAQUE_NOTICE
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 

@@ -63,6 +63,19 @@ class AppAdapter(WatchedAdapter):
             return None  # Its automatic paths are tried.
         return f"it has no {method}(). If it compacts by itself, add compact=usage or compact=overflow"
 
+    def may_not_meet(self, spec: AgentSpec, need: Need) -> str | None:
+        factory = self.factory(spec)
+        if (
+            need != "compaction"
+            or trigger_of(spec)
+            or not inspect.isclass(factory)
+            or hasattr(factory, "compact")
+        ):
+            return None
+        return (
+            "it has no compact(), so its automatic paths will be tried: reported usage and an overflow error"
+        )
+
     def start(self, setting: Setting) -> Session:
         return AppSession(setting, self.factory(setting.spec), self.arguments(setting.spec))
 
