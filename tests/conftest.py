@@ -29,3 +29,4 @@ def _own_home_and_no_keys(monkeypatch, tmp_path_factory):
     for name in list(os.environ):
         if name.startswith(("ANTHROPIC_", "OPENAI_", "CLAUDE", "CODEX", "PYTEST_ADDOPTS", "PYTEST_XDIST")):
             monkeypatch.delenv(name)
+    monkeypatch.setenv("PYTEST_ADDOPTS", "-p no:langsmith_plugin")  # It would slow each pytest that we start.

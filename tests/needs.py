@@ -8,7 +8,13 @@ import pytest
 
 from pytest_compaction import sandboxes
 
-_PACKAGES = {"claude-code": "claude_agent_sdk", "codex": "codex_cli_bin"}
+_PACKAGES = {
+    "langchain": "langchain_openai",
+    "pydantic-ai": "pydantic_ai_harness",
+    "strands": "strands",
+    "claude-code": "claude_agent_sdk",
+    "codex": "codex_cli_bin",
+}
 
 
 def unmet(reason):

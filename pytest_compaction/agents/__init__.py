@@ -13,7 +13,10 @@ BUILT_IN = (
     "app",
     "claude-code",
     "codex",
+    "langchain",
+    "pydantic-ai",
     "python",
+    "strands",
 )
 """Each is a module here, with `_` for `-`, that has an `ADAPTER`."""
 

@@ -23,7 +23,7 @@ class AppAdapter(WatchedAdapter):
     def factory(self, spec: AgentSpec) -> Any:
         return imported(spec, lambda: attribute_named(spec, spec.options.get("factory", ""), _SHAPE))
 
-    def arguments(self, spec: AgentSpec) -> dict[str, str]:
+    def arguments(self, spec: AgentSpec) -> dict[str, Any]:
         """The options that are the app's own."""
         ours = _OURS | ({"rate"} if spec.fake == "mixed" else set())
         return {key: value for key, value in spec.options.items() if key not in ours}

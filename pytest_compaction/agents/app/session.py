@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from pytest_compaction.agents.app import bypass, tools
-from pytest_compaction.agents.base import AgentError, Setting
+from pytest_compaction.agents.base import PAD_COMMAND, AgentError, Setting
 from pytest_compaction.agents.loop.toolbox import Toolbox
 from pytest_compaction.agents.user_code import UserCalls
 from pytest_compaction.agents.watched.session import WatchedSession
@@ -34,12 +34,13 @@ class AppAccess:
 class AppSession(WatchedSession):
     """The `Session` of `app:` and of each framework."""
 
-    def __init__(self, setting: Setting, factory: Callable[..., Any], options: dict[str, str]) -> None:
+    def __init__(self, setting: Setting, factory: Callable[..., Any], options: dict[str, Any]) -> None:
         self._call, self._open = UserCalls(setting.spec, AgentError), ExitStack()
         self._toolbox = Toolbox(setting.sandbox, setting.log, status_last=status_last(setting.spec))
         self._server = ConnectionServer(self.handle)
         self._in_order = threading.Lock()
         self._elsewhere: list[str] = []
+        self._compacts_after_pad = False
         loopback = Loopback(self._server)
         self._open.callback(loopback.close)
         self._port = loopback.port
@@ -75,7 +76,10 @@ class AppSession(WatchedSession):
         self._watched(lambda: self._call(self._agent.compact))
 
     def command_soon(self) -> None:
-        self._call(self._agent.compact_soon)
+        """An agent keeps its latest round verbatim, so it is asked in a round that says nothing."""
+        if not hasattr(self._agent, "compact_soon"):
+            super().command_soon()
+        self._staged, self._compacts_after_pad = ["round"], True
 
     def close(self) -> None:
         self._open.close()
@@ -102,6 +106,9 @@ class AppSession(WatchedSession):
         """A framework runs parallel calls on threads. They take turns here, as in our own loop."""
         with self._in_order:
             try:
+                if self._compacts_after_pad and PAD_COMMAND in action.command:
+                    self._compacts_after_pad = False
+                    self._call(self._agent.compact_soon)
                 if id := self.calls.claim(action):
                     result = self._toolbox.perform(id, action, limit)
                 else:  # The app's own code uses a tool.

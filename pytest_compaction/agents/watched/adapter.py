@@ -8,6 +8,7 @@ from pytest_compaction.agents.watched.vocabulary import Mapper, WatchedVocabular
 from pytest_compaction.gateway import Gateway
 from pytest_compaction.gateway.chat import ChatCompletions
 from pytest_compaction.record.conversation import Model
+from pytest_compaction.record.events import Trigger
 from pytest_compaction.record.log import Log
 from pytest_compaction.record.mitigation import Hook
 from pytest_compaction.record.spec import AgentSpec
@@ -17,7 +18,7 @@ class WatchedAdapter(Adapter):
     """An agent that owns its history, and speaks chat completions."""
 
     hook_events = ()
-    triggers = ("command", "usage", "overflow")
+    triggers: tuple[Trigger, ...] = ("command", "usage", "overflow")
 
     @abstractmethod
     def mapper(self, spec: AgentSpec) -> Mapper:
