@@ -1,6 +1,5 @@
 """Pydantic AI as an `app`. A hook requests the compaction, as a `/compact` command would."""
 
-from dataclasses import replace
 from typing import Any
 
 from openai import AsyncOpenAI, DefaultAsyncHttpxClient
@@ -24,21 +23,22 @@ class PydanticApp:
             http_client=DefaultAsyncHttpxClient(trust_env=False),
         )
         self.asked, self.history = False, list[Any]()
-        own = SummarizingCompaction[Any](**options)
-        forced = replace(own, id="forced", **tail or {})
+        compactor = SummarizingCompaction[Any](**options)
+        usual = {key: getattr(compactor, key) for key in tail or {}}
 
         async def request(context: Any, request_context: Any) -> Any:
+            vars(compactor).update(tail if self.asked and tail else usual)
             if self.asked:
                 self.asked = False
-                context.request_compaction(capability=forced)
+                context.request_compaction()
             return request_context
 
-        triggers = [CompactionThreshold(tokens=threshold, capability=own)] if threshold else []
+        triggers = [CompactionThreshold(tokens=threshold)] if threshold else []
         self.agent = Agent(
             OpenAIChatModel(session.model, provider=OpenAIProvider(openai_client=self.client)),
             instructions="You are a coding agent. Work in the project folder.",
             tools=[Tool(tool, sequential=True) for tool in session.tools],
-            capabilities=[Hooks(before_model_request=request), *triggers, own, forced],
+            capabilities=[Hooks(before_model_request=request), *triggers, compactor],
         )
         self.agent.instrument = False
 
