@@ -8,7 +8,10 @@ from pytest_compaction.base.errors import suggest
 from pytest_compaction.record.spec import AgentSpec
 
 ENTRY_POINTS = "pytest_compaction.agents"
+PROFILED = ("hermes", "vibe")
+"""Each is `acp` with a profile of ours."""
 BUILT_IN = (
+    "acp",
     "anthropic",
     "app",
     "claude-code",
@@ -17,13 +20,15 @@ BUILT_IN = (
     "pydantic-ai",
     "python",
     "strands",
+    *PROFILED,
 )
-"""Each is a module here, with `_` for `-`, that has an `ADAPTER`."""
+"""Each of the others is a module here, with `_` for `-`, that has an `ADAPTER`."""
 
 
 def adapter_for(spec: AgentSpec) -> Adapter:
     if spec.adapter in BUILT_IN:
-        adapter: Adapter = import_module(f"{__name__}.{spec.adapter.replace('-', '_')}").ADAPTER
+        module = "acp" if spec.adapter in PROFILED else spec.adapter.replace("-", "_")
+        adapter: Adapter = import_module(f"{__name__}.{module}").ADAPTER
         return adapter
 
     from importlib.metadata import entry_points

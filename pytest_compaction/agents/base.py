@@ -89,6 +89,8 @@ class Adapter(ABC):
     """The events at which it runs a mitigation's hooks. None stands for all."""
     wired = True
     """Whether its model calls pass the gateway."""
+    always_confined = False
+    """Whether it needs a confining sandbox behind a fake too."""
     triggers: tuple[Trigger, ...] = ("command",)
     """The ways in which it can be made to compact."""
 
@@ -107,6 +109,10 @@ class Adapter(ABC):
     def program(self, spec: AgentSpec) -> "Program | None":
         """The binary that the sandbox must be able to run, if there is one."""
         return None
+
+    def installed(self, spec: AgentSpec) -> str:
+        """What `doctor` shows, such as its package and version. Raises `InputError` on how to get it."""
+        return ""
 
     def acts(self, spec: AgentSpec) -> bool:
         """Whether the agent can play a turn. One that only summarises has all its turns scripted."""

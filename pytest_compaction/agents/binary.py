@@ -113,6 +113,10 @@ class BinaryClient:
             if line.strip():
                 raise HarnessError(f"{self._name} printed a line that we do not recognise: {line[:200]!r}")
 
+    def last_words(self) -> str:
+        assert self._child
+        return self._child.last_words()
+
     def stop(self) -> None:
         if self._child:
             self._child.close()

@@ -3,7 +3,7 @@
 import re
 import secrets
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from typing import Annotated, Literal
@@ -167,9 +167,7 @@ def make_plan(settings: Settings) -> Plan:
         for agent, role in roles.items():
             specs = [checked_spec(spec) for spec in (agent, settings.successor) if spec]
             check_succession(scenario, agent, settings.successor)
-            acting = any(not spec.fake and agents.acts(spec) for spec in specs)
-            danger = "a real model runs commands of its own choosing" if acting else None
-            sandbox = sandboxes.choose(settings.sandbox, settings.image, danger, "--scenario-")
+            sandbox = sandbox_for(specs, settings.sandbox, settings.image, "--scenario-")
             first = Trial(
                 scenario=source.name,
                 agent=agent,
@@ -214,6 +212,18 @@ def make_plan(settings: Settings) -> Plan:
         unmet=unmet,
         doubtful=doubtful,
         paths=paths,
+    )
+
+
+def sandbox_for(specs: Sequence[AgentSpec], name: str | None, image: str | None, prefix: str) -> str:
+    for spec in specs:
+        if agents.adapter_for(spec).always_confined:
+            # Its interpreter was built for this machine's libraries, which bwrap shows and an image may lack.
+            danger = f"{spec.adapter} is a program that could reach the network and your files"
+            return sandboxes.choose(name, image, danger, prefix, first="bwrap")
+    acting = any(not spec.fake and agents.acts(spec) for spec in specs)
+    return sandboxes.choose(
+        name, image, "a real model runs commands of its own choosing" if acting else None, prefix
     )
 
 

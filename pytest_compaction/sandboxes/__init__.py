@@ -50,10 +50,12 @@ def problem(name: str, image: str | None = None) -> str | None:
     return None
 
 
-def choose(name: str | None, image: str | None, danger: str | None, prefix: str) -> str:
+def choose(
+    name: str | None, image: str | None, danger: str | None, prefix: str, first: str = "docker"
+) -> str:
     """The sandbox that the user named, or else one that confines the `danger`, if there is any.
 
-    `prefix` is how the user's options begin, for the messages.
+    `prefix` is how the user's options begin, for the messages. `first` is the one to prefer.
     """
     chosen = (name or ("docker" if image else "")).lower()
     if chosen and chosen not in NAMES:
@@ -63,7 +65,7 @@ def choose(name: str | None, image: str | None, danger: str | None, prefix: str)
     if chosen == "local" or not (chosen or danger):
         return "local"
     problems = []
-    for candidate in [chosen] if chosen else ["docker", "bwrap"]:
+    for candidate in [chosen] if chosen else dict.fromkeys([first, "docker", "bwrap"]):
         if (cause := problem(candidate, image)) is None:
             return candidate
         problems.append(f"{candidate}: {cause}")

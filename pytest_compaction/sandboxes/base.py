@@ -67,13 +67,19 @@ class Program:
     """An agent's binary, which a sandbox must be able to run."""
 
     name: str
-    """`claude` or `codex`. An image that carries its own copy has it under this name."""
+    """Such as `claude`. An image that carries its own copy has it under this name."""
     path: Path | None
     """The executable on the host, or None if only an image can have it."""
     folder: Path | None = None
     """A folder around `path` that it needs whole. By default it needs only the one file."""
     helpers: tuple[str, ...] = ()
     """The file names of programs that it starts for itself and keeps running."""
+    mounts: tuple[tuple[Path, Path], ...] = ()
+    """For one that cannot be moved, such as a script in a venv: each path that it needs, and its source."""
+    runtime: Path | None = None
+    """The interpreter, if it is a script."""
+    launcher: tuple[str, ...] = ()
+    """The words before its path, where the sandbox's PATH would not lead to its interpreter."""
 
 
 class Sandbox(Protocol):

@@ -7,7 +7,7 @@ import signal
 import subprocess
 import sys
 import sysconfig
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -84,13 +84,11 @@ def _arguments(site: Site) -> Iterator[str]:
             yield from ("--ro-bind", str(path), str(path))
     python, needs = _python()
     mounts = {f"/etc/{name}": Path("/etc", name) for name in _SETTINGS if Path("/etc", name).exists()}
-    mounts |= {str(path): path for path in needs} | site.read_only
-    for target, source in mounts.items():
-        for parent in reversed(Path(target).parents[:-1]):
-            yield from ("--dir", str(parent))  # Made implicitly, it could be closed to other users.
-        yield from ("--ro-bind", str(source), target)
-    for path in _private([*system, *needs], Path(python)):
-        yield from ("--tmpfs", str(path), "--remount-ro", str(path))
+    yield from _read_only(mounts | {str(path): path for path in needs})
+    hidden = _private([*system, *needs], Path(python))
+    yield from (word for path in hidden for word in ("--tmpfs", str(path)))
+    yield from _read_only(site.read_only)  # A program may be installed in a hidden folder.
+    yield from (word for path in hidden for word in ("--remount-ro", str(path)))
     yield from ("--bind", str(site.workspace), WORKSPACE, "--remount-ro", "/")
     if os.geteuid() == 0:
         # Under another name in a user namespace, root would still own root's files and devices.
@@ -99,6 +97,13 @@ def _arguments(site: Site) -> Iterator[str]:
         yield from ("setpriv", f"--reuid={site.uid}", f"--regid={site.gid}", "--clear-groups")
         yield from ("--inh-caps=-all", "--bounding-set=-all")
     yield python
+
+
+def _read_only(mounts: Mapping[str, Path]) -> Iterator[str]:
+    for target, source in sorted(mounts.items()):
+        for parent in reversed(Path(target).parents[:-1]):
+            yield from ("--dir", str(parent))  # Made implicitly, it could be closed to other users.
+        yield from ("--ro-bind", str(source), target)
 
 
 def _private(visible: Sequence[Path], python: Path) -> list[Path]:

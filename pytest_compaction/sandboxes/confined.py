@@ -25,6 +25,7 @@ WORKSPACE = f"{ROOT}/project"
 HOSTNAME = "workstation"
 SCRATCH_BYTES = 2**30
 
+_PACKAGE = Path(__file__).resolve().parents[1]
 _NOBODY = 65534
 _CLEAN_UP_LIMIT = 15
 # If the harness is killed, the supervisor empties the workspace, but cannot reach the folder around it.
@@ -76,7 +77,10 @@ class Site:
         if not path.is_file():
             raise HarnessError(f"The program {program.path} is not a file.")
         folder = program.folder and program.folder.resolve()
-        if folder and path.is_relative_to(folder):
+        if program.mounts:
+            self.read_only |= {str(inside): source for inside, source in program.mounts}
+            self.programs[program] = str(path)
+        elif folder and path.is_relative_to(folder):
             self.read_only[target] = folder
             self.programs[program] = f"{target}/{path.relative_to(folder)}"
         else:
@@ -86,6 +90,11 @@ class Site:
     def _furnish(self) -> None:
         self.workspace.mkdir()
         self._hand_over()
+        # A program may be installed beside this package, whose scenarios hold the answers.
+        (blank := self._folder / "blank").mkdir()
+        for inside, source in list(self.read_only.items()):
+            if _PACKAGE.is_relative_to(source):
+                self.read_only[str(inside / _PACKAGE.relative_to(source))] = blank
         # Programs look their user up. The host's own files would name the host's users.
         accounts = {
             "passwd": f"root:x:0:0::/root:/bin/sh\nuser:x:{self.uid}:{self.gid}::{ROOT}/home:/bin/bash\n",

@@ -36,6 +36,8 @@ class _Container:
             mounts = [Mount(to, str(path), "bind", read_only=True) for to, path in site.read_only.items()]
             # runc gives a tmpfs the mode of the folder that it covers, so only its owner can write.
             scratch = f"rw,exec,nosuid,nodev,uid={site.uid},gid={site.gid},size={SCRATCH_BYTES}"
+            # An image's /root is closed to the sandbox's user, and a program may be installed there.
+            opened = ["/root"] * any(to.startswith("/root/") for to in site.read_only)
             limits = api.create_host_config(
                 auto_remove=True,
                 cap_drop=["ALL"],
@@ -47,7 +49,7 @@ class _Container:
                 mem_limit=MEMORY_BYTES,
                 memswap_limit=MEMORY_BYTES,
                 pids_limit=MAX_PROCESSES,
-                tmpfs={ROOT: scratch, "/tmp": scratch},
+                tmpfs=dict.fromkeys([ROOT, "/tmp", *opened], scratch),
                 mounts=[Mount(WORKSPACE, str(site.workspace), "bind"), *mounts],
                 log_config=LogConfig(type="none"),
             )
@@ -151,7 +153,8 @@ def _fit_engine(host: str) -> Engine:
 def create(*, programs: Sequence[Program] = (), image: str | None = None) -> Sandbox:
     engine = _fit_engine(address())
     with explained("The docker sandbox cannot start"):
-        built_in = {each: f"{AGENTS}/bin/{each.name}" for each in programs if not engine.can_run(each.path)}
+        foreign = [each for each in programs if not engine.can_run(each.runtime or each.path)]
+        built_in = {each: f"{AGENTS}/bin/{each.name}" for each in foreign}
         site = Site([each for each in programs if each not in built_in])
         try:
             return site.open(

@@ -10,6 +10,7 @@ from pathlib import Path
 from pytest_compaction.base.errors import HarnessError
 from pytest_compaction.sandboxes.base import Backstage, BackstageCall, Child, Finished, Process, Program
 from pytest_compaction.sandboxes.connection import Connection, Mailbox, Reply, field
+from pytest_compaction.sandboxes.engine import AGENTS
 from pytest_compaction.sandboxes.streams import PipedChild, Relay
 from pytest_compaction.sandboxes.supervisor.frames import Message, to_bytes
 
@@ -94,10 +95,11 @@ class SupervisedSandbox:
         path = self._programs.get(program)
         if path and not self.run(f"test -x {shlex.quote(path)}", timeout=30).exit_code:
             return path
-        if self.name == "docker" and path and not path.startswith("/opt/programs/"):
+        if self.name == "docker" and path and path.startswith(f"{AGENTS}/"):
+            advice = f"Use an image that has it as {path}" if program.mounts else ""
             raise HarnessError(
                 f"Neither this machine nor the image has a {program.name} that runs in a Linux container. "
-                "Run `pytest-compaction image --agents`."
+                f"{advice or 'Run `pytest-compaction image --agents`'}."
             )
         cause = "its user may not run that file" if path else "it was not opened with that program"
         raise HarnessError(f"The {self.name} sandbox cannot run {program.path or program.name}: {cause}.")

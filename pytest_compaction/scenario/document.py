@@ -54,8 +54,8 @@ def _could_become(template: str, key: str) -> bool:
 class Document:
     """A parsed YAML file, which can name the line of any place in it."""
 
-    def __init__(self, text: str, filename: str) -> None:
-        self._filename = filename
+    def __init__(self, text: str, filename: str, kind: str = "scenario") -> None:
+        self._filename, self._kind = filename, kind
         self._anchors: dict[str, _Node] = {}
         self._line = 1
         try:
@@ -107,9 +107,10 @@ class Document:
         ]
         roots = [root for root in roots if root.value != ""]
         if not roots:
-            raise self._at(1, "the file is empty. `pytest-compaction new NAME` writes one to start from.")
+            advice = " `pytest-compaction new NAME` writes one to start from." * (self._kind == "scenario")
+            raise self._at(1, f"the file is empty.{advice}")
         if len(roots) > 1:
-            raise self._at(roots[1].line, "a second YAML document. Keep one scenario to a file.")
+            raise self._at(roots[1].line, f"a second YAML document. Keep one {self._kind} to a file.")
         return roots[0]
 
     def _node(self, event: Any, depth: int) -> _Node:

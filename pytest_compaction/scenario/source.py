@@ -6,7 +6,7 @@ import json
 import os
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
@@ -22,6 +22,7 @@ from pytest_compaction.scenario.seeding import alternatives, concrete, draw_cana
 MAX_FILE = 2**20
 MAX_WORKSPACE = 8 * 2**20
 MAX_WORKSPACE_FILES = 2000
+_Model = TypeVar("_Model", bound=BaseModel)
 _LITTER = {"__pycache__", ".DS_Store", "Thumbs.db"}
 _EXPECTED = {
     "dict_type": "expected a mapping (key: value)",
@@ -120,13 +121,13 @@ def _is_unicode(path: str) -> bool:
 
 def _parse(text: str, filename: str) -> tuple[Document, Scenario]:
     document = Document(text, filename)
-    scenario = _validate(document, document.data)
+    scenario = validated(Scenario, document, document.data)
     _refuse(document, references.in_series(scenario))
     _refuse(document, references.in_size(scenario))
     canaries = draw_canaries(scenario, seed=0)
     _refuse(document, references.in_placeholders(document.data, canaries))
     for values in alternatives(scenario, canaries):
-        sample = _validate(document, concrete(scenario, values))
+        sample = validated(Scenario, document, concrete(scenario, values))
         _refuse(document, references.in_steps(sample))
         _refuse(document, references.in_facts(sample))
         _refuse(document, references.in_files(sample.files))
@@ -138,12 +139,12 @@ def _refuse(document: Document, mistakes: references.Mistakes) -> None:
         raise document.error(place, message)
 
 
-def _validate(document: Document, data: Any) -> Scenario:
+def validated(kind: type[_Model], document: Document, data: Any) -> _Model:
     try:
         # A later format may have keys that this release lacks: name the real cause first.
         if isinstance(data, dict):
             data = {k: v for k, v in data.items() if plain_key(k) == "format" and str(v) != "1"} or data
-        return Scenario.model_validate(data)
+        return kind.model_validate(data)
     except ValidationError as invalid:
         error = invalid.errors()[0]
         key = error.get("ctx", {}).get("key")

@@ -41,6 +41,8 @@ class WatchedSession(ABC):
         self.mid_turn: Trigger = "usage"
         self.pads = 0
         """How many empty turns come before a compaction, to push the evidence out of a kept tail."""
+        self.messages = 0
+        """How many the latest request of a turn held."""
         self._words, self._gateway, self._log = words, setting.gateway, setting.log
         self._gateway.on_reply = self._hear
         self._staged: list[str] = []
@@ -61,6 +63,15 @@ class WatchedSession(ABC):
     def command_soon(self) -> None:
         """Have it compact before its next model call, within the running turn."""
         raise NotSupported(f"{self.setting.spec.text} takes no command to compact in mid-turn")
+
+    @property
+    def last_words(self) -> str:
+        return self._reply.text if self._reply else ""
+
+    @property
+    def unanswered(self) -> bool:
+        """Whether the latest request of this turn failed."""
+        return bool(self._requests) and self._reply is None
 
     def inherit(self) -> None:
         """It has no way to take a history, so what it inherits is its first message."""
@@ -153,7 +164,7 @@ class WatchedSession(ABC):
                 f"{self.setting.spec.text} sent a prompt to no model on the gateway, so nothing can be "
                 f"judged. {self._stray or 'Its model calls must go to the base_url that it is given.'}"
             )
-        return said if said is not None else self._reply.text if self._reply else ""
+        return said if said is not None else self.last_words
 
     def handle(self, request: Request) -> Response:
         """For a server that the agent reaches at an address that ends in /v1."""
@@ -178,6 +189,7 @@ class WatchedSession(ABC):
                 )  # What came before was no turn, but a title or the like.
             self._offers_tools |= bool(call.history.tools)
             self._requests += 1
+            self._reply, self.messages = None, len(call.history.items)
             if staged := self._steer(call):
                 return staged
         if self.setting.tools or not call.history.tools:

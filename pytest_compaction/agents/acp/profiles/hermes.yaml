@@ -1,0 +1,31 @@
+# Hermes Agent. Run with 0.19.0.
+format: 1
+program: hermes
+package: hermes-agent
+install: uv tool install --compile-bytecode --python 3.12 'hermes-agent[acp]==0.19.0'
+arguments: [acp]
+rules_file: AGENTS.md
+files:
+  .hermes/config.yaml: |
+    model:
+      provider: custom
+      default: "{{model}}"
+      base_url: "{{base_url}}"
+      api_key: "{{api_key}}"
+      context_length: 200000
+    compression: { {{tail}} }
+    security:
+      allow_lazy_installs: false
+      tirith_enabled: false
+tools:
+  run: {name: terminal, arguments: {command: $command, timeout: $timeout}}
+  read: {name: read_file, arguments: {path: $path}}
+compaction:
+  command: /compact
+  between_turns: [command, usage, overflow]
+  mid_turn: [usage, overflow]
+  short_tail:
+    says: protect_last_n is 2 and protect_first_n is 0, and two empty turns came first
+    values:
+      tail: "protect_last_n: 2, protect_first_n: 0"
+    pads: 2
