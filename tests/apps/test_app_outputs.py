@@ -99,7 +99,7 @@ def test_the_notice_of_a_run(agents, expected):
     assert notice(rows) == expected
 
 
-@pytest.mark.parametrize("flag", ["-q", "--collect-only"])
+@pytest.mark.parametrize("flag", ["-q", "--collect-only", "-n1"])
 def test_what_an_agent_cannot_do_is_said_first(tmp_path, flag):
     run = play(tmp_path, [UNABLE, f"{APP}Automatic"], flag)
     assert run.status == 0, run.output
