@@ -198,4 +198,4 @@ def removed_nothing(record: Record, index: int, summary: Summary) -> bool:
         if text not in window:
             return False
         window = window.replace(text, "", 1)  # A reply that quotes a result does not stand for it.
-    return bool(texts)
+    return any(texts)
