@@ -48,7 +48,9 @@ def convert(repository: str, target: Path) -> None:
         if count := heads.get(name.split(".")[-2]):
             # llama.cpp rotates neighbouring pairs of a head's values, and the hub's layout its two halves.
             weights = weights.reshape(count, 2, -1, weights.shape[1]).swapaxes(1, 2).reshape(weights.shape)
-        kind = gguf.GGMLQuantizationType.Q8_0 if weights.ndim == 2 else gguf.GGMLQuantizationType.F32
+        kind = gguf.GGMLQuantizationType[
+            "F32" if weights.ndim == 1 else "Q8_0" if "embed" in name else "Q4_0"
+        ]
         writer.add_tensor(names.get_name(name, [".weight"]), gguf.quantize(weights, kind), raw_dtype=kind)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from convert import convert
 
-MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
+MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 
 
 def wait_for(url: str, server: subprocess.Popen[bytes]) -> None:
@@ -44,11 +44,11 @@ def main() -> int:
         wait_for(url := f"http://127.0.0.1:{port}", server)
         command = [
             *(sys.executable, "-m", "pytest", "--scenario=exit143", "--scenario-lead-up=scripted"),
-            *(f"--scenario-agent=anthropic:{name},max_tokens=500", "--scenario-successor=fake:careful"),
-            *("--scenario-trials=20", "--scenario-seed=1", *sys.argv[1:]),
+            *(f"--scenario-agent=openai:{name},max_tokens=400", "--scenario-successor=fake:careful"),
+            *("--scenario-reader=rules", "--scenario-trials=5", "--scenario-seed=1", *sys.argv[1:]),
         ]
         return subprocess.call(
-            command, env=os.environ | {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": "none"}
+            command, env=os.environ | {"OPENAI_BASE_URL": f"{url}/v1", "OPENAI_API_KEY": ""}
         )
     finally:
         server.terminate()

@@ -17,12 +17,15 @@ BUILT_IN = (
     "claude-code",
     "codex",
     "langchain",
+    "openai",
     "pydantic-ai",
     "python",
     "strands",
     *PROFILED,
 )
 """Each of the others is a module here, with `_` for `-`, that has an `ADAPTER`."""
+"""Each is a module here, with `_` for `-`, that has an `ADAPTER`."""
+_CHAT_SERVERS = ("llama.cpp", "llama-cpp", "llamacpp", "lmstudio", "ollama", "openrouter", "vllm")
 
 
 def adapter_for(spec: AgentSpec) -> Adapter:
@@ -38,6 +41,8 @@ def adapter_for(spec: AgentSpec) -> Adapter:
     registered = {entry.name.lower(): entry for entry in entry_points(group=ENTRY_POINTS)}
     if spec.adapter not in registered:
         hint = suggest(spec.adapter, [*BUILT_IN, "fake", *registered])
+        if spec.adapter in _CHAT_SERVERS:
+            hint = f"Use openai:{spec.model}, and set OPENAI_BASE_URL to the server's address, with its /v1."
         raise spec.error(f"unknown adapter {spec.adapter!r}. {hint}")
     return PythonAdapter(lambda spec: registered[spec.adapter].load(), takes_model=True)
 

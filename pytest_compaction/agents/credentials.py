@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from urllib.parse import urlsplit
 
 from pytest_compaction.gateway import Gateway
+from pytest_compaction.gateway.chat import ChatCompletions
+from pytest_compaction.gateway.chat_ids import WithUniqueIds
 from pytest_compaction.gateway.protocols import Backend, Vocabulary, Wire
 from pytest_compaction.gateway.standin import StandIn
 from pytest_compaction.record.conversation import Model
@@ -28,6 +30,10 @@ class Credentials:
             self._key(spec)
             self._url(spec)
 
+    def is_elsewhere(self, spec: AgentSpec) -> bool:
+        """Whether the address is another than the vendor's."""
+        return self._url(spec).rstrip("/") != self.default_url
+
     def gateway(
         self, spec: AgentSpec, wire: Wire, vocabulary: Vocabulary, log: Log, script: Model, fake: Model | None
     ) -> Gateway:
@@ -40,18 +46,20 @@ class Credentials:
     def _upstream(self, spec: AgentSpec, wire: Wire, log: Log) -> Backend:
         from pytest_compaction.gateway.upstream import Upstream
 
-        if self._url(spec).rstrip("/") != self.default_url:  # The address itself may be private.
+        if self.is_elsewhere(spec):  # The address itself may be private.
             log.version("endpoint", f"set by {self.url_variable}, so perhaps not the vendor's API")
-        return Upstream(wire, self._url(spec), self._key(spec))
+        upstream = Upstream(wire, self._url(spec), self._key(spec))
+        return WithUniqueIds(upstream, log) if isinstance(wire, ChatCompletions) else upstream
 
     def _key(self, spec: AgentSpec) -> str:
         __tracebackhide__ = True  # pytest's --showlocals would print the key.
         name = self.key_variable
         key = os.environ.get(name, "").strip()
-        if not key and not (self.keyless_elsewhere and self._url(spec).rstrip("/") != self.default_url):
+        if not key and not (self.keyless_elsewhere and self.is_elsewhere(spec)):
             fake = f"{spec.adapter}:fake:careful".removeprefix("anthropic:")
+            names = f"{name} (or {self.url_variable}, for a local server)" if self.keyless_elsewhere else name
             raise spec.error(
-                f"set {name}, or try {fake if spec.role == 'agent' else 'rules'}, which needs no key"
+                f"set {names}, or try {fake if spec.role == 'agent' else 'rules'}, which needs no key"
             )
         if not (key.isascii() and key.isprintable()):
             raise spec.error(f"{name} holds a line break or a non-ASCII character")

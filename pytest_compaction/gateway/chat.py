@@ -14,7 +14,12 @@ from pytest_compaction.record.conversation import Said
 from pytest_compaction.record.events import Usage
 
 _FORWARDED = ("accept", "content-type", "http-referer", "openai-beta", "user-agent", "x-title")
-_CUT = {"length": "the reply reached its token limit", "content_filter": "the model refused"}
+_CUT = {
+    "length": "the reply reached its token limit",
+    "model_length": "the context window is full",
+    "content_filter": "the model refused",
+}
+_BROKEN = ("error", "abort", "insufficient_system_resource")
 _IN_PIECES = ("content", "refusal", "reasoning", "reasoning_content", "arguments", "text", "summary")
 """The text fields that a stream sends bit by bit. Any other is sent whole, perhaps more than once."""
 
@@ -27,6 +32,10 @@ class ChatCompletions:
     request_id_header = "x-request-id"
     ending = re.compile(rb"\ndata: ?\[DONE\]")
 
+    def __init__(self, parts_apart: bool = False) -> None:
+        """With `parts_apart`, each part of a message counts as something said by itself."""
+        self._parts_apart = parts_apart
+
     def forwards(self, header: str) -> bool:
         return header in _FORWARDED
 
@@ -34,13 +43,16 @@ class ChatCompletions:
         functions = [tool.get("function") or {} for tool in fields.get("tools") or ()]
         history = History(tools={each.get("name", ""): each.get("parameters") or {} for each in functions})
         for message in fields["messages"]:
-            role, text = message["role"], text_of(message.get("content"))
+            role, content = message["role"], message.get("content")
+            text = text_of(content)
             if role in ("system", "developer") and not history.items:
                 history.system = "\n\n".join(filter(None, [history.system, text]))
             elif role == "tool":
                 history.items.append(ToolOutput(str(message.get("tool_call_id")), text))
             else:
-                history.items += [Said("system" if role == "developer" else role, text)] * bool(text)
+                apart = self._parts_apart and isinstance(content, list)
+                texts = [text_of([part]) for part in content] if apart else [text]
+                history.items += [Said("system" if role == "developer" else role, t) for t in texts if t]
                 history.items += map(_use, message.get("tool_calls") or ())
         return history
 
@@ -77,8 +89,7 @@ class ChatCompletions:
             # Not in a chunk of its own, whose empty `choices` breaks a client that did not ask for it.
             head | {"choices": [{"index": 0, "delta": {}, "finish_reason": stop}], "usage": usage},
         ]
-        body = "".join(f"data: {json.dumps(chunk)}\n\n" for chunk in chunks) + "data: [DONE]\n\n"
-        return Response(200, {"content-type": "text/event-stream"}, iter([body.encode()]))
+        return Response(200, {"content-type": "text/event-stream"}, iter([text_for(chunks).encode()]))
 
     def error(self, status: int, message: str, code: str | None = None) -> Response:
         kind = "invalid_request_error" if status < 500 else "server_error"
@@ -101,27 +112,62 @@ class ChatCompletions:
         return model, usage
 
 
+def text_for(chunks: Iterable[Json]) -> str:
+    return "".join(f"data: {json.dumps(chunk)}\n\n" for chunk in chunks) + "data: [DONE]\n\n"
+
+
 def assemble(chunks: Iterable[Json]) -> ModelReply:
     """Put a reply together from a stream's chunks, or from one whole response."""
     message: Json = {}
     stop = ""
     try:
-        for chunk in chunks:
-            for choice in chunk.get("choices") or ():
-                if not choice.get("index"):
-                    _merge(message, choice.get("delta") or choice.get("message") or {})
-                    stop = choice.get("finish_reason") or stop
+        for choice in (choice for chunk in chunks for choice in first_choices(chunk)):
+            if "delta" in choice or "message" not in choice:
+                _merge(message, delta_of(choice))
+            else:
+                message, stop = delta_of(choice), "stop"
+            stop = choice.get("finish_reason") or stop
         for call in message.get("tool_calls") or ():
             call.pop("index", None)
         uses = list(map(_use, message.get("tool_calls") or ()))
         text = well_formed(text_of(message.get("content")))
     except (KeyError, TypeError, AttributeError, ValueError) as error:
         raise StreamCut(f"the stream was garbled ({type(error).__name__}: {error})") from error
-    if not stop or stop == "error":
-        raise StreamCut("the stream ended before its finish_reason")
+    if not stop or stop in _BROKEN:
+        raise StreamCut(
+            f"the reply ended in {stop!r}" if stop else "the stream ended before its finish_reason"
+        )
     stop = "content_filter" if message.get("refusal") else str(stop)
     native = [well_formed(message | {"role": "assistant"})]
-    return ModelReply(stop, text, uses, native, _CUT.get(stop, ""), void=stop == "content_filter")
+    void, partial = stop == "content_filter", stop == "tool_calls" and not uses
+    return ModelReply(stop, text, uses, native, _CUT.get(stop, ""), void=void, partial=partial)
+
+
+def joined(chunks: list[Json]) -> list[Json]:
+    """The same stream, with the whole message in its first delta. The chunks are changed in place."""
+    message: Json = {}
+    for number, choice in enumerate(choice for chunk in chunks for choice in first_choices(chunk)):
+        _merge(message, delta_of(choice))
+        choice["delta"] = {} if number else message
+    return chunks
+
+
+def first_choices(chunk: Json) -> list[Json]:
+    return [choice for choice in chunk.get("choices") or () if not choice.get("index")]
+
+
+def delta_of(choice: Json) -> Json:
+    return choice.get("delta") or choice.get("message") or {}
+
+
+def add_entry(entries: list[Any], entry: object, whole: bool = False) -> int:
+    """Add a piece to the entry that it continues, or else as a new one. Returns that entry's place."""
+    for place in reversed(range(0 if whole else len(entries))):
+        if isinstance(entry, dict) and _continues(entries[place], entry):
+            _merge(entries[place], entry)
+            return place
+    entries.append(entry)
+    return len(entries) - 1
 
 
 def _merge(whole: Json, delta: Json) -> None:
@@ -132,24 +178,27 @@ def _merge(whole: Json, delta: Json) -> None:
         elif isinstance(value, dict) and isinstance(old, dict):
             _merge(old, value)
         elif isinstance(value, list):
-            entries = whole[key] = old or []
+            whole[key] = old or []
             for entry in value:
-                if begun := next((each for each in reversed(entries) if _continues(each, entry)), None):
-                    _merge(begun, entry)
-                else:
-                    entries.append(entry)
+                add_entry(whole[key], entry)
         elif value or (key not in whole and value is not None):
             whole[key] = value
 
 
-def _continues(begun: object, entry: object) -> bool:
-    """Some servers give parallel calls one index, or none, so a new id also begins a new one."""
-    return (
-        isinstance(begun, dict)
-        and isinstance(entry, dict)
-        and ("index" in entry or "function" in entry)
-        and all(entry.get(key) in (None, "", begun.get(key)) for key in ("index", "id", "type"))
-    )
+def _continues(begun: object, entry: Json) -> bool:
+    """Some servers give parallel calls one index, or none, and one id, or none."""
+    if not isinstance(begun, dict) or not ("index" in entry or "function" in entry):
+        return False
+    if entry.get("index") not in (None, begun.get("index")) or any(
+        entry.get(key) and begun.get(key) and entry[key] != begun[key] for key in ("id", "type")
+    ):
+        return False
+    old, new = begun.get("function") or {}, entry.get("function") or {}
+    if not (old.get("name") and new.get("name")):
+        return True
+    # A name may come with each piece. With fresh arguments after whole ones, it begins another call.
+    finished = old.get("arguments") and not _use(begun).garbled
+    return new["name"] == old["name"] and not (finished and str(new.get("arguments") or "").strip())
 
 
 def _use(call: Json) -> ToolUse:

@@ -7,27 +7,31 @@ from urllib.parse import quote
 
 _BLANK = b"[redacted]"
 _PIECE = re.compile(
-    rb'("(?:text|thinking|partial_json|delta|content|arguments|reasoning\w*)": ?")((?:[^"\\\n]|\\.)*+)'
+    rb'"(text|thinking|partial_json|delta|content|arguments|refusal|summary|reasoning\w*)": ?"'
+    rb'((?:[^"\\\n]|\\.)*+)'
 )
 _DELTA = re.compile(rb'^data:.*"delta".*', re.MULTILINE)
+_INDEX = re.compile(rb'"index": ?(\d+)')
 
 
 def across_deltas(stream: bytes, redact: Callable[[bytes], bytes]) -> bytes:
     """A model spells a key over several events. Move a run of pieces that holds one into its first."""
-    runs: list[list[re.Match[bytes]]] = [[]]
-    end = 0
+    runs: dict[tuple[object, ...], list[re.Match[bytes]]] = {}
+    block = end = 0
     for line in _DELTA.finditer(stream):
-        if b"data:" in stream[end : line.start()]:  # Another kind of event ended the block.
-            runs.append([])
-        runs[-1] += _PIECE.finditer(stream, *line.span())
+        block += b"data:" in stream[end : line.start()]  # Another kind of event ended the block.
+        for piece in _PIECE.finditer(stream, *line.span()):
+            # In chat completions, the pieces of several fields and calls can take turns.
+            call = _INDEX.findall(line[0]) if piece[1] == b"arguments" else []
+            runs.setdefault((block, piece[1], *call), []).append(piece)
         end = line.end()
-    for run in reversed(runs):
+    changes = []
+    for run in runs.values():
         whole = b"".join(piece[2] for piece in run)
         if (clean := redact(whole)) != whole:
-            for piece in reversed(run):
-                stream = (
-                    stream[: piece.start(2)] + (clean if piece is run[0] else b"") + stream[piece.end(2) :]
-                )
+            changes += [(piece.span(2), clean if piece is run[0] else b"") for piece in run]
+    for (start, end), text in sorted(changes, reverse=True):
+        stream = stream[:start] + text + stream[end:]
     return stream
 
 

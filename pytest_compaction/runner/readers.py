@@ -9,23 +9,26 @@ from pytest_compaction.record.claims import Reader
 from pytest_compaction.record.log import Log
 from pytest_compaction.record.spec import AgentSpec
 
+_CHOICES = "Choose from: rules, anthropic:MODEL, openai:MODEL."
+
 
 def make_reader(text: str = "rules") -> Reader:
     if text.strip().lower() == "rules":
         from pytest_compaction.reader.rules import RulesReader
 
         return RulesReader()
-    if text.strip().lower().startswith("anthropic:"):
+    if ":" in text:
         return _model_reader(AgentSpec.parse(text, "reader"))
-    raise InputError(f"unknown reader {text!r}. Choose from: rules, anthropic:MODEL.")
+    raise InputError(f"unknown reader {text!r}. {_CHOICES}")
 
 
 def _model_reader(spec: AgentSpec) -> Reader:
     from pytest_compaction.agents.loop.adapter import LoopAdapter
     from pytest_compaction.reader.model import ModelReader
 
-    adapter = agents.adapter_for(spec)
-    assert isinstance(adapter, LoopAdapter)
+    adapter = agents.adapter_for(spec) if spec.adapter in agents.BUILT_IN else None
+    if not isinstance(adapter, LoopAdapter):
+        raise InputError(f"unknown reader {spec.text!r}. {_CHOICES}")
     if spec.fake is not None:
         raise spec.error("a fake cannot read. Use rules, or name a real model.")
     spec.allow_only({"max_tokens", "retries"})

@@ -1,6 +1,6 @@
 """What the runner would give an agent, in the smallest form that records everything."""
 
-from pytest_compaction.agents.anthropic import ADAPTER
+from pytest_compaction.agents import adapter_for
 from pytest_compaction.agents.base import Setting
 from pytest_compaction.record.log import Log
 from pytest_compaction.record.spec import AgentSpec
@@ -51,12 +51,13 @@ class Puppet:
 class Rig:
     def __init__(self, spec, sandbox, log=None, **setting):
         spec = AgentSpec.parse(spec)
-        ADAPTER.check(spec)
+        adapter = adapter_for(spec)
+        adapter.check(spec)
         self.log = log or Notes()
         self.script = Puppet("script")
         self.fake = Puppet("fake") if spec.fake else None
-        self.gateway = ADAPTER.gateway(spec, self.log, self.script, self.fake)
-        self.session = ADAPTER.start(Setting(spec, sandbox, self.gateway, self.log, **setting))
+        self.gateway = adapter.gateway(spec, self.log, self.script, self.fake)
+        self.session = adapter.start(Setting(spec, sandbox, self.gateway, self.log, **setting))
         self.ask, self.compact, self.cue = self.session.ask, self.session.compact, self.gateway.cue
 
     def close(self):

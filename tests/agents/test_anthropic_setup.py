@@ -63,7 +63,8 @@ def test_a_real_model_needs_a_key_and_an_address(api, monkeypatch, name, value):
 
 PROGRAM = """
 import gc, sys
-from agent_rig import ADAPTER, AgentSpec, Rig
+from agent_rig import AgentSpec, Rig
+from pytest_compaction.agents.anthropic import ADAPTER
 ADAPTER.check(AgentSpec.parse("anthropic:m"))
 Rig("fake:any", None).ask("Go.")
 print(sorted({"anthropic", "httpx", "httpx2", "respx"} & sys.modules.keys()))

@@ -20,6 +20,7 @@ class LoopAdapter(Adapter):
 
     credentials: Credentials
     wire: Wire
+    vocabulary = LoopVocabulary()
 
     @abstractmethod
     def api(self, spec: AgentSpec, gateway: Gateway, log: Log) -> ModelApi:
@@ -30,7 +31,7 @@ class LoopAdapter(Adapter):
         self.credentials.check(spec)
 
     def gateway(self, spec: AgentSpec, log: Log, script: Model, fake: Model | None) -> Gateway:
-        return self.credentials.gateway(spec, self.wire, LoopVocabulary(), log, script, fake)
+        return self.credentials.gateway(spec, self.wire, self.vocabulary, log, script, fake)
 
     def start(self, setting: Setting) -> Session:
         return LoopSession(setting, self.api(setting.spec, setting.gateway, setting.log))

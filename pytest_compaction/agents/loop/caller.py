@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -25,13 +26,19 @@ _LASTING_ERRORS = frozenset(
     {
         "authentication_error",
         "billing_error",
+        "insufficient_quota",
         "invalid_request_error",
         "not_found_error",
         "permission_error",
         "request_too_large",
     }
 )
-
+_OVERFLOW = re.compile(
+    r"(prompt|input) is too long|maximum (context|prompt|model) length|input token count.* exceeds"
+    r"|exceed\w*[ _](the |this )?(model's |available )?context"
+    r"|context[ _](length|size|window)\D{0,12}exceeded",
+    re.IGNORECASE,
+)
 
 Transport = Callable[[Gateway, Request], AbstractContextManager[Iterable[Json]]]
 """Sends a request to the gateway, and gives the events of the reply. It raises `ApiError`."""
@@ -45,12 +52,15 @@ class ApiError(Exception):
     headers: Mapping[str, str]
     kind: str
     words: str
+    code: str = ""
+    """A word, or the status that the error would have had outside a stream."""
 
     @classmethod
     def of(cls, status: int, headers: Mapping[str, str], body: object) -> "ApiError":
         inner = body.get("error", body) if isinstance(body, dict) else None
         if isinstance(inner, dict) and {"type", "message"} & inner.keys():
-            return cls(status, headers, str(inner.get("type") or ""), str(inner.get("message", "")))
+            kind, words, code = (str(inner.get(key) or "") for key in ("type", "message", "code"))
+            return cls(status, headers, kind, words, code)
         return cls(status, headers, "", str(body or ""))
 
     def __str__(self) -> str:
@@ -62,12 +72,21 @@ class ApiError(Exception):
         return f"{what} ({printable})" if printable else what
 
     @property
+    def is_overflow(self) -> bool:
+        """Each server has its own words for a request that is too long."""
+        said = f"{self.kind} {self.code} {self.words[:1000]}"
+        return self.status in (200, 400, 413, 422, 500) and _OVERFLOW.search(said) is not None
+
+    @property
     def may_pass(self) -> bool:
-        if self.status == 200:
+        status = (
+            int(self.code) if self.status == 200 and re.fullmatch(r"[45]\d\d", self.code) else self.status
+        )
+        if status == 200 or self.kind == "insufficient_quota":  # OpenAI sends that one as a 429.
             return self.kind not in _LASTING_ERRORS
         if (advice := self.headers.get("x-should-retry")) in ("true", "false"):
             return advice == "true"
-        return self.status in (408, 409, 429) or self.status >= 500
+        return status in (408, 409, 429) or status >= 500
 
 
 @contextmanager
@@ -109,7 +128,7 @@ class Caller:
             except StreamCut as cut:
                 problem = str(cut)
             except ApiError as error:
-                if error.status == 400 and "prompt is too long" in error.words:
+                if error.is_overflow:
                     return ModelReply("model_context_window_exceeded", cut="the context window is full")
                 if not error.may_pass:
                     raise HarnessError(f"{error}{self._advice(error.status, fields['model'])}") from None

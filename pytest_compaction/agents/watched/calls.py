@@ -31,12 +31,9 @@ class WatchedCalls:
         for use in uses:
             action = words.tools.action_of(use.name, well_formed(use.input), words.cwd)
             with self._lock:
-                if (
-                    use.id in self._seen and use.id in self._open
-                ):  # A fake answers a retry with the same call.
+                if use.id in self._open:  # A fake answers a retry with the same call.
                     continue
-                # Some local servers give no ids, or the same ones again.
-                id = use.id if use.id and use.id not in self._seen else self._log.next_id()
+                id = self._log.next_id() if use.id in self._seen else use.id
                 self._seen.add(id)
                 self._open[id] = action
             if action.command != PAD_COMMAND:
