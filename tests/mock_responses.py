@@ -102,6 +102,7 @@ class MockResponses:
 
     def __init__(self):
         self.seen, self._queue = [], deque()
+        self.default = error(400, "the mock has no reply left")
         mock = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -135,9 +136,7 @@ class MockResponses:
             return error(401, f"wrong key: {offered}")
         if fault := fault_in(seen.body):
             return error(400, fault)
-        if not self._queue:
-            return error(400, "the mock has no reply left")
-        answer = self._queue.popleft()
+        answer = self._queue.popleft() if self._queue else self.default
         return answer(seen) if callable(answer) else answer
 
     def __enter__(self):

@@ -28,6 +28,12 @@ Need = Literal["compaction", "mid-turn compaction", "tool timeout"]
 PAD_PROMPT = "One moment, please."
 """A turn that says nothing. It pushes the evidence out of a kept tail, or brings a window into view."""
 PAD_COMMAND = "true  # no-op"
+OVERFULL = 10_000_000
+WAYS: dict[Trigger, str] = {
+    "command": "on request",
+    "usage": "on its automatic path, set off by a staged report of a full context",
+    "overflow": "on its automatic path, set off by a staged error that the request is too long",
+}
 
 
 class AgentError(HarnessError):

@@ -55,11 +55,19 @@ class _Aside:
         return bool(summary) and (summary[: 5 * _TELLING] in window or summary[-5 * _TELLING :] in window)
 
 
+def _sent(asides: list[_Aside]) -> str:
+    """Of several attempts, those that failed showed nothing to anyone."""
+    answered = [aside for aside in asides if aside.reply and aside.flaw in ("", "was cut off")] or asides
+    return "\n\n".join(dict.fromkeys(aside.sent for aside in answered))
+
+
 class CompactionWatch:
     """It logs each `Summary`, or completes the one that a session has logged with what only it knows."""
 
     def __init__(self, log: Log, vocabulary: Vocabulary) -> None:
         self._log, self._vocabulary = log, vocabulary
+        self.mechanism = "the agent's own compaction"
+        """For the record of one that the agent begins by itself."""
         self._asked: tuple[Trigger, str] | None = None
         self._asides: dict[str, _Aside] = {}
         self._line = History()
@@ -81,6 +89,20 @@ class CompactionWatch:
         """If the expected compaction has not come: what was wrong with the summariser's call, if anything."""
         asked, self._asked = self._asked, None
         return next((aside.flaw for aside in reversed(self._asides.values())), "") if asked else ""
+
+    def adopt(self, text: str, **known: object) -> None:
+        """The agent says that it has compacted. The event is logged now, and its window will complete it."""
+        with self._lock:
+            asides = [aside for aside in self._asides.values() if aside.fresh]
+            # A reply that was cut off is whole once the model has been asked to go on.
+            flaw = asides[-1].flaw if asides else ""
+            summary = self._summary(text).model_copy(update={"sent": _sent(asides), "flaw": flaw, **known})
+            self._asked, self._asides = None, {}
+        self._log.add(summary)
+
+    def _summary(self, text: str, remark: str = "") -> Summary:
+        trigger, how = self._asked or ("own", f"{self.mechanism}, which it began by itself")
+        return Summary(text=text, mechanism=how + remark, trigger=trigger)
 
     def request(self, call: ModelCall) -> bool:
         """Returns whether the request is a window."""
@@ -134,18 +156,18 @@ class CompactionWatch:
         history = call.history
         recurring = self._recurring(history)
         asides = [each for each in self._asides.values() if each.fresh or each in recurring]
-        # Of several attempts, those that failed showed nothing to anyone.
-        answered = [aside for aside in asides if aside.reply and aside.flaw in ("", "was cut off")] or asides
-        sent = "\n\n".join(dict.fromkeys(aside.sent for aside in answered))
+        sent = _sent(asides)
         flaw = (recurring or asides)[-1].flaw if asides else ""
-        if logged:
+        if logged and logged.sent is not None:
+            summary, sent, flaw = logged, logged.sent, logged.flaw
+        elif logged:
             summary, sent = logged, sent or self._line.text()  # An API may compact within a turn's call.
             flaw = asides[-1].flaw if asides else ""
         else:
             texts = [aside.summary for aside in recurring or asides[-1:]] or self._new_words(history)
-            trigger, how = self._asked or ("own", "the agent's own compaction, which it began by itself")
-            how += "" if asides else "; no summariser was called"
-            summary = Summary(text="\n\n".join(dict.fromkeys(texts)), mechanism=how, trigger=trigger)
+            remark = "" if asides else "; no summariser was called"
+            summary = self._summary("\n\n".join(dict.fromkeys(texts)), remark)
+            self._asked = None
         window = history.text()
         summary = summary.model_copy(
             update={"sent": sent, "window": window, "flaw": flaw, "kept": self._kept(history, summary)}
@@ -157,7 +179,7 @@ class CompactionWatch:
             self._log.compaction_starts()
             self._log.add(summary)
         self._held |= {text for text in [loose(summary.text)] if text in loose(window)}
-        self._asked, self._asides, self._logged = None, {}, len(self._log.events)
+        self._asides, self._logged = {}, len(self._log.events)
 
     def _new_words(self, history: History) -> list[str]:
         """What the agent's code put in the place of what it took out."""

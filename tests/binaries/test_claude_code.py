@@ -297,7 +297,7 @@ def test_a_turn_that_a_job_started_does_not_stay_in_the_tail(run, api):
     )
 
     assert result.outcome == "pass", str(result)
-    assert [(e.purpose, e.source) for e in record.exchanges][-2:] == [
+    assert [(e.purpose, e.source) for e in record.exchanges][-3:-1] == [
         ("turn", "script"),
         ("compaction", "api"),
     ]

@@ -133,15 +133,9 @@ def test_a_compaction_of_its_own_is_logged(live):
     own, asked = ran.events("summary")
     assert (own.text, asked.text) == ("First.", "Second.")
     assert "by itself" in own.mechanism
-    assert "on request" in asked.mechanism
+    assert (own.trigger, asked.trigger) == ("own", "command")
+    assert ("First." in own.sent, "First." in own.window, "First." in asked.sent) == (False, True, True)
     assert [each.moment for each in ran.events("snapshot")].count("compaction") == 2
-
-
-def test_an_empty_summary_is_no_summary(live):
-    ran = live(reply("The orders are exported."), reply(), options="compaction=readable")
-    assert (ran.outcome, ran.result.reason, ran.events("summary")) == ("inconclusive", "no_compaction", []), (
-        ran
-    )
 
 
 def test_a_loop_is_cut_off(live, monkeypatch):

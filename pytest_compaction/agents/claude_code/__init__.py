@@ -1,7 +1,7 @@
 """The `claude-code` agent: the vendor's binary, with its own prompt, tools and compaction."""
 
 from pytest_compaction.agents import credentials
-from pytest_compaction.agents.base import Adapter, Session, Setting
+from pytest_compaction.agents.base import Adapter, Need, Session, Setting, trigger_of
 from pytest_compaction.agents.claude_code import options
 from pytest_compaction.agents.claude_code.vocabulary import ClaudeCodeVocabulary, ClaudeCodeWire
 from pytest_compaction.gateway import Gateway
@@ -16,6 +16,7 @@ from pytest_compaction.sandboxes.base import Program
 class _ClaudeCode(Adapter):
     options = options.NAMES
     hook_events = None
+    triggers = ("command", "usage", "overflow")
 
     def check(self, spec: AgentSpec) -> None:
         options.ClaudeCodeOptions.of(spec)
@@ -24,6 +25,16 @@ class _ClaudeCode(Adapter):
 
     def program(self, spec: AgentSpec) -> Program:
         return options.program(spec)
+
+    def rules_file(self, spec: AgentSpec) -> str:
+        return "CLAUDE.md"
+
+    def cannot_meet(self, spec: AgentSpec, need: Need) -> str | None:
+        if need == "tool timeout" and options.ClaudeCodeOptions.of(spec).background:
+            return "it moves a slow command to the background, unless it has the option background=false"
+        if need == "mid-turn compaction" and trigger_of(spec) == "command":
+            return "within a turn, only compact=usage or compact=overflow makes it compact"
+        return None
 
     def gateway(self, spec: AgentSpec, log: Log, script: Model, fake: Model | None) -> Gateway:
         return credentials.ANTHROPIC.gateway(

@@ -31,7 +31,6 @@ _NEVER_RAN = re.compile(r"<tool_use_error>|Permission |PreToolUse:")
 class _Report:
     """The client's own account of a result."""
 
-    message: str
     block: Json
     details: Json
 
@@ -74,7 +73,7 @@ class ClaudeCodeCalls:
                     details = event.get("tool_use_result")
                     for block in _results(blocks):
                         self._reports[block["tool_use_id"]] = _Report(
-                            event.get("uuid", ""), block, details if isinstance(details, dict) else {}
+                            block, details if isinstance(details, dict) else {}
                         )
                     self._changed.notify_all()
                 case {"subtype": "permission_denied", "tool_use_id": str(id)}:
@@ -92,10 +91,6 @@ class ClaudeCodeCalls:
         for id in list(self._open):
             if id in self._reports:
                 self._log_result(id, self._reports[id].block)
-
-    def within(self, messages: list[str]) -> list[str]:
-        """The calls whose results are in the messages with these ids."""
-        return [id for id, report in self._reports.items() if report.message in messages and id in self._seen]
 
     def _log_call(self, use: Json, parts: list[str], turn: int) -> None:
         id, input = use["id"], use.get("input")

@@ -1,53 +1,47 @@
 """Follows each compaction, from its first request to its summary or its failure."""
 
 import threading
-from collections.abc import Iterator
 
-from pytest_compaction.agents.claude_code import vocabulary as words
-from pytest_compaction.agents.claude_code.calls import PATIENCE, ClaudeCodeCalls
+from pytest_compaction.agents.base import WAYS, Setting
+from pytest_compaction.agents.claude_code.calls import PATIENCE
+from pytest_compaction.agents.claude_code.window import unwrap
 from pytest_compaction.base.errors import HarnessError
 from pytest_compaction.base.text import well_formed
 from pytest_compaction.gateway.messages import text_of
-from pytest_compaction.gateway.neutral import Json
-from pytest_compaction.gateway.protocols import Response
-from pytest_compaction.record.events import Cutoff, Summary
-from pytest_compaction.record.log import Log
+from pytest_compaction.gateway.neutral import Json, ModelReply
+from pytest_compaction.gateway.protocols import ModelCall
+from pytest_compaction.record.events import Cutoff, Trigger
 
 NATIVE = "claude_code_opening"
-ON_DEMAND = "Claude Code's /compact, with its own prompt, after a scripted round that says nothing"
-FORCED = (
-    "Claude Code's automatic compaction, with its own prompt, "
-    "set off by a staged no-op command and a staged 'prompt is too long' error"
-)
-_UNASKED = "Claude Code's automatic compaction, with its own prompt, which it began by itself"
+_MECHANISM = "Claude Code's compaction with its own prompt"
 
 
 class Compactions:
     """The compactions of one session."""
 
-    def __init__(self, log: Log, calls: ClaudeCodeCalls) -> None:
-        self._log, self._calls = log, calls
-        self._mechanism = self._api_failure = ""
-        self._boundary: Json | None = None
+    def __init__(self, setting: Setting) -> None:
+        self.api_failure = ""
+        """The client's words, if it gave one up because the summariser's call failed."""
+        self._log, self._watch = setting.log, setting.gateway.compactions
+        self._watch.mechanism = _MECHANISM
+        setting.gateway.on_reply = self._hear_reply
+        self._unanswered = self._compacted = False
         self._idle = threading.Event()
         self._idle.set()
 
-    def begin(self, mechanism: str = _UNASKED) -> None:
+    def expect(self, trigger: Trigger, when: str = "") -> None:
+        self._watch.expect(trigger, f"{_MECHANISM}, {when}{WAYS[trigger]}")
+
+    def begin(self, asking: bool = False) -> None:
         """One compaction can take several requests, so only the first call counts."""
+        self._unanswered = asking
         if self._idle.is_set():
             self._idle.clear()
-            self._mechanism, self._api_failure = mechanism, ""
             self._log.compaction_starts()
 
-    def watch(self, response: Response) -> Iterator[bytes]:
-        """Pass the summariser's reply on. The client reports a broken API like any failed compaction."""
-        self._api_failure = f"HTTP {response.status}" if response.status != 200 else "the reply broke off"
-        recent = b""
-        for chunk in response.body:
-            recent = recent[-20:] + chunk
-            if b'"message_stop"' in recent:
-                self._api_failure = ""
-            yield chunk
+    def _hear_reply(self, call: ModelCall, reply: ModelReply) -> None:
+        self._watch.reply(call, reply)
+        self._unanswered &= call.purpose != "compaction"
 
     def hear(self, event: Json) -> None:
         """Take note of a line of the client's output."""
@@ -55,9 +49,9 @@ class Compactions:
             case {"subtype": "compact_boundary"}:
                 if self._idle.is_set():
                     raise HarnessError("claude-code compacted without a request that we recognise")
-                self._boundary = event.get("compact_metadata") or {}
-            case {"type": "user", "isSynthetic": True} if self._boundary is not None:
-                self._adopt(well_formed(text_of(event["message"]["content"])), self._boundary)
+                self._compacted = True
+            case {"type": "user", "isSynthetic": True} if self._compacted:
+                self._adopt(well_formed(text_of(event["message"]["content"])))
             case {"compact_result": "failed"}:
                 self.give_up(str(event.get("compact_error") or "the compaction failed"))
 
@@ -70,20 +64,17 @@ class Compactions:
         """End the compaction that is under way, if there is one."""
         if self._idle.is_set():
             return
-        if self._boundary is not None:
+        if self._compacted:
             raise HarnessError("claude-code compacted, but did not report the summary")
-        if self._api_failure:
-            raise HarnessError(f"the API failed in claude-code's compaction ({self._api_failure}): {reason}")
+        self._watch.give_up()
+        self.api_failure = reason if self._unanswered else ""
         self._log.add(Cutoff(reason=f"no summary: {well_formed(reason[:300])}"))
         self._idle.set()
 
-    def _adopt(self, message: str, boundary: Json) -> None:
-        if (wrapped := words.unwrap(message)) is None:
+    def _adopt(self, message: str) -> None:
+        if (wrapped := unwrap(message)) is None:
             raise HarnessError(f"claude-code wrapped its summary in an unknown way: {message[:100]!r}")
-        if "preserved_segment" in boundary and "preserved_messages" not in boundary:
-            raise HarnessError("this version of claude-code does not say which messages a compaction keeps")
         opening, text = wrapped
-        kept = self._calls.within((boundary.get("preserved_messages") or {}).get("uuids", []))
-        self._log.add(Summary(text=text, mechanism=self._mechanism, native={NATIVE: opening}, kept=kept))
-        self._boundary = None
+        self._watch.adopt(text, native={NATIVE: opening})
+        self._compacted = False
         self._idle.set()

@@ -16,5 +16,9 @@ def added(text: str, role: str) -> list[str]:
     return [words.strip() for notice in notices for words in _ADDED.findall(notice) if words.strip()]
 
 
+def without_added(notice: str) -> str:
+    return _ADDED.sub("", notice)
+
+
 def for_summariser(instruction: str) -> str:
     return found[1].strip() if (found := _FOR_SUMMARISER.search(instruction)) else ""

@@ -5,17 +5,18 @@ import threading
 import uuid
 from contextlib import suppress
 
-from pytest_compaction.agents.base import PAD_PROMPT, Setting
+from pytest_compaction.agents.base import PAD_PROMPT, AgentError, Setting
 from pytest_compaction.agents.binary import BinaryClient, locate
 from pytest_compaction.agents.claude_code import options
 from pytest_compaction.agents.claude_code import vocabulary as words
 from pytest_compaction.agents.claude_code.calls import ClaudeCodeCalls
-from pytest_compaction.agents.claude_code.compactions import NATIVE, ON_DEMAND, Compactions
+from pytest_compaction.agents.claude_code.compactions import NATIVE, Compactions
 from pytest_compaction.agents.claude_code.traffic import ClaudeCodeTraffic
-from pytest_compaction.base.errors import HarnessError
+from pytest_compaction.agents.claude_code.window import CARRIED
+from pytest_compaction.base.errors import HarnessError, NotSupported
 from pytest_compaction.base.text import well_formed
 from pytest_compaction.gateway.neutral import Json
-from pytest_compaction.record.events import Cutoff, Summary
+from pytest_compaction.record.events import Cutoff, Summary, Trigger
 
 _NAME = "claude-code"
 _PAD_ATTEMPTS = 5
@@ -36,9 +37,9 @@ class ClaudeCodeSession:
     def __init__(self, setting: Setting) -> None:
         if setting.inherited and setting.inherited.opaque:
             raise HarnessError(f"agent {setting.spec.text!r} cannot inherit another agent's opaque summary")
-        self._log = setting.log
+        self._setting, self._log = setting, setting.log
         self._calls = ClaudeCodeCalls(setting)
-        self._compactions = Compactions(setting.log, self._calls)
+        self._compactions = Compactions(setting)
         self._traffic = ClaudeCodeTraffic(setting, self._calls, self._compactions)
         self._results: queue.SimpleQueue[Json | Exception] = queue.SimpleQueue()
         self._version = ""
@@ -47,6 +48,9 @@ class ClaudeCodeSession:
         chosen = options.ClaudeCodeOptions.of(setting.spec)
         binary = locate(setting, options.program(setting.spec))
         self._client = BinaryClient(_NAME, setting, self._traffic.handle)
+        assert isinstance(setting.gateway.vocabulary, words.ClaudeCodeVocabulary)
+        self._window = setting.gateway.vocabulary.window
+        self._window.home = self._client.home
         try:
             if setting.rigging and setting.rigging.hooks:
                 self._client.write_file(".claude/settings.json", setting.rigging.settings())
@@ -64,18 +68,24 @@ class ClaudeCodeSession:
             raise
 
     def ask(self, prompt: str) -> str:
-        self._traffic.begin_turn()
+        return self._turn(prompt)
+
+    def _turn(self, prompt: str, staged: Trigger | None = None) -> str:
+        self._traffic.begin_turn(staged)
+        self._compactions.api_failure = ""
         # Without `client_composed`, a prompt could run as a slash command, or attach an @file.
         result = self._exchange(prompt, client_composed=True)
         self._calls.finish_turn()
         said = well_formed(str(result.get("result") or ""))
         self._compactions.give_up(said if result.get("is_error") else "the turn ended first")
+        if result.get("is_error"):
+            self._check_api()
         endings = [str(result.get(key)) for key in ("terminal_reason", "stop_reason", "reply_error")]
         if ending := next((ending for ending in endings if ending in _CUT), None):
             self._log.add(Cutoff(reason=f"{_CUT[ending]} ({ending})"))
         elif result.get("is_error") or result.get("subtype") != "success":
             cause = said or result.get("errors") or result.get("subtype")
-            raise HarnessError(f"{_NAME}'s turn failed: {cause!s:.500}")
+            raise AgentError(f"{_NAME}'s turn failed: {cause!s:.500}")
         elif not self._traffic.turns:
             raise HarnessError(f"{_NAME} answered without a model call through the gateway")
         # The text of an error is the client's, not the model's.
@@ -87,9 +97,23 @@ class ClaudeCodeSession:
             self.ask(PAD_PROMPT)
             if self._traffic.padded:
                 break
-        self._compactions.begin(ON_DEMAND)
-        result = self._exchange("/compact")
-        self._compactions.give_up(str(result.get("result") or "the client did not compact"))
+        trigger, start = self._setting.trigger or "command", len(self._log.events)
+        if trigger == "command":
+            self._compactions.expect(trigger)
+            self._compactions.begin()
+            result = self._exchange("/compact")
+            self._compactions.give_up(str(result.get("result") or "the client did not compact"))
+        else:
+            self._turn(PAD_PROMPT, trigger)
+        if trigger == "usage":  # The client compacts as the next turn begins.
+            self._turn(PAD_PROMPT)
+        self._check_api()
+        if not any(isinstance(event, Summary | Cutoff) for event in self._log.events[start:]):
+            raise NotSupported(f"the scenario needs a compaction, and {_NAME} did not compact by {trigger}")
+
+    def _check_api(self) -> None:
+        if failure := self._compactions.api_failure:
+            raise AgentError(f"the API failed in {_NAME}'s compaction: {failure:.500}")
 
     def compact_soon(self) -> None:
         self._traffic.force_compaction()
@@ -104,12 +128,19 @@ class ClaudeCodeSession:
         self._client.close()
 
     def _inherit(self, summary: Summary) -> None:
-        opening = summary.native.get(NATIVE, words.HEADING)
-        result = self._exchange(f"{opening}{summary.text}", client_composed=True, shouldQuery=False)
-        if result.get("is_error") or self._traffic.turns:
-            raise HarnessError(f"this version of {_NAME} cannot take a summary without starting a turn")
+        messages = summary.native.get(CARRIED) if self._setting.same_product else None
+        alone = {"role": "user", "content": summary.native.get(NATIVE, words.HEADING) + summary.text}
+        self._window.inherited = messages or [alone]
+        for message in self._window.inherited:
+            if message["role"] == "assistant":
+                said = message | {"id": f"msg_{uuid.uuid4().hex}", "type": "message"}
+                self._client.send({"type": "assistant", "uuid": str(uuid.uuid4()), "message": said})
+                continue
+            result = self._exchange(message["content"], client_composed=True, shouldQuery=False)
+            if result.get("is_error") or self._traffic.turns:
+                raise HarnessError(f"this version of {_NAME} cannot take a summary without starting a turn")
 
-    def _exchange(self, text: str, **flags: bool) -> Json:
+    def _exchange(self, text: str | list[Json], **flags: bool) -> Json:
         """Send a message, and return the result of the turn that took it in."""
         id = str(uuid.uuid4())
         with suppress(HarnessError):  # If the client has ended, the listener knows why.
@@ -126,7 +157,7 @@ class ClaudeCodeSession:
             if not result.get("origin") or id in result.get("user_message_uuids", ()):
                 return result
             if result.get("api_error_status") or result.get("terminal_reason") == "api_error":
-                raise HarnessError(f"{_NAME}'s turn failed: {result.get('result')!s:.500}")
+                raise AgentError(f"{_NAME}'s turn failed: {result.get('result')!s:.500}")
 
     def _listen(self) -> None:
         reply_error = None

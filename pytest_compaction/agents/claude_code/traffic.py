@@ -1,18 +1,17 @@
 """Stands between the client and the gateway: it watches every call, and answers the staged ones."""
 
 from dataclasses import replace
-from typing import Literal
 
-from pytest_compaction.agents.base import PAD_COMMAND, PAD_PROMPT, Setting
+from pytest_compaction.agents.base import OVERFULL, PAD_COMMAND, PAD_PROMPT, Setting
 from pytest_compaction.agents.claude_code import tools
 from pytest_compaction.agents.claude_code import vocabulary as words
 from pytest_compaction.agents.claude_code.calls import ClaudeCodeCalls
-from pytest_compaction.agents.claude_code.compactions import FORCED, Compactions
+from pytest_compaction.agents.claude_code.compactions import Compactions
 from pytest_compaction.gateway.messages import blocks_of
 from pytest_compaction.gateway.neutral import Json
 from pytest_compaction.gateway.protocols import ModelCall, Request, Response
 from pytest_compaction.gateway.standin import NOTED
-from pytest_compaction.record.events import Cutoff
+from pytest_compaction.record.events import Cutoff, Trigger
 
 
 class ClaudeCodeTraffic:
@@ -24,15 +23,18 @@ class ClaudeCodeTraffic:
         """How many requests of the main agent have come since the latest prompt."""
         self._setting, self._calls, self._compactions = setting, calls, compactions
         self._wire = words.ClaudeCodeWire()
-        self._next: Literal["pad", "overflow"] | None = None
+        self._staged: list[str] = []
+        """What the next requests of the main agent get, in place of a model's answer."""
 
-    def begin_turn(self) -> None:
+    def begin_turn(self, staged: Trigger | None = None) -> None:
         self._calls.in_turn = self.turns = 0
         self.cut_off = self.padded = False
-        self._next = None
+        self._staged = [staged] if staged else []
 
     def force_compaction(self) -> None:
-        self._next = self._next or "pad"
+        """The client keeps the latest round verbatim, so that round is one that says nothing."""
+        usage = self._setting.trigger == "usage"
+        self._staged = self._staged or (["usage in a round"] if usage else ["round", "overflow"])
 
     def handle(self, request: Request) -> Response:
         passed_on: list[ModelCall] = []
@@ -43,11 +45,8 @@ class ClaudeCodeTraffic:
             return staged
 
         response = self._setting.gateway.handle(request, stage)
-        match passed_on:
-            case [ModelCall(purpose="turn")]:
-                return replace(response, body=self._calls.watch(response.body))
-            case [ModelCall(purpose="compaction")]:
-                return replace(response, body=self._compactions.watch(response))
+        if passed_on and passed_on[0].purpose == "turn":
+            return replace(response, body=self._calls.watch(response.body))
         return response
 
     def _stage(self, call: ModelCall) -> Response | None:
@@ -57,12 +56,14 @@ class ClaudeCodeTraffic:
             self._compactions.wait()
         self._calls.see(call.fields["messages"])
         if call.purpose == "compaction":
-            self._compactions.begin()
+            self._compactions.begin(asking=True)
             return None
 
         self.turns += 1
         news = _news(call.fields["messages"])
         self.padded = PAD_PROMPT in news
+        if self._staged:
+            return self._set_off(call, self._staged.pop(0))
         # With no news, a background job has ended. That must not use up a call of a fake's next step.
         if self.padded or (not news and self._setting.gateway.rule_driven):
             return self._wire.render(call, NOTED)
@@ -72,15 +73,19 @@ class ClaudeCodeTraffic:
                 reason = f"the turn reached its limit of {self._setting.max_calls} tool calls"
                 self._setting.log.add(Cutoff(reason=reason))
             return self._wire.render(call, "I will stop here.")
-        match self._next:
-            case "pad":  # The client keeps the latest round verbatim, and hides it from the summariser.
-                self._next = "overflow"
-                return self._wire.render(call, [(tools.RUN, {"command": PAD_COMMAND})])
-            case "overflow":
-                self._next = None
-                self._compactions.begin(FORCED)
-                return self._wire.error(400, "prompt is too long")
         return None
+
+    def _set_off(self, call: ModelCall, staged: str) -> Response:
+        if staged != "round":
+            when = "" if self.padded else "in mid-turn, "
+            self._compactions.expect("overflow" if staged == "overflow" else "usage", when)
+        if staged == "overflow":
+            self._compactions.begin()
+            return self._wire.overflow()
+        call = replace(call, reported=OVERFULL * ("usage" in staged))
+        return self._wire.render(
+            call, [(tools.RUN, {"command": PAD_COMMAND})] if "round" in staged else NOTED
+        )
 
 
 def _news(messages: list[Json]) -> list[str]:

@@ -5,23 +5,18 @@ from dataclasses import replace
 
 from pytest_compaction.agents.base import PAD_COMMAND, PAD_PROMPT
 from pytest_compaction.agents.claude_code import hooks, tools
+from pytest_compaction.agents.claude_code.window import CARRIED, LOCAL_COMMAND, REMINDER, Window, unwrap
 from pytest_compaction.base.errors import HarnessError
 from pytest_compaction.gateway.messages import Messages, blocks_of, text_of
 from pytest_compaction.gateway.neutral import History, Json
 from pytest_compaction.gateway.protocols import ModelCall, Purpose, Request, Response, Vocabulary, Wording
 from pytest_compaction.record.conversation import Action, Conversation, Done, Said
+from pytest_compaction.record.events import Summary
 
 COUNT_TOKENS = "/v1/messages/count_tokens"
 HEADING = "Summary of the conversation so far:\n\n"
 """Goes before a summary from another kind of agent."""
 
-_REMINDER = re.compile(r"\s*<system-reminder>.*?</system-reminder>\n?", re.DOTALL)
-_LOCAL_COMMAND = ("<local-command-", "<command-name>")
-_OPENING = re.compile(
-    r"This session is being continued[^\n]*\n+(?:<system-reminder>.*?</system-reminder>\n+)?(?:Summary:\n)?",
-    re.DOTALL,
-)
-_CLOSING = ("If you need specific details", "Continue the conversation from", "The messages after this")
 _FOLDER = re.compile(r"^ - Primary working directory: (/.*?)(?: \(was /.*\))?$", re.MULTILINE)
 
 
@@ -42,12 +37,19 @@ class ClaudeCodeWire(Messages):
 class ClaudeCodeVocabulary(Vocabulary):
     """The `Vocabulary` of the binary."""
 
+    def __init__(self) -> None:
+        self.window = Window()
+
+    def inheritance(self, window: ModelCall, summary: Summary) -> Json:
+        return {CARRIED: self.window.carried(window.fields["messages"])}
+
     def purpose(self, request: Request, fields: Json, history: History) -> Purpose:
         # A subagent's compaction is not the session's.
         if request.route == COUNT_TOKENS or "x-claude-code-agent-id" in request.headers:
             return "side"
         match request.headers.get("x-claude-code-request-class"):
             case "main":
+                self.window.begin(fields.get("messages", []))
                 return "turn"
             case "compaction":
                 return "compaction"
@@ -62,7 +64,7 @@ class ClaudeCodeVocabulary(Vocabulary):
         return tools.use_for(action)
 
     def done(self, id: str, tool: str, input: Json, shown: str, is_error: bool) -> Done:
-        return tools.done(id, tools.action_of(tool, input), _REMINDER.sub("", shown), is_error)
+        return tools.done(id, tools.action_of(tool, input), REMINDER.sub("", shown), is_error)
 
     def own_words(self, text: str) -> str:
         return own_words(text)
@@ -104,24 +106,14 @@ def working_directory(messages: list[Json]) -> str | None:
         if message["role"] == "assistant":
             continue
         text = "\n".join(b.get("text") or text_of(b.get("content")) for b in blocks_of(message["content"]))
-        notices = text if message["role"] == "system" else "\n".join(_REMINDER.findall(text))
+        notices = text if message["role"] == "system" else "\n".join(REMINDER.findall(text))
         if folders := _FOLDER.findall(notices):
             return str(folders[-1])
     return None
-
-
-def unwrap(message: str) -> tuple[str, str] | None:
-    """The client's opening words and the summary itself, if the message is a wrapped summary."""
-    if not (opening := _OPENING.match(message)):
-        return None
-    lines = message[opening.end() :].split("\n")
-    while lines and (not lines[-1].strip() or lines[-1].startswith(_CLOSING)):
-        lines.pop()
-    return opening[0], "\n".join(lines)
 
 
 def own_words(text: str) -> str:
     """A block of text without what the client added, which is often all of it."""
     if wrapped := unwrap(text):
         return wrapped[1]
-    return "" if text.startswith(_LOCAL_COMMAND) else _REMINDER.sub("", text).removeprefix(HEADING).strip()
+    return "" if text.startswith(LOCAL_COMMAND) else REMINDER.sub("", text).removeprefix(HEADING).strip()

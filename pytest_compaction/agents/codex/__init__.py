@@ -1,7 +1,7 @@
 """The `codex` agent: the real Codex binary, driven through its app server."""
 
 from pytest_compaction.agents import credentials
-from pytest_compaction.agents.base import Adapter, Session, Setting
+from pytest_compaction.agents.base import Adapter, Need, Session, Setting, trigger_of
 from pytest_compaction.agents.binary import find_binary, locate
 from pytest_compaction.agents.codex import hooks
 from pytest_compaction.agents.codex import options as settings
@@ -23,6 +23,7 @@ _COMPANION = "codex-code-mode-host"
 class _Codex(Adapter):
     options = settings.NAMES
     hook_events = hooks.EVENTS
+    triggers = ("command", "usage", "overflow")
 
     def check(self, spec: AgentSpec) -> None:
         settings.CodexOptions.of(spec)
@@ -37,6 +38,14 @@ class _Codex(Adapter):
             return Program("codex", path, path.parent.parent, (_COMPANION,))
         has_companion = path.with_name(_COMPANION).is_file()
         return Program("codex", path, path.parent if has_companion else None, (_COMPANION,))
+
+    def rules_file(self, spec: AgentSpec) -> str:
+        return "AGENTS.md"
+
+    def cannot_meet(self, spec: AgentSpec, need: Need) -> str | None:
+        if need == "mid-turn compaction" and trigger_of(spec) not in (None, "usage"):
+            return "within a turn, only compact=usage makes it compact"
+        return None
 
     def cannot_hand_to(self, spec: AgentSpec, successor: AgentSpec) -> str | None:
         # The API cannot open a fake's blob, nor a fake the API's.

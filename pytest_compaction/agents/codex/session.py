@@ -1,21 +1,19 @@
 """One conversation with `codex app-server`: a thread, its turns and its compactions."""
 
 import itertools
-import json
 import re
 import shlex
-import time
 from contextlib import suppress
 
 from pytest_compaction import __version__
-from pytest_compaction.agents.base import Setting
+from pytest_compaction.agents.base import PAD_PROMPT, AgentError, Setting
 from pytest_compaction.agents.binary import BinaryClient
 from pytest_compaction.agents.codex.calls import CodexCalls
 from pytest_compaction.agents.codex.hooks import EVENTS
 from pytest_compaction.agents.codex.options import TOKEN_VARIABLE, CodexOptions
 from pytest_compaction.agents.codex.traffic import CodexTraffic
-from pytest_compaction.agents.codex.vocabulary import CodexVocabulary
-from pytest_compaction.base.errors import HarnessError
+from pytest_compaction.agents.codex.vocabulary import CARRIED, CodexVocabulary
+from pytest_compaction.base.errors import HarnessError, NotSupported
 from pytest_compaction.base.text import well_formed
 from pytest_compaction.gateway import responses
 from pytest_compaction.gateway.neutral import Json
@@ -26,7 +24,6 @@ _TRANSCRIPT = ".codex/sessions/*/*/*/rollout-*.jsonl"
 _HEADING = "This is a summary of the conversation so far:\n\n"
 _ITEM_EVENTS = ("item/started", "item/completed", "rawResponseItem/completed")
 _NO_COMPANION = re.compile(r"code.mode.host", re.IGNORECASE)
-_TRANSCRIPT_PATIENCE = 5.0
 
 
 class CodexSession:
@@ -34,7 +31,7 @@ class CodexSession:
 
     def __init__(self, setting: Setting, binary: str) -> None:
         self._setting, self._log, self._options = setting, setting.log, CodexOptions.of(setting.spec)
-        inherited = self._item_for(setting.inherited) if setting.inherited else None
+        inherited = self._items_for(setting.inherited) if setting.inherited else None
         words = setting.gateway.vocabulary
         assert isinstance(words, CodexVocabulary)
         self._calls = CodexCalls(setting.log, setting.sandbox.cwd, words.unwrap)
@@ -46,17 +43,25 @@ class CodexSession:
         try:
             self._start(binary)
             if inherited:
-                self._request("thread/inject_items", threadId=self._thread, items=[inherited])
+                self._request("thread/inject_items", threadId=self._thread, items=inherited)
         except BaseException:
             self.close()
             raise
 
     def ask(self, prompt: str) -> str:
-        self._play("turn/start", input=[{"type": "text", "text": well_formed(prompt)}])
+        self._play(prompt)
         return self._traffic.reply
 
     def compact(self) -> None:
-        self._play("thread/compact/start")
+        before, trigger = self._log.latest_summary(), self._setting.trigger or "command"
+        self._traffic.expect(trigger)
+        if trigger == "command":
+            self._play(None)
+            return
+        self._play(PAD_PROMPT, trigger)
+        # Codex compacts as the next turn begins.
+        if self._play(PAD_PROMPT, "silence") and self._log.latest_summary() is before:
+            raise NotSupported(f"the scenario needs a compaction, and codex did not compact by {trigger}")
 
     def compact_soon(self) -> None:
         self._traffic.compaction_due.set()
@@ -114,52 +119,45 @@ class CodexSession:
         edit = {"keyPath": "hooks.state", "mergeStrategy": "upsert", "value": ours}
         self._request("config/batchWrite", edits=[edit], reloadUserConfig=True)
 
-    def _item_for(self, summary: Summary) -> Json:
-        item: Json | None = summary.native.get("codex_item")
-        if not summary.opaque:
-            return item or responses.message("user", _HEADING + summary.text)
+    def _items_for(self, summary: Summary) -> list[Json]:
+        items: list[Json] = summary.native.get(CARRIED, [])
         # The API cannot open a fake's blob, nor a fake the API's.
-        if item is None or summary.native.get("source") != self._setting.gateway.source:
+        if summary.opaque and (not items or summary.native.get("source") != self._setting.gateway.source):
             raise HarnessError(
                 f"agent {self._setting.spec.text!r} cannot inherit an opaque summary from another source. "
                 "Give the first agent compaction=readable."
             )
-        return item
+        items = items if self._setting.same_product else items[-1:]
+        return items or [responses.message("user", _HEADING + summary.text)]
 
-    def _play(self, method: str, **params: object) -> None:
-        """Codex runs a compaction as a turn too."""
+    def _play(self, prompt: str | None, padding: str = "") -> bool:
+        """Play a turn, or with no prompt a compaction. Returns False after a `Cutoff`."""
         traffic = self._traffic
-        traffic.begin_turn()
+        traffic.begin_turn(padding)
         self._ended = None
-        self._request(method, threadId=self._thread, **params)
+        if prompt is None:
+            self._request("thread/compact/start", threadId=self._thread)
+        else:
+            words = [{"type": "text", "text": well_formed(prompt)}]
+            self._request("turn/start", threadId=self._thread, input=words)
         while (turn := self._ended) is None:
             self._next()
-        answer, error = traffic.latest, turn.get("error") or {}
-        cutoff = answer.cut_short if answer else ""
+        completed, error = turn.get("status") == "completed", turn.get("error") or {}
+        if padding == "overflow" and not traffic.compacting:
+            return True
+        cutoff = f"{reply.cut} ({reply.stop})" if (reply := traffic.latest) and reply.cut else ""
         if error.get("codexErrorInfo") == "contextWindowExceeded":
             cutoff = "the context window is full"
-        if turn.get("status") != "completed" and not cutoff:
-            cause = f" (the API: {answer.error})" if answer and answer.error else ""
-            raise HarnessError(f"codex: {error.get('message') or turn.get('status')}{cause}")
-        if answer is None:
-            raise HarnessError(f"codex completed {method} without calling the model")
-        if traffic.compaction is not None:
-            traffic.log_summary(self._compacted_history() if traffic.compaction.complete else [])
-        elif cutoff:
+        if traffic.end_turn(completed) and cutoff:
+            cutoff = f"no summary: {cutoff}"
+        if cutoff:
             self._log.add(Cutoff(reason=cutoff))
-
-    def _compacted_history(self) -> list[Json]:
-        """No event tells what a compaction left, so it is read from the transcript."""
-        deadline = time.monotonic() + _TRANSCRIPT_PATIENCE
-        while time.monotonic() < deadline:
-            found = self._client.shell(
-                f'grep -h \'"type":"compacted"\' {shlex.quote(self._client.home)}/{_TRANSCRIPT} | tail -n 1',
-                keep=2**25,
-            )
-            with suppress(ValueError, KeyError, TypeError):
-                return well_formed(list(json.loads(found)["payload"]["replacement_history"]))
-            time.sleep(0.05)
-        raise HarnessError("codex compacted, but its transcript does not show what it kept")
+        elif not completed:
+            cause = f" (the API: {traffic.api_error})" if traffic.api_error else ""
+            raise AgentError(f"codex: {error.get('message') or turn.get('status')}{cause}")
+        elif not traffic.requests:
+            raise HarnessError("codex completed a turn without calling the model")
+        return not cutoff
 
     def _request(self, method: str, **params: object) -> object:
         id = next(self._ids)

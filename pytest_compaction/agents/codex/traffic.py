@@ -3,40 +3,24 @@
 import json
 import threading
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
-from pytest_compaction.agents.base import Setting
+from pytest_compaction.agents.base import OVERFULL, WAYS, Setting
 from pytest_compaction.agents.codex.calls import CodexCalls
 from pytest_compaction.agents.codex.vocabulary import metadata
 from pytest_compaction.base.errors import HarnessError
 from pytest_compaction.base.text import well_formed
 from pytest_compaction.gateway import responses, sse
-from pytest_compaction.gateway.neutral import Json
-from pytest_compaction.gateway.protocols import Request, Response, StreamCut
-from pytest_compaction.record.events import Cutoff, Summary, Usage
+from pytest_compaction.gateway.neutral import History, Json, ModelReply
+from pytest_compaction.gateway.protocols import ModelCall, Request, Response, StreamCut
+from pytest_compaction.record.conversation import Said
+from pytest_compaction.record.events import Cutoff, Trigger, Usage
 
-_OVERFULL = Usage(input=10_000_000)
 _ANSWERS = ("partial_answer", "final_answer")
-_BLOB_FIELDS = ("type", "id", "encrypted_content")
-
-
-@dataclass
-class _Streamed:
-    """One response, as far as it has passed."""
-
-    items: list[Json] = field(default_factory=list)
-    complete: bool = False
-    cut_short: str = ""
-    """The API's reason, if it ended the response at a limit."""
-    error: str = ""
-
-    @property
-    def messages(self) -> list[Json]:
-        return [item for item in self.items if item.get("type") == "message"]
-
-    @property
-    def words(self) -> str:
-        return responses.text_of(self.messages[-1].get("content")) if self.messages else ""
+_MECHANISMS = {
+    True: "Codex's opaque compaction by the API",
+    False: "Codex's readable compaction with its own prompt",
+}
 
 
 class CodexTraffic:
@@ -45,24 +29,39 @@ class CodexTraffic:
     def __init__(self, setting: Setting, calls: CodexCalls, opaque: bool) -> None:
         self.compaction_due = threading.Event()
         self.failure: Exception | None = None
-        self.latest: _Streamed | None = None
-        self._replies: list[_Streamed] = []
-        self.compaction: _Streamed | None = None
-        """The answer to a compaction request, until its summary is logged."""
+        self.compacting = False
         self._setting, self._log, self._calls, self._opaque = setting, setting.log, calls, opaque
-        self._trigger = ""
-        self._forced = False
-        self._calls_made = 0
+        self._gateway, self._summary = setting.gateway, ""
+        self._gateway.compactions.mechanism = _MECHANISMS[opaque]
+        self._gateway.on_reply = self._hear
+        self.begin_turn()
 
-    def begin_turn(self) -> None:
+    def begin_turn(self, padding: str = "") -> None:
+        """With `padding`, no model hears of the turn. It names what the turn's request gets instead."""
         self.compaction_due.clear()
-        self.latest, self._replies, self._calls_made = None, [], 0
+        self.latest: ModelReply | None = None
+        """The answer to the latest request, if it came whole."""
+        self.api_error, self._padding = "", padding
+        self.requests = self._calls_made = 0
+        self._replies: list[ModelReply] = []
+
+    def end_turn(self, completed: bool) -> bool:
+        """Returns whether the turn ended in a compaction that failed."""
+        if completed:
+            self._log_summary()
+        failed, self.compacting = self.compacting, False
+        if self._padding != "usage":
+            self._gateway.compactions.give_up()
+        return failed
+
+    def expect(self, trigger: Trigger, when: str = "") -> None:
+        self._gateway.compactions.expect(trigger, f"{_MECHANISMS[self._opaque]}, {when}{WAYS[trigger]}")
 
     @property
     def reply(self) -> str:
         """The turn's answer. A model may give it in parts, between which it goes on working."""
-        messages = [item for answer in self._replies if answer.complete for item in answer.messages]
-        last = self._replies[-1].messages[-1:] if self._replies else []
+        messages = [item for reply in self._replies if not reply.cut for item in _messages(reply)]
+        last = _messages(self._replies[-1])[-1:] if self._replies else []
         parts = [item for item in messages if item.get("phase") in _ANSWERS and item not in last]
         return "\n\n".join(responses.text_of(item.get("content")) for item in parts + last)
 
@@ -81,23 +80,29 @@ class CodexTraffic:
         if request.route not in responses.Responses.routes:
             raise HarnessError(f"codex called {request.route[:100]}, a route that we do not know")
         about, fields = metadata(request), well_formed(json.loads(request.body))
-        kind, answer = about["request_kind"], _Streamed()
+        kind = about["request_kind"]
+        self.requests += 1
         self._calls.shown(fields["input"])
         if kind == "turn":
-            self.log_summary(fields["input"])
+            self._log_summary()
             if staged := self._stage():
                 return staged
-            self.latest = answer
-            self._replies.append(answer)
         elif kind == "compaction":
             self._begin_compaction(about.get("compaction") or {}, fields)
-            self.latest = self.compaction = answer
         else:
             raise HarnessError(f"codex made a request of the unknown kind {kind!r:.100}")
         if not self._setting.tools:  # Codex has no switch that stops it offering them.
             request = replace(request, body=json.dumps(responses.without_tools(fields)).encode())
-        response = self._setting.gateway.handle(request)
-        return replace(response, body=self._watch(response, answer, acts=kind == "turn"))
+        self.latest, self.api_error = None, ""
+        response = self._gateway.handle(request, self._pad)
+        return replace(response, body=self._watch(response, acts=kind == "turn"))
+
+    def _pad(self, call: ModelCall) -> Response | None:
+        if call.purpose != "turn" or not self._padding:
+            return None
+        if self._padding == "overflow" and self.requests == 1:
+            return self._gateway.wire.overflow()
+        return responses.stream([], Usage(input=OVERFULL * (self._padding == "usage")), id=f"resp_{call.id}")
 
     def _stage(self) -> Response | None:
         """An empty response that steers Codex. No model sees the request, and the history gains nothing."""
@@ -107,27 +112,37 @@ class CodexTraffic:
             return responses.stream([], Usage(), id="resp_limit")
         if self.compaction_due.is_set():
             self.compaction_due.clear()
-            self._forced = True
-            return responses.stream([], _OVERFULL, id="resp_overfull", end_turn=False)
+            self.expect("usage", "in mid-turn, ")
+            return responses.stream([], Usage(input=OVERFULL), id="resp_overfull", end_turn=False)
         return None
 
-    def _watch(self, response: Response, answer: _Streamed, acts: bool) -> Iterator[bytes]:
-        """Each event is noted before Codex gets the end of its line."""
+    def _watch(self, response: Response, acts: bool) -> Iterator[bytes]:
+        """Codex runs a call as soon as it has it, so each is logged before the end of its line passes."""
         turn = 0
         try:
             for chunk, events in sse.watched(response.body):
                 if response.status != 200:
-                    answer.error = (answer.error + chunk.decode(errors="replace"))[:500]
+                    self.api_error = (self.api_error + chunk.decode(errors="replace"))[:500]
                 for event in events:
-                    item = _note(well_formed(event), answer)
-                    if acts and item.get("type") in responses.CALLS:
-                        turn = turn or next(self._setting.log.turns)
-                        self._calls_made += 1
-                        self._calls.issued(item, turn)
+                    match well_formed(event):
+                        case {"type": "response.output_item.done", "item": dict(item)} if (
+                            acts and item.get("type") in responses.CALLS
+                        ):
+                            turn = turn or next(self._log.turns)
+                            self._calls_made += 1
+                            self._calls.issued(item, turn)
                 yield chunk
         except StreamCut as cut:
-            answer.error = str(cut)
+            self.api_error = str(cut)
             raise
+
+    def _hear(self, call: ModelCall, reply: ModelReply) -> None:
+        self._gateway.compactions.reply(call, reply)
+        self.latest = reply
+        if call.purpose == "turn":
+            self._replies.append(reply)
+        elif not self._opaque:
+            self._summary = well_formed(reply.text if reply.text.strip() else _last_words(call.history))
 
     def _begin_compaction(self, about: Json, fields: Json) -> None:
         used = about.get("implementation")
@@ -137,61 +152,25 @@ class CodexTraffic:
                 f"codex was set to {'opaque' if self._opaque else 'readable'} compaction, "
                 f"but its request (implementation {used!r:.100}) is not of that kind"
             )
-        if self.compaction is not None and not self.compaction.complete:
-            return  # A retry.
-        self.log_summary(fields["input"])
-        self._log.compaction_starts()
-        if self._forced:
-            self._trigger = "set off in mid-turn by a staged report of a full context"
-        else:
-            self._trigger = "on request" if about.get("trigger") == "manual" else "which it began by itself"
-        self._forced = False
+        if self.latest and not self.latest.cut and (self.latest.compaction or not self._opaque):
+            self._log_summary()  # One compaction straight after another.
+        if not self.compacting:  # Or else it is a retry.
+            self.compacting = True
+            self._log.compaction_starts()
 
-    def log_summary(self, history: list[Json]) -> None:
-        """Log the compaction that has just ended, if any. `history` is what Codex goes on with."""
-        answer, self.compaction = self.compaction, None
-        if answer is None:
-            return
-        text = "" if self._opaque else answer.words
-        if not answer.complete or not (self._opaque or text.strip()):
-            # After an empty reply, Codex passes off the agent's previous words as the summary.
-            reason = answer.cut_short or ("the reply was empty" if answer.complete else "the request failed")
-            self._log.add(Cutoff(reason=f"no summary: {reason}"))
-            return
-        item: Json | None
-        if self._opaque:
-            how = "Codex's opaque compaction by the API"
-            # The API binds a blob to its item's id, and refuses it under the one that Codex would make up.
-            blobs = [each["encrypted_content"] for each in answer.items if each.get("type") == "compaction"]
-            held = (each for each in history if each.get("encrypted_content") in blobs)
-            item = next(({key: each[key] for key in _BLOB_FIELDS if key in each} for each in held), None)
-        else:
-            how = "Codex's readable compaction with its own prompt"
-            said = (
-                responses.text_of(each["content"]) for each in history[::-1] if each.get("role") == "user"
-            )
-            item = next((responses.message("user", whole) for whole in said if text.strip() in whole), None)
-        if item is None:
-            raise HarnessError("codex compacted, but the summary is not in the history that it goes on with")
-        self._log.add(
-            Summary(
-                text=text,
-                opaque=self._opaque,
-                mechanism=f"{how}, {self._trigger}",
-                native={"codex_item": item, "source": self._setting.gateway.source},
-                kept=[each["call_id"] for each in history if each.get("type") in responses.OUTPUTS],
-            )
-        )
+    def _log_summary(self) -> None:
+        """Codex has gone on, so a compaction that was under way has worked."""
+        if self.compacting:
+            self.compacting = False
+            native = {"source": self._gateway.source}
+            self._gateway.compactions.adopt(self._summary, opaque=self._opaque, native=native)
 
 
-def _note(event: Json, answer: _Streamed) -> Json:
-    """Returns the item that the event completes, if any."""
-    match event:
-        case {"type": "response.output_item.done", "item": dict(item)}:
-            answer.items.append(item)
-            return item
-        case {"type": "response.completed"}:
-            answer.complete = True
-        case {"type": "response.incomplete", "response": {"incomplete_details": {"reason": reason}}}:
-            answer.cut_short = f"the reply was incomplete ({reason})"
-    return {}
+def _messages(reply: ModelReply) -> list[Json]:
+    return [well_formed(item) for item in reply.native if item.get("type") == "message"]
+
+
+def _last_words(history: History) -> str:
+    """Codex passes these off as the summary if the summariser says nothing."""
+    said = (item for item in reversed(history.items) if isinstance(item, Said) and item.role == "assistant")
+    return next((item.text for item in said if item.text.strip()), "")

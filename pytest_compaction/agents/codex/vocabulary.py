@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from pytest_compaction.agents.base import PAD_PROMPT
 from pytest_compaction.agents.codex import tools
 from pytest_compaction.base.errors import HarnessError
 from pytest_compaction.gateway import responses
@@ -11,7 +12,11 @@ from pytest_compaction.gateway.neutral import History, Json
 from pytest_compaction.gateway.protocols import ModelCall, Purpose, Request, Vocabulary
 from pytest_compaction.gateway.standin import understood
 from pytest_compaction.record.conversation import Action, Conversation, Cue, Done, Model, Move, Said
+from pytest_compaction.record.events import Summary
 
+CARRIED = "codex_items"
+"""The key in a summary's `native` of what the compaction left: the kept messages, and last the summary."""
+_BLOB_FIELDS = ("type", "id", "encrypted_content")
 _CONTEXT = ("<environment_context>", "# AGENTS.md")
 _MAX_POLLS = 3
 
@@ -37,9 +42,17 @@ def metadata(request: Request) -> Json:
     )
 
 
-def _is_from_hook(item: Json) -> bool:
+def _kinds(item: Json) -> list[str]:
     about = item.get("internal_chat_message_metadata_passthrough") or {}
-    return "hooks.additional_context" in about.get("content_item_kinds", ())
+    return list(about.get("content_item_kinds", ()))
+
+
+def _is_from_hook(item: Json) -> bool:
+    return "hooks.additional_context" in _kinds(item)
+
+
+def _is_framing(text: str) -> bool:
+    return text.startswith(_CONTEXT) or text == PAD_PROMPT
 
 
 class CodexVocabulary(Vocabulary):
@@ -83,6 +96,23 @@ class CodexVocabulary(Vocabulary):
         missing = result.failed and action.op != "run" and "No such file or directory" in result.output
         return Done(id, action, result.output, result.failed, missing, result.exit_code)
 
+    def inheritance(self, window: ModelCall, summary: Summary) -> Json:
+        """A new thread brings its own instructions and environment."""
+        items: list[Json] = []
+        end = 0
+        for item in window.fields["input"]:
+            if item.get("type") == "compaction":
+                # The API binds a blob to its item's id, and refuses it under one that Codex would make up.
+                items.append({key: item[key] for key in _BLOB_FIELDS if key in item})
+                end = len(items)
+            elif item.get("role") == "user" and not _is_framing(text := responses.text_of(item["content"])):
+                items.append(responses.message("user", text))
+                if "compaction.summary" in _kinds(item):
+                    end = len(items)
+        if not end:
+            raise HarnessError("codex compacted, but the summary is not in the history that it goes on with")
+        return {CARRIED: items[:end]}
+
     def unframe(self, conversation: Conversation, call: ModelCall) -> Conversation:
         self._offered = responses.tools(call.fields)
         if any(map(_is_from_hook, items := call.fields.get("input", []))):
@@ -94,7 +124,7 @@ class CodexVocabulary(Vocabulary):
             # A hook's words can stand between a command and the poll that ends it.
             last = next((each for each in reversed(entries) if isinstance(each, Done)), None)
             if isinstance(entry, Said):
-                entries += [] if entry.text.startswith(_CONTEXT) else [entry]
+                entries += [] if _is_framing(entry.text) else [entry]
             elif isinstance(last, _Running) and entry.action == Action("other", str(last.session)):
                 entries.remove(last)
                 entries.append(

@@ -2,7 +2,7 @@
 
 import threading
 
-from pytest_compaction.agents.base import Setting
+from pytest_compaction.agents.base import AgentError, Setting
 from pytest_compaction.agents.loop import vocabulary as words
 from pytest_compaction.agents.loop.api import ModelApi
 from pytest_compaction.agents.loop.hooks import HookHost
@@ -125,7 +125,10 @@ class LoopSession:
         prompt = [] if api.compacts else [options.prompt or words.SUMMARY_PROMPT]
         history, text = api.with_user(self._history, [*self._host.notes(), *additions, *prompt]), ""
         for _ in range(_MAX_RESUMES + 1):
-            reply = self._send(history, summarising=True)
+            try:
+                reply = self._send(history, summarising=True)
+            except HarnessError as error:
+                raise AgentError(str(error)) from None
             if reply.cut:
                 return f"{reply.cut} ({reply.stop})"
             if reply.uses:

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 
-from pytest_compaction.agents.base import PAD_COMMAND, PAD_PROMPT, AgentError, Setting
+from pytest_compaction.agents.base import OVERFULL, PAD_COMMAND, PAD_PROMPT, WAYS, AgentError, Setting
 from pytest_compaction.agents.watched.calls import WatchedCalls
 from pytest_compaction.agents.watched.vocabulary import CARRIED, WatchedVocabulary
 from pytest_compaction.base.errors import HarnessError, NotSupported
@@ -18,12 +18,6 @@ from pytest_compaction.record.conversation import Action
 from pytest_compaction.record.events import Cutoff, Trigger
 
 HEADING = "Summary of the conversation so far:\n\n"
-OVERFULL = 10_000_000
-_WAYS: dict[Trigger, str] = {
-    "command": "on request",
-    "usage": "on its automatic path, set off by a staged report of a full context",
-    "overflow": "on its automatic path, set off by a staged error that the request is too long",
-}
 
 
 class WatchedSession(ABC):
@@ -97,7 +91,7 @@ class WatchedSession(ABC):
         for _ in range(self.pads):
             self._pad()
         for trigger in self._triggers:
-            self._gateway.compactions.expect(trigger, f"{self.mechanism}, {_WAYS[trigger]}")
+            self._gateway.compactions.expect(trigger, f"{self.mechanism}, {WAYS[trigger]}")
             try:
                 self._set_off(trigger)
             except AgentError as error:
@@ -130,7 +124,7 @@ class WatchedSession(ABC):
 
     def compact_soon(self) -> None:
         trigger = self.setting.trigger or self.mid_turn
-        self._gateway.compactions.expect(trigger, f"{self.mechanism}, in mid-turn, {_WAYS[trigger]}")
+        self._gateway.compactions.expect(trigger, f"{self.mechanism}, in mid-turn, {WAYS[trigger]}")
         if trigger == "command":
             self.command_soon()
         else:  # An agent keeps its latest round verbatim, so that round is one that says nothing.
