@@ -76,6 +76,8 @@ class CompactionWatch:
         """The prompts, replies and summaries in it, and any results that it holds as plain text."""
         self._logged = len(log.events)
         """How many events there were at that request."""
+        self._refused = False
+        """The model refused that request. An agent may then drop its last message, which is no compaction."""
         self._lock = threading.Lock()
         if inherited := log.latest_summary():
             self._held.add(loose(inherited.text))
@@ -94,7 +96,6 @@ class CompactionWatch:
         """The agent says that it has compacted. The event is logged now, and its window will complete it."""
         with self._lock:
             asides = [aside for aside in self._asides.values() if aside.fresh]
-            # A reply that was cut off is whole once the model has been asked to go on.
             flaw = asides[-1].flaw if asides else ""
             summary = self._summary(text).model_copy(update={"sent": _sent(asides), "flaw": flaw, **known})
             self._asked, self._asides = None, {}
@@ -114,7 +115,8 @@ class CompactionWatch:
             if call.purpose == "compaction" and not waiting:
                 self._asides[call.id] = _Aside(call.history.text())
                 return False
-            removed = self._advance(call.history)
+            excused = self._refused and not (self._asked or any(each.fresh for each in self._asides.values()))
+            removed, self._refused = self._advance(call.history) and not excused, False
             found = bool(waiting or removed or (self._asked and self._recurring(call.history)))
             if found:
                 self._record(call, waiting)
@@ -129,6 +131,7 @@ class CompactionWatch:
         with self._lock:
             if aside := self._asides.get(call.id):
                 aside.reply = reply
+            self._refused |= call.purpose == "turn" and reply.void
 
     def _advance(self, history: History) -> bool:
         """Note what this request holds, and say whether it has lost something."""

@@ -121,6 +121,9 @@ def test_a_compaction_that_the_client_starts_reports_what_it_kept(run, api):
 
     unasked, asked = events(record, "summary")
     assert "by itself" in unasked.mechanism
+    assert (unasked.trigger, asked.trigger) == ("own", "command")
+    assert ("echo first" in unasked.sent, "echo second" in unasked.sent) == (True, False)
+    assert ("echo first" in unasked.window, "echo second" in unasked.window) == (False, True)
     assert (unasked.kept, asked.kept) == ([last["id"]], [])
     assert [event.moment for event in events(record, "snapshot")].count("compaction") == 2
 
@@ -156,6 +159,7 @@ def test_a_late_notification_leaves_the_steps_in_order(run, pause):
     assert [call.step for call in events(record, "tool_call")][1:] == ["one", "two"]
     assert [said.text.split()[-1] for said in events(record, "reply")][1:] == ["first", "second"]
     assert events(record, "tool_result")[0].exit_code is None
+    assert [summary.trigger for summary in events(record, "summary")] == ["command"]
 
 
 def test_counting_tokens_does_not_advance_a_fake(run):
@@ -210,6 +214,7 @@ def test_a_subagent_does_not_pass_for_the_main_agent(run, api):
     assert [call.tool for call in events(record, "tool_call")] == ["Agent"]
     assert events(record, "reply")[0].text == "Outer words."
     assert [e.purpose for e in record.exchanges][:4] == ["turn", "side", "side", "turn"]
+    assert [summary.trigger for summary in events(record, "summary")] == ["command"]
 
 
 def test_a_looping_turn_is_cut_off(run, api):
@@ -235,6 +240,7 @@ def test_a_rate_limit_and_a_cut_stream_are_retried(run, api):
     assert result.outcome == "pass", str(result)
     assert [e.status for e in record.exchanges if e.source == "api"] == [429, 200, 200, 200]
     assert [event.moment for event in events(record, "snapshot")].count("compaction") == 1
+    assert [(summary.trigger, summary.flaw) for summary in events(record, "summary")] == [("command", "")]
 
 
 @pytest.mark.parametrize("lead_up", ["live", "scripted"])

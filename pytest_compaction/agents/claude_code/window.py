@@ -77,7 +77,8 @@ class Window:
         ]
 
     def _is_news(self, note: str) -> bool:
-        return bool(note) and _headline(note) not in (self._standing or ()) and self.home not in note
+        stale = self.home in note or note.startswith("<total_tokens>")
+        return bool(note) and not stale and _headline(note) not in (self._standing or ())
 
 
 def _blocks(message: Json) -> Iterator[Json]:
