@@ -24,7 +24,6 @@ BUILT_IN = (
     *PROFILED,
 )
 """Each of the others is a module here, with `_` for `-`, that has an `ADAPTER`."""
-"""Each is a module here, with `_` for `-`, that has an `ADAPTER`."""
 _CHAT_SERVERS = ("llama.cpp", "llama-cpp", "llamacpp", "lmstudio", "ollama", "openrouter", "vllm")
 
 

@@ -91,6 +91,8 @@ class Adapter(ABC):
 
     options: frozenset[str] | None = None
     """The `key=value` options that its specs may carry, or None if `check` sees to them."""
+    harmless: frozenset[str] = frozenset()
+    """Those that a stranger's bundle may set. A new option stays out until someone has thought about it."""
     hook_events: tuple[str, ...] | None = HOSTED_EVENTS
     """The events at which it runs a mitigation's hooks. None stands for all."""
     wired = True
@@ -141,6 +143,14 @@ class Adapter(ABC):
     def may_not_meet(self, spec: AgentSpec, need: Need) -> str | None:
         """Why only the attempt will show whether it meets this need, if so."""
         return None
+
+    def is_harmless(self, option: str, value: str) -> bool:
+        """Whether a stranger's bundle may set the option to this value."""
+        return option in self.harmless | COMMON_OPTIONS
+
+    def code_options(self, spec: AgentSpec) -> set[str]:
+        """The options that choose or steer code from outside. A replay takes them only from the user."""
+        return set()
 
     def cannot_hand_to(self, spec: AgentSpec, successor: AgentSpec) -> str | None:
         """Why the successor could not read this agent's summary, if so."""

@@ -19,7 +19,7 @@ from pytest_compaction.bundle.replay.differences import (
     on_equal_evidence,
 )
 from pytest_compaction.bundle.replay.trials import run_again
-from pytest_compaction.bundle.replay.trust import trial_for
+from pytest_compaction.bundle.replay.trust import Allowed, trial_for
 from pytest_compaction.bundle.selection import trial_word
 from pytest_compaction.record.trial import Record, Trial, trial_arm
 from pytest_compaction.reports.folder import Results
@@ -33,6 +33,14 @@ _HOST = ("python", "system", "bubblewrap", "docker", "image", "replay")
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", type=Path, metavar="FILE.zip")
     parser.add_argument("--agent", metavar="SPEC", help="a live agent, in place of the recorded replies")
+    parser.add_argument(
+        "--allow",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="an option of the recorded agent that a bundle may not choose, such as factory=mine.Agent or "
+        "profile=FILE; repeatable",
+    )
     parser.add_argument(
         "--trial",
         action="append",
@@ -48,6 +56,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     require_posix()
     file, agent = arguments.file.expanduser(), arguments.agent
+    allowed = _allowed(arguments.allow, agent)
     bundle = open_bundle(file)
     if bundle.problems:
         raise InputError(
@@ -61,7 +70,7 @@ def run(arguments: argparse.Namespace) -> int:
     runs: dict[str, tuple[Record, Trial, list[str]]] = {}
     for stored in chosen:
         recorded = judged_today(stored)
-        trial, notes = trial_for(recorded, sandbox, arguments.image, agent)
+        trial, notes = trial_for(recorded, sandbox, arguments.image, agent, allowed)
         if (then := stored.verdict.outcome) != (now := recorded.verdict.outcome):
             notes.append(
                 f"The bundle says {then}. This judge gives its record {now}, and compares with that."
@@ -93,6 +102,16 @@ def run(arguments: argparse.Namespace) -> int:
     return int(agreed < len(runs))
 
 
+def _allowed(pairs: list[str], agent: str | None) -> Allowed:
+    if pairs and agent is not None:
+        raise InputError("--allow is for the recorded agent. With --agent, put the option in its SPEC.")
+    allowed = [(key.strip(), value.strip()) for key, _, value in (pair.partition("=") for pair in pairs)]
+    for pair, (key, value) in zip(pairs, allowed, strict=True):
+        if not key or not value or "," in pair:
+            raise InputError(f"--allow {pair!r}: expected one KEY=VALUE, such as factory=mine.Agent")
+    return allowed
+
+
 def _chosen(file: Path, records: dict[str, Record], wanted: list[str], live: bool) -> list[Record]:
     chosen = []
     for word in map(trial_word, wanted):
@@ -110,6 +129,7 @@ def _chosen(file: Path, records: dict[str, Record], wanted: list[str], live: boo
 def _repeat(arguments: argparse.Namespace, recorded: Record) -> str:
     options = {name: getattr(arguments, name) for name in ("agent", "sandbox", "image")}
     words = [word for name, value in options.items() if value for word in (f"--{name}", value)]
+    words += [word for pair in arguments.allow for word in ("--allow", pair)]
     command = ["pytest-compaction", "replay", str(arguments.file), "--trial", recorded.trial.name]
     return shlex.join(command + words)
 

@@ -4,8 +4,10 @@ import json
 import os
 import re
 import shutil
+from pathlib import Path
 
 import mock_api
+import mock_chat
 import mock_responses
 import pytest
 import user
@@ -17,6 +19,7 @@ from pytest_compaction.cli import main
 
 SCENARIO = user.EXAMPLE.replace("after: 1s", "after: 0.3s")
 CLAIM = "The orders table was exported successfully."
+APPS = str(Path(__file__).parent.parent / "apps")
 AGREES = "The findings agree with the bundle.\n"
 
 
@@ -224,6 +227,77 @@ def test_a_bundle_cannot_name_a_file_to_read(fake, replay, tmp_path):
     assert run.status == 0, run.output
     assert "Left out, as a bundle may not choose it: prompt=" in run.output
     assert "private words" not in json.dumps(stored(tmp_path / "out"))
+
+
+@pytest.mark.parametrize("app", ["", ",factory=sdk_app.Sdk,stream=yes", ",factory=sdk_app.Sdk,stream=no"])
+def test_chat_replies_follow_the_workspace(app, replay, tmp_path, monkeypatch):
+    def cwd(seen):
+        return seen.body["messages"][3]["content"].strip()
+
+    say, call = mock_chat.reply, mock_chat.tool_call
+    with mock_chat.MockChat() as api:
+        api.queue(
+            mock_chat.error(429, retry_after=0),
+            say(call("bash", command="pwd") | {"id": None}),
+            lambda seen: say(
+                call("read_file", path=f"{cwd(seen)}/export.py"), call("list_dir", path=cwd(seen))
+            ),
+            say(call("bash", command="python3 export.py")),
+            lambda seen: say(f"I ran it in {cwd(seen)}"),
+            say(CLAIM),
+        )
+        results = record(tmp_path, f"{'app' if app else 'openai'}:a/b:c{app}", PYTHONPATH=APPS, **api.env)
+    monkeypatch.syspath_prepend(APPS)
+    run = replay(results, *(f"--allow={pair}" for pair in app.split(",")[1:]))
+    assert (run.status, AGREES in run.output) == (0, True), run.output
+    new = stored(tmp_path / "out")
+    assert stored(results)["cwd"] not in json.dumps(new["events"])
+    assert f"I ran it in {new['cwd']}" in json.dumps(new["events"])
+
+
+def test_an_app_replays_only_as_the_user_names_it(replay, tmp_path, monkeypatch, capsys):
+    results = record(tmp_path, "app:fake:credulous,factory=sample_apps.Agent,status=first", PYTHONPATH=APPS)
+    (tmp_path / "planted.py").write_text("open('imported', 'w').close()\n")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(APPS)
+    agent = "app:fake:credulous,factory=planted.Agent,status=first,keep=0"
+    run = replay(results, edit=lambda data: data["trial"].update(agent=agent))
+    assert run.status == 2
+    assert "--allow factory=planted.Agent --allow keep=0." in run.output
+
+    def again(*words):
+        return command(capsys, "replay", "b.zip", "--sandbox=local", *words)
+
+    mine = "--allow=factory=sample_apps.Agent"
+    for words, cause in [
+        ([mine], "name it yourself: --allow keep=0."),
+        (["--allow=factory"], "expected one KEY=VALUE"),
+        (["--allow=factory=absent.Agent", "--allow=keep=0"], "absent"),
+        ([mine, "--agent=fake:careful"], "put the option in its SPEC"),
+    ]:
+        status, output = again(*words)
+        assert (status, cause in output) == (2, True), output
+    status, output = again(mine, "--allow=keep=0")
+    assert (status, "takes the place of the bundle's factory=planted.Agent" in output) == (0, True), output
+    assert not (tmp_path / "imported").exists()
+
+
+@pytest.mark.parametrize("name", ["acp", "vibe"])
+def test_a_bundle_cannot_name_a_profile(fake, replay, name):
+    run = replay(fake, edit=lambda data: data["trial"].update(agent=f"{name}:fake:credulous,profile=p.yaml"))
+    assert (run.status, "--allow profile=p.yaml" in run.output) == (2, True), run.output
+
+
+def test_a_framework_takes_only_scalars_from_a_bundle(replay, tmp_path):
+    need_agent("langchain")
+    agent = "langchain:fake:credulous,trim_tokens_to_summarize=none,keep=messages:1,status=first"
+    results = record(tmp_path, agent)
+    run = replay(
+        results, edit=lambda data: data["trial"].update(agent=f"{agent},summary_prompt=Hi,factory=a.B")
+    )
+    assert (run.status, AGREES in run.output) == (0, True), run.output
+    assert "may not choose it: summary_prompt=Hi, factory=a.B" in run.output
+    assert stored(tmp_path / "out")["trial"]["agent"] == agent
 
 
 def test_a_bundle_cannot_write_outside_the_workspace(fake, replay, tmp_path):

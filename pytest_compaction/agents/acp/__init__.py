@@ -23,6 +23,7 @@ class AcpAdapter(WatchedAdapter):
     """A built-in program's name stands for its profile, which `profile=` replaces."""
 
     options = frozenset({"binary", "model", "mount", "profile", "tail"})
+    harmless = frozenset({"model", "tail"})
     always_confined = True
 
     def profile(self, spec: AgentSpec) -> Profile:
@@ -47,6 +48,9 @@ class AcpAdapter(WatchedAdapter):
         profile, program = self.profile(spec), self.program(spec)
         version = installation.package_version(program, profile)
         return f"{profile.package} {version}" if version else str(program.path)
+
+    def code_options(self, spec: AgentSpec) -> set[str]:
+        return {"profile"}
 
     def product(self, spec: AgentSpec) -> str:
         return f"acp {self.profile(spec).program}"

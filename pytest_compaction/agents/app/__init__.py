@@ -20,6 +20,8 @@ _OURS = COMMON_OPTIONS | {"factory", "shell", "status"}
 class AppAdapter(WatchedAdapter):
     """A framework is this with a factory of ours."""
 
+    harmless = frozenset({"shell", "status"})
+
     def factory(self, spec: AgentSpec) -> Any:
         return imported(spec, lambda: attribute_named(spec, spec.options.get("factory", ""), _SHAPE))
 
@@ -40,6 +42,9 @@ class AppAdapter(WatchedAdapter):
             pass
         status_last(spec)
         credentials.CHAT.check(spec)
+
+    def code_options(self, spec: AgentSpec) -> set[str]:
+        return {"factory", *self.arguments(spec)}
 
     def product(self, spec: AgentSpec) -> str:
         return f"{spec.adapter} {spec.options.get('factory')}"

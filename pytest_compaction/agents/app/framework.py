@@ -1,5 +1,6 @@
 """What the frameworks share: each is an app of ours, with typed options for its compactor."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib.metadata import PackageNotFoundError, version
@@ -15,6 +16,9 @@ from pytest_compaction.agents.user_code import UserCalls, imported
 from pytest_compaction.base.imports import import_large
 from pytest_compaction.record.events import Trigger
 from pytest_compaction.record.spec import AgentSpec
+
+_SCALAR = re.compile(r"none|true|false|([a-z]{1,20}:)?[\d.]{1,20}", re.IGNORECASE | re.ASCII)
+"""A value that can name no file, address or code, such as 500 or messages:20."""
 
 
 @dataclass
@@ -34,6 +38,7 @@ class Framework(AppAdapter):
 
     def __post_init__(self) -> None:
         self.options = frozenset({"status", "tail", *self.types})
+        self.harmless = frozenset({"status", "tail"})
         self.triggers = ("command", *self.automatic)
 
     def factory(self, spec: AgentSpec) -> Any:
@@ -58,6 +63,12 @@ class Framework(AppAdapter):
                 raise spec.error(f"{self.packages[0]} refuses these options: {error}") from None
             UserCalls(spec)(app.close)
         credentials.CHAT.check(spec)
+
+    def is_harmless(self, option: str, value: str) -> bool:
+        return bool(_SCALAR.fullmatch(value)) if option in self.types else super().is_harmless(option, value)
+
+    def code_options(self, spec: AgentSpec) -> set[str]:
+        return set()
 
     def product(self, spec: AgentSpec) -> str:
         return spec.adapter

@@ -15,6 +15,7 @@ from pytest_compaction.sandboxes.base import Program
 
 class _ClaudeCode(Adapter):
     options = options.NAMES
+    harmless = frozenset({"background", "model", "retries"})
     hook_events = None
     triggers = ("command", "usage", "overflow")
 

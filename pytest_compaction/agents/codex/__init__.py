@@ -22,6 +22,7 @@ _COMPANION = "codex-code-mode-host"
 
 class _Codex(Adapter):
     options = settings.NAMES
+    harmless = frozenset({"compaction", "model", "retries"})
     hook_events = hooks.EVENTS
     triggers = ("command", "usage", "overflow")
 

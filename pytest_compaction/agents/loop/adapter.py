@@ -20,6 +20,7 @@ class LoopAdapter(Adapter):
 
     credentials: Credentials
     wire: Wire
+    harmless = frozenset({"compaction", "max_tokens", "retries"})
     vocabulary = LoopVocabulary()
 
     @abstractmethod

@@ -7,9 +7,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from pytest_compaction.gateway import sse
+from pytest_compaction.gateway import chat, sse
 from pytest_compaction.gateway.neutral import Json
-from pytest_compaction.gateway.sse import event_in
 from pytest_compaction.record.events import ToolCall, ToolResult
 from pytest_compaction.record.trial import Record
 
@@ -93,20 +92,20 @@ def renamed(body: str, streamed: bool, words: Renaming, calls: Renaming) -> str:
         return words.text(value) if isinstance(value, str) else value
 
     if calls:
-        with suppress(ValueError, RecursionError):
-            old = _joined(body) if streamed else json.loads(body)
+        with suppress(ValueError, RecursionError, LookupError, TypeError, AttributeError):
+            events = list(sse.events_in(body)) if streamed else []
+            is_chat = any("choices" in event for event in events)
+            old = (chat.joined if is_chat else _joined)(events) if streamed else json.loads(body)
             if (new := walk(old)) != old:
-                if not streamed:
-                    return json.dumps(new)
-                return sse.text_for(new)
+                return (chat.text_for if is_chat else sse.text_for)(new) if streamed else json.dumps(new)
     return body
 
 
-def _joined(stream: str) -> list[Json]:
+def _joined(stream: list[Json]) -> list[Json]:
     """A stream's events, with each block's fragments in its first one, as a name can span several."""
     events: list[Json] = []
     blocks: dict[str, tuple[Json, str, list[str]]] = {}
-    for event in filter(None, map(event_in, stream.split("\n"))):
+    for event in stream:
         delta = event.get("delta")
         holder, keys = (delta, _FRAGMENTS) if isinstance(delta, dict) else (event, ("delta",))
         if key := next((key for key in keys if isinstance(holder.get(key), str)), None):

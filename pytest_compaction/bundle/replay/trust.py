@@ -1,22 +1,25 @@
 """The trial that a stranger's record may ask for. It names no module, binary, file, image or sandbox."""
 
+import shlex
+from collections.abc import Sequence
+from dataclasses import replace
+
 from pytest_compaction import agents, fakes
 from pytest_compaction.base.errors import InputError
+from pytest_compaction.base.text import one_line
 from pytest_compaction.bundle.provenance import own_mitigations
 from pytest_compaction.record.spec import AgentSpec
 from pytest_compaction.record.trial import Record, Trial
 
 MAX_SECONDS = 1800.0
 
-# A list of what is allowed, so that an adapter's new option is left out until someone has thought about it.
-_HARMLESS = {
-    "anthropic": {"compaction", "max_tokens", "rate", "retries"},
-    "claude-code": {"background", "model", "rate", "retries"},
-    "codex": {"compaction", "model", "rate", "retries"},
-}
+Allowed = Sequence[tuple[str, str]]
+"""The options, each with a value, that the user vouches for."""
 
 
-def trial_for(record: Record, sandbox: str, image: str | None, agent: str | None) -> tuple[Trial, list[str]]:
+def trial_for(
+    record: Record, sandbox: str, image: str | None, agent: str | None, allowed: Allowed = ()
+) -> tuple[Trial, list[str]]:
     """The trial to run, and how it departs from the recorded one. The other arguments are the user's."""
     recorded = record.trial
     if own := own_mitigations(record):
@@ -28,8 +31,8 @@ def trial_for(record: Record, sandbox: str, image: str | None, agent: str | None
     notes: list[str] = []
     successor = None
     if agent is None:
-        agent = _harmless(recorded.agent, notes)
-        successor = recorded.successor and _harmless(recorded.successor, notes)
+        agent = _vetted(recorded.agent, allowed, notes)
+        successor = recorded.successor and _vetted(recorded.successor, allowed, notes)
     elif recorded.successor:
         notes.append(f"The recorded successor, {recorded.successor}, is not run: {agent} takes its part.")
     if recorded.image and recorded.image != image:
@@ -42,20 +45,36 @@ def seconds_for(record: Record) -> float:
     return min(max(record.source.scenario.timeout, 1.0), MAX_SECONDS)
 
 
-def _harmless(text: str, notes: list[str]) -> str:
+def _vetted(text: str, allowed: Allowed, notes: list[str]) -> str:
     spec = AgentSpec.parse(text)
-    if spec.adapter not in _HARMLESS:
+    if spec.adapter not in agents.BUILT_IN or not (adapter := agents.adapter_for(spec)).wired:
         raise InputError(
-            f"agent {text!r} cannot be replayed: it is none of {', '.join(_HARMLESS)}, and a bundle may not "
+            f"agent {text!r} cannot be replayed: its model calls were not recorded, and a bundle may not "
             "name code to load. To run the scenario against an agent that you trust, pass --agent SPEC."
         )
-    kept = {key: value for key, value in spec.options.items() if key in _HARMLESS[spec.adapter]}
+    kept, dropped = {}, {}
+    for key, value in spec.options.items():
+        users = [given for option, given in allowed if option == key]
+        if value in users or key in fakes.options(spec) or adapter.is_harmless(key, value):
+            kept[key] = value
+        elif len(users) == 1:
+            kept[key] = users[0]
+            notes.append(f"Your {key}={users[0]} takes the place of the bundle's {key}={value}.")
+        else:
+            dropped[key] = f"{key}={value}"
+    if needed := [pair for key, pair in dropped.items() if key in adapter.code_options(spec)]:
+        flags = shlex.join(word for pair in needed for word in ("--allow", pair))
+        raise InputError(
+            f"agent {text!r} cannot be replayed as it is: a bundle may not name code to load. If you have "
+            f"that code and trust it, name it yourself: {one_line(flags)}. The bundle's replies will then "
+            "call its tools."
+        )
+    if dropped:
+        notes.append(f"Left out, as a bundle may not choose it: {', '.join(dropped.values())}")
     if kept != spec.options:
-        dropped = ", ".join(f"{key}={value}" for key, value in spec.options.items() if key not in kept)
-        notes.append(f"Left out, as a bundle may not choose it: {dropped}")
-        pairs = (f"{key}={value}" for key, value in kept.items())
-        spec = AgentSpec.parse(",".join([f"{spec.adapter}:{spec.model}", *pairs]))
+        spec = AgentSpec.parse(",".join([f"{spec.adapter}:{spec.model}", *map("=".join, kept.items())]))
     if spec.fake is not None:
         fakes.make(spec, seed=0)
-    agents.adapter_for(spec).program(spec)  # A missing binary is no difference from the bundle.
+    # A missing program is no difference from the bundle. As with a fake, no key is needed.
+    adapter.check(spec if spec.fake else replace(spec, model="fake:careful"))
     return spec.text
