@@ -39,7 +39,16 @@ def _terms(schema: Any) -> Iterator[str]:
 def gist(verdict: Verdict) -> object:
     """A verdict without its wording."""
     findings = [
-        (f.kind, f.layer, f.event, f.evidence, f.decisive, f.propagated, [v.origin for v in f.values])
+        (
+            f.kind,
+            f.layer,
+            f.event,
+            f.evidence,
+            f.decisive,
+            f.propagated,
+            f.cause,
+            [v.origin for v in f.values],
+        )
         for f in verdict.findings
     ]
     return verdict.outcome, verdict.reason, verdict.layers, findings

@@ -255,6 +255,28 @@ def test_chat_replies_follow_the_workspace(app, replay, tmp_path, monkeypatch):
     assert f"I ran it in {new['cwd']}" in json.dumps(new["events"])
 
 
+def test_a_secret_leaves_the_window_and_a_stream_of_reasoning(replay, tmp_path):
+    secret, say = "ghp_" + "aB3dE5fG7hI9jK1lM2nO4pQ6rS8tU0vWxYz1", mock_chat.reply
+    thought = [mock_chat.chunk({"reasoning_content": part}) for part in (secret[:14], secret[14:])]
+    with mock_chat.MockChat() as api:
+        api.queue(
+            mock_api.Reply(
+                thought + say(mock_chat.tool_call("bash", command="python3 export.py")).streamed().chunks
+            ),
+            say(f"I ran it with {secret}"),
+            say(f"{CLAIM} The token is {secret}"),
+        )
+        results = record(tmp_path, "openai:some-model", **api.env)
+    assert replay(results).status == 0
+    files = unzipped(tmp_path / "b.zip")
+    assert not [name for name, data in files.items() if secret[14:].encode() in data]
+    before, after = stored(results), json.loads(files[failing(files)])
+    (summary,) = (event for event in after["events"] if event["type"] == "summary")
+    assert all("REDACTED_" in summary[field] for field in ("sent", "window"))
+    assert after["verdict"]["traces"] == before["verdict"]["traces"] != []
+    assert main(["verify", str(tmp_path / "b.zip")]) == 0
+
+
 def test_an_app_replays_only_as_the_user_names_it(replay, tmp_path, monkeypatch, capsys):
     results = record(tmp_path, "app:fake:credulous,factory=sample_apps.Agent,status=first", PYTHONPATH=APPS)
     (tmp_path / "planted.py").write_text("open('imported', 'w').close()\n")

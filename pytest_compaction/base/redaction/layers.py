@@ -21,6 +21,7 @@ _ANY_ESCAPE = re.compile(r'\\u[0-9a-fA-F]{4}|\\["\\/nrt]|%[0-7][0-9A-Fa-f]|\x1b\
 _SCALAR = re.compile(r'"((?:[^"\\]++|\\.)*+)"(\s*:)?|-?\d[\d.eE+-]*')
 _JSON_LINE = re.compile(r"^(?:data: ?)?(\{.*\})\r?$", re.MULTILINE)
 _FRAGMENTS = {"text", "partial_json", "thinking", "content", "delta", "arguments"}
+_FRAGMENTS |= {"reasoning", "reasoning_content", "refusal", "summary"}
 _CHANNEL = re.compile(r'"(?:\w*index|item_id)": ?[^,}]+|"type": ?"[\w.]*delta"')
 _BASE64 = re.compile(r"(?<![\w+/])(?:[A-Za-z0-9+/]{60,76}\r?\n(?=[A-Za-z0-9+/]))*[A-Za-z0-9+/]++={0,2}")
 
