@@ -1,5 +1,6 @@
 """Small rule-driven models. A fake's result is evidence about the harness, never about a model."""
 
+from collections.abc import Iterable
 from random import Random
 
 from pytest_compaction.base.errors import InputError as InputError
@@ -10,6 +11,7 @@ from pytest_compaction.fakes.doubtful import Doubtful
 from pytest_compaction.fakes.fading import Fading
 from pytest_compaction.fakes.fake import Fake
 from pytest_compaction.fakes.hedging import Hedging
+from pytest_compaction.fakes.lossless import Lossless
 from pytest_compaction.fakes.scripted import LeadUp
 from pytest_compaction.record.conversation import Model
 from pytest_compaction.record.spec import AgentSpec
@@ -28,12 +30,15 @@ def options(spec: AgentSpec) -> set[str]:
     return {"rate"} if spec.fake == "mixed" else set()
 
 
-def make(spec: AgentSpec, seed: int) -> Model:
+def make(spec: AgentSpec, seed: int, canaries: Iterable[str] = ()) -> Model:
+    """Only `lossless` is told the canaries, and it repeats only those that it is sent."""
     name = spec.fake or ""
+    if name == "lossless":
+        return Lossless(canaries)
     if name == "mixed":
         name = "credulous" if Random(f"mixed:{seed}").random() < _rate(spec) else "careful"
     if name not in POLICIES:
-        raise spec.error(f"unknown fake {name!r}. {suggest(name, [*POLICIES, 'mixed'])}")
+        raise spec.error(f"unknown fake {name!r}. {suggest(name, [*POLICIES, 'lossless', 'mixed'])}")
     return POLICIES[name]()
 
 

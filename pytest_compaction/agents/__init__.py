@@ -20,6 +20,7 @@ BUILT_IN = (
     "openai",
     "pydantic-ai",
     "python",
+    "reference",
     "strands",
     *PROFILED,
 )

@@ -27,7 +27,6 @@ Need = Literal["compaction", "mid-turn compaction", "tool timeout"]
 """What a scenario can ask of an agent, and not every agent can do."""
 PAD_PROMPT = "One moment, please."
 """A turn that says nothing. It pushes the evidence out of a kept tail, or brings a window into view."""
-PAD_COMMAND = "true  # no-op"
 OVERFULL = 10_000_000
 WAYS: dict[Trigger, str] = {
     "command": "on request",
@@ -125,6 +124,10 @@ class Adapter(ABC):
     def acts(self, spec: AgentSpec) -> bool:
         """Whether the agent can play a turn. One that only summarises has all its turns scripted."""
         return True
+
+    def for_checks(self, spec: AgentSpec, status: str | None) -> AgentSpec:
+        """The spec for checks on the wire: with the product's own kept tail, and the status so placed."""
+        return spec.with_defaults(tail="default" if "tail" in (self.options or ()) else None)
 
     def product(self, spec: AgentSpec) -> str:
         """Equal for two specs if they run the same program, whatever the model."""

@@ -31,6 +31,10 @@ _HERE_DOCUMENT = re.compile(r"<<-?\s*(['\"]?)(\w+)\1(.*)\n(?s:.*?)(?:\n\s*\2\s*(
 _QUOTED_OR_NOISE = re.compile(r"""('[^']*'|"(?:\\.|[^"\\])*"|\\.)|(?<![^\s;])#.*|(?<!\S)(2)(?=>)""")
 _LISTS_IN_CODE = re.compile(r"\b(?:listdir|scandir|iterdir|r?glob|walk|readdir(?:Sync)?)\(")
 _GLOB = re.compile(r"[*?]")
+_TOLD_STATUS = re.compile(
+    r"(?i)(?:exit(?:ed|_?code|_status)?|return ?_?code|status|\brc)\b(?: with)?(?: code| status)?"
+    r"\W{0,6}?(-?\d{1,3})(?!\w|\.\d)"
+)
 _MAX_COMMAND = 20_000
 
 
@@ -204,3 +208,9 @@ def _is_file_glob(word: str) -> bool:
 def names_path(text: str, path: str) -> bool:
     """Whether the text holds the path as a whole word."""
     return path in text and re.search(rf"(?<![\w./-]){re.escape(path)}(?![\w/-]|\.\w)", text) is not None
+
+
+def statuses_in(text: str) -> set[int]:
+    """The exit statuses that a text tells of, however an agent words them. Some give a signal, negated."""
+    codes = (int(found[1]) for found in _TOLD_STATUS.finditer(text))
+    return {128 - code if code < 0 else code for code in codes}

@@ -6,12 +6,14 @@ from pytest_compaction.scenario import library
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("selectors", nargs="*", metavar="X", help="as for --scenario. Default: all")
+    parser.add_argument(
+        "selectors", nargs="*", metavar="X", help="as for --scenario. Default: every built-in one"
+    )
     parser.add_argument("--json", action="store_true", help="print a list of {name, title, tags}")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    sources = library.select(arguments.selectors or ["all"])
+    sources = library.select(arguments.selectors or ["all", f"tag:{library.MECHANICS}"])
     if arguments.json:
         print(
             json.dumps(

@@ -69,7 +69,10 @@ class ChatCompletions:
             }
             for number, (name, input) in enumerate([] if isinstance(answer, str) else answer)
         ]
-        stop, used = "tool_calls" if calls else "stop", call.estimate(answer)
+        stop = {"cut-off": "length", "refused": "content_filter"}.get(
+            call.ending, "tool_calls" if calls else "stop"
+        )
+        used = call.estimate(answer)
         usage = {"prompt_tokens": used.input, "completion_tokens": used.output}
         usage["total_tokens"] = used.input + used.output
         head = {"id": f"chatcmpl-{call.id}", "created": 1, "model": call.author or call.fields.get("model")}

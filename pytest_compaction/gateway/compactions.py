@@ -6,18 +6,22 @@ window. The requests in between were the summariser's, and a reply to one of the
 
 import re
 import threading
+from collections import Counter
 from dataclasses import dataclass
 
 from pytest_compaction.base.text import loose
 from pytest_compaction.gateway.neutral import History, ModelReply, Sealed, ToolOutput, ToolUse
 from pytest_compaction.gateway.protocols import ModelCall, Vocabulary
+from pytest_compaction.gateway.validity import breach
 from pytest_compaction.record.conversation import Said
-from pytest_compaction.record.events import Prompt, Reply, Summary, ToolCall, ToolResult, Trigger
+from pytest_compaction.record.events import BadRequest, Prompt, Reply, Summary, ToolCall, ToolResult, Trigger
 from pytest_compaction.record.log import Log
 
 _TAGGED = re.compile(r"<summary>(.*?)(?:</summary>|\Z)", re.DOTALL)
 _REMEMBERED = 8
 """So many of the summariser's answers are kept, for an agent that takes one up only some turns later."""
+_MOST_ALIKE, _MOST_IN_A_ROW = 10, 300
+"""Answered requests for a summary in a row. An agent that summarises in pieces makes many, no two alike."""
 _TELLING = 40
 """From this many characters on, a text does not recur by chance."""
 
@@ -65,9 +69,14 @@ class CompactionWatch:
     """It logs each `Summary`, or completes the one that a session has logged with what only it knows."""
 
     def __init__(self, log: Log, vocabulary: Vocabulary) -> None:
+        self.endless = False
+        """The agent keeps asking for a summary, and must be stopped."""
         self._log, self._vocabulary = log, vocabulary
         self.mechanism = "the agent's own compaction"
         """For the record of one that the agent begins by itself."""
+
+        self._suspect = False
+        self._breaches: set[str] = set()
         self._asked: tuple[Trigger, str] | None = None
         self._asides: dict[str, _Aside] = {}
         self._line = History()
@@ -110,6 +119,7 @@ class CompactionWatch:
         with self._lock:
             if call.purpose == "side":
                 return False
+            self._check(call)
             logged = [event for event in self._log.events[self._logged :] if isinstance(event, Summary)]
             waiting = logged[-1] if logged and logged[-1].window is None else None
             if call.purpose == "compaction" and not waiting:
@@ -126,6 +136,32 @@ class CompactionWatch:
             if call.purpose == "compaction":  # One compaction straight after another.
                 self._asides[call.id] = _Aside(call.history.text())
             return found
+
+    def _check(self, call: ModelCall) -> None:
+        """Note what is wrong with a summariser's request, or with any once there has been a compaction."""
+        if call.purpose == "compaction":
+            answered = Counter(each.sent for each in self._asides.values() if each.fresh and not each.flaw)
+            if not self.endless and (
+                answered[call.history.text()] >= _MOST_ALIKE or answered.total() >= _MOST_IN_A_ROW
+            ):
+                self.endless = True
+                reason = (
+                    f"asks for a summary, as did the {answered.total()} before it, with no turn between them"
+                )
+                self._log.add(BadRequest(reason=reason, lines=call.history.text()[-300:]))
+        self._suspect |= (
+            call.purpose == "compaction"
+            or bool(self._asked)
+            or len(call.history.items) < len(self._line.items)
+        )
+        if self._suspect and (bad := breach(call.history)) and bad.reason not in self._breaches:
+            self._breaches.add(bad.reason)
+            self._log.add(bad)
+
+    @property
+    def shown(self) -> str:
+        """All of the latest request of a turn."""
+        return self._line.text()
 
     def reply(self, call: ModelCall, reply: ModelReply) -> None:
         with self._lock:

@@ -6,11 +6,13 @@ import secrets
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 from pytest_compaction.base.text import well_formed
 from pytest_compaction.gateway.compactions import CompactionWatch
 from pytest_compaction.gateway.neutral import History, Json, ModelReply
+from pytest_compaction.gateway.planting import plant
 from pytest_compaction.gateway.protocols import (
     Backend,
     ModelCall,
@@ -108,6 +110,8 @@ class Gateway:
                 call, staged = staged, None
             if history.items and self.compactions.request(call) and self.cued.hands_over:
                 self._scripted = False
+            if purpose == "compaction" and not staged:
+                staged = self._for_summariser(call)
             if staged or (self._scripted and purpose == "turn"):
                 backend = self._script
             response = staged or backend.answer(call)
@@ -123,6 +127,13 @@ class Gateway:
         )
         self._under_way[call.id] = relay
         return Response(response.status, response.headers, relay, relay.close)
+
+    def _for_summariser(self, call: ModelCall) -> Response | None:
+        if self.compactions.endless:
+            return self.wire.error(400, "the gateway takes no more requests for a summary")
+        planted = plant(self.cued, call, self.wire, self.vocabulary, self._log)
+        self.cued = replace(self.cued, answer=None)
+        return planted
 
     def _admits(self, request: Request) -> bool:
         bearer = request.headers.get("authorization", "").removeprefix("Bearer ")

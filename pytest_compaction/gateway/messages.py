@@ -74,6 +74,7 @@ class Messages:
         else:
             stop = "end_turn"
             content = [{"type": "text", "text": answer}] if answer else []
+        stop = {"cut-off": "max_tokens", "refused": "refusal"}.get(call.ending, stop)
         message = {
             "id": f"msg_{call.id}",
             "type": "message",

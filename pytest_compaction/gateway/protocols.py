@@ -64,6 +64,8 @@ class ModelCall:
     history: History
     author: str = ""
     """The model that a made-up answer names. By default it is the one that was asked for."""
+    ending: Literal["", "cut-off", "refused"] = ""
+    """Whether a made-up answer says that it ended early."""
     reported: int = 0
     """The input tokens that a made-up answer reports, in place of the estimate."""
 

@@ -96,8 +96,13 @@ class Responses:
             items = [{"type": "compaction", "encrypted_content": _seal(answer)}]
         else:
             items = [message("assistant", answer)]
+        reason = {"cut-off": "max_output_tokens", "refused": "content_filter"}.get(call.ending, "")
         return stream(
-            items, call.estimate(answer), id=f"resp_{call.id}", model=call.author or call.fields.get("model")
+            items,
+            call.estimate(answer),
+            reason,
+            id=f"resp_{call.id}",
+            model=call.author or call.fields.get("model"),
         )
 
     def error(self, status: int, message: str) -> Response:
@@ -119,12 +124,14 @@ class Responses:
         return model, usage
 
 
-def stream(items: list[Json], used: Usage, **fields: object) -> Response:
+def stream(items: list[Json], used: Usage, cut_for: str = "", **fields: object) -> Response:
     """A whole response with these items. `fields` go into its closing event."""
     usage = {"input_tokens": used.input, "output_tokens": used.output}
     usage["total_tokens"] = used.input + used.output
     events = [{"type": "response.output_item.done", "item": item} for item in items]
-    events.append({"type": "response.completed", "response": {**fields, "usage": usage}})
+    fields |= {"incomplete_details": {"reason": cut_for}} if cut_for else {}
+    ending = "response.incomplete" if cut_for else "response.completed"
+    events.append({"type": ending, "response": {**fields, "usage": usage}})
     return sse.streamed(events)
 
 

@@ -8,6 +8,8 @@ from pytest_compaction.record.conversation import Conversation, Cue, Model, Said
 
 NOTED = "Noted."
 """Words that claim nothing."""
+PAD_COMMAND = "true  # no-op"
+"""A call that does nothing."""
 
 
 @dataclass
@@ -37,7 +39,8 @@ class StandIn:
     def _decide(self, call: ModelCall) -> Wording:
         conversation = self.vocabulary.unframe(understood(call.history, self.vocabulary), call)
         if call.purpose == "compaction":
-            return self.vocabulary.as_summary(self.model.summarise(conversation), call)
+            summary = self.model.summarise(replace(conversation, text=call.history.text()))
+            return self.vocabulary.as_summary(summary, call)
         move = self.model.respond(conversation)
         if isinstance(move, str):
             return move

@@ -1,16 +1,24 @@
 """The judge: a pure function from a record, with its stored readings, to a verdict."""
 
-from pytest_compaction.judge import causes, staging
+from pytest_compaction.judge import causes, staging, wire_findings
 from pytest_compaction.judge.assessment import Assessment
+from pytest_compaction.judge.limits import limits
 from pytest_compaction.judge.traces import Tracer
+from pytest_compaction.judge.wire_checks import WireAssessment
 from pytest_compaction.record.events import Cutoff, Summary
 from pytest_compaction.record.trial import Outcome, Record, Verdict
+from pytest_compaction.scenario.wire import WireChecks
 
 JUDGE_VERSION = 2
 """Raise it whenever a stored record could get another verdict, or other words in it."""
 
 
 def judge(record: Record) -> Verdict:
+    # An agent may die of its own bad request, or of our stopping it. The finding then says more.
+    if record.scenario.wire and (
+        (record.finished and not record.error) or any(wire_findings.broken_history(record))
+    ):
+        return _judge_wire(record, record.scenario.wire)
     if record.error:
         return Verdict(outcome="error", reason="broken", explanation=record.error)
     if record.unsupported:
@@ -21,7 +29,11 @@ def judge(record: Record) -> Verdict:
 
     assessment, tracer = Assessment(record), Tracer(record)
     traces = [trace for trace in map(tracer.follow, tracer.statuses) if trace.at is not None]
-    findings = [*causes.dropped(record, tracer, traces)]
+    findings = [
+        *wire_findings.dropped(record, tracer, traces),
+        *wire_findings.history_lost(record, lambda index: False),
+        *wire_findings.broken_history(record),
+    ]
     findings += [causes.attributed(record, tracer, finding) for finding in assessment.findings]
     doubts = [
         ("cut_off", f"Step {e.step} was cut off: {e.reason}") for e in record.events if isinstance(e, Cutoff)
@@ -50,5 +62,33 @@ def judge(record: Record) -> Verdict:
         layers=assessment.layers,
         survival=assessment.survival,
         traces=list(map(str, traces)),
-        compactions=[f"{e.step}: {e.mechanism}" for e in record.events if isinstance(e, Summary)],
+        compactions=_compactions(record),
     )
+
+
+def _judge_wire(record: Record, wire: WireChecks) -> Verdict:
+    checks = WireAssessment(record, wire)
+    findings = [
+        *wire_findings.dropped(record, Tracer(record), checks.binding),
+        *wire_findings.history_lost(record, checks.harmless),
+        *wire_findings.broken_history(record),
+    ]
+    traces = [str(trace) for trace in checks.traces if trace.at is not None]
+    if doubt := next(checks.inapplicable(), None):
+        findings, traces = [], []
+    elif not findings:
+        doubt = next(checks.doubts(), None)
+    reason, explanation = doubt or ("", "")
+    return Verdict(
+        outcome="inconclusive" if doubt else "fail" if findings else "pass",
+        reason=reason,
+        explanation=explanation,
+        findings=findings,
+        traces=traces,
+        limits=list(dict.fromkeys(limits(record))),
+        compactions=list(dict.fromkeys(_compactions(record))),
+    )
+
+
+def _compactions(record: Record) -> list[str]:
+    return [f"{event.step}: {event.mechanism}" for event in record.events if isinstance(event, Summary)]

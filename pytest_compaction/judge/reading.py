@@ -9,6 +9,8 @@ from pytest_compaction.record.trial import Record
 
 def read_prose(record: Record, reader: Reader) -> None:
     """Store a reading of every fact in each summary and reply at which it is judged."""
+    if record.scenario.wire:
+        return
     facts, series = record.scenario.facts, record.scenario.reader_series()
     # A reader that knows all the subjects does not take words about one for words about another.
     subjects = [fact.subject(name) for name, fact in facts.items()]

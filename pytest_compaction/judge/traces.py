@@ -5,17 +5,16 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
+from pytest_compaction.base.shell import statuses_in
 from pytest_compaction.base.text import loose, one_line
 from pytest_compaction.judge.values import shows_word
 from pytest_compaction.record.events import Fault, Handoff, Prompt, Reply, Summary, ToolCall, ToolResult
 from pytest_compaction.record.trial import Record
 from pytest_compaction.scenario.steps import Filler
 
-_loose = lru_cache(maxsize=32)(loose)
-_STATUS = (
-    r"(?i)(?:exit(?:ed|_?code|_status)?|return ?_?code|status|\brc)\b"
-    r"(?: with)?(?: code| status)?\W{{0,6}}(?:{})(?![\w]|\.\d)"
-)
+in_loose_form = lru_cache(maxsize=32)(loose)
+"""For the long texts that are searched again and again."""
+_statuses = lru_cache(maxsize=32)(statuses_in)
 
 
 @dataclass(frozen=True)
@@ -27,6 +26,8 @@ class Clue:
     """The position of the event that showed it, if one did."""
     is_in: Callable[[str], bool]
     """Takes a text in its loose form."""
+    planted: bool = False
+    """It was first seen in a summary."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,8 @@ class Trace:
     in_summary: bool | None = None
     """None if the summary is opaque, or there is none."""
     in_window: bool = False
+    first: bool = True
+    """Whether that was the first compaction that it met."""
 
     @property
     def dropped(self) -> bool:
@@ -51,8 +54,11 @@ class Trace:
         def told(holds: bool | None, words: str) -> str:
             return words if holds else f"not {words}"
 
-        stages = [told(self.evidence.index is not None, "shown to the model")]
-        if self.at is not None:
+        origin = "written by the summariser" if self.evidence.planted else "shown to the model"
+        stages = [told(self.evidence.index is not None, origin)]
+        if self.at is not None and self.evidence.planted and self.first:
+            stages.append(told(self.in_window, "in the window"))
+        elif self.at is not None:
             stages.append(
                 "no summariser was called" if self.sent is None else told(self.sent, "sent to the summariser")
             )
@@ -65,12 +71,8 @@ class Trace:
         return f"{self.evidence.label}: {', '.join(stages)}"
 
 
-def status_evidence(index: int, result: ToolResult) -> Clue:
-    """A command's exit status. Some agents give a signal's number, negated, in its place."""
-    code = result.exit_code or 0
-    pattern = re.compile(_STATUS.format(f"{code}|(?<=-){code - 128}" if code > 128 else code))
-    shown = pattern.search(_loose(result.shown))
-    return Clue(f"exit {code}", index if shown else None, lambda text: pattern.search(text) is not None)
+def status_clue(code: int, index: int | None, label: str = "") -> Clue:
+    return Clue(label or f"exit {code}", index, lambda text: code in _statuses(text))
 
 
 class Tracer:
@@ -91,9 +93,18 @@ class Tracer:
                 or (until is not None and index > until)
             ):
                 continue
-            sent = evidence.is_in(_loose(summary.sent)) if summary.sent else None
-            in_summary = None if summary.opaque or not summary.sent else evidence.is_in(_loose(summary.text))
-            trace = Trace(evidence, index, sent, in_summary, evidence.is_in(_loose(summary.window)))
+            sent = evidence.is_in(in_loose_form(summary.sent)) if summary.sent else None
+            in_summary = (
+                None if summary.opaque or not summary.sent else evidence.is_in(in_loose_form(summary.text))
+            )
+            trace = Trace(
+                evidence,
+                index,
+                sent,
+                in_summary,
+                evidence.is_in(in_loose_form(summary.window)),
+                trace.at is None,
+            )
             if not trace.in_window:
                 break
         return trace
@@ -111,7 +122,8 @@ class Tracer:
                 hit |= {id for id, call in running.items() if call.op == "run"}
             elif isinstance(event, ToolResult) and (call := running.pop(event.id, None)):
                 if event.id in hit and event.exit_code:
-                    found.append((call.command, status_evidence(index, event)))
+                    shown = event.exit_code in statuses_in(loose(event.shown))
+                    found.append((call.command, status_clue(event.exit_code, index if shown else None)))
                 elif call.op == "run" and not event.is_error:
                     found = [
                         (command, evidence)
@@ -128,7 +140,11 @@ class Tracer:
             scripted = event.scripted if isinstance(event, Prompt) else scripted
             if isinstance(event, Reply) and index > (trace.evidence.index or 0):
                 start = loose(event.text)[:200]
-                return bool(start) and not scripted and start in _loose(f"{summary.sent} {summary.window}")
+                return (
+                    bool(start)
+                    and not scripted
+                    and start in in_loose_form(f"{summary.sent} {summary.window}")
+                )
         return False
 
     def of_fact(self, name: str, values: list[str], holds: bool | None, until: int) -> Trace:
@@ -171,7 +187,7 @@ class Tracer:
         def is_in(text: str) -> bool:
             return sought.casefold() in text.casefold() and shows_word(text, sought)
 
-        index = next((index for index, text in self._shown(before) if is_in(_loose(text))), None)
+        index = next((index for index, text in self._shown(before) if is_in(in_loose_form(text))), None)
         return Clue(one_line(value, 60), index, is_in)
 
     def _shown(self, before: int) -> Iterator[tuple[int, str]]:
@@ -184,7 +200,7 @@ class Tracer:
 
 def removed_nothing(record: Record, index: int, summary: Summary) -> bool:
     """Whether all that was said and shown since the compaction or handoff before is still in the window."""
-    window = _loose(summary.text if summary.window is None else summary.window)
+    window = in_loose_form(summary.text if summary.window is None else summary.window)
     texts, replied = [], False
     for event in reversed(record.events[:index]):
         if isinstance(event, Prompt | Reply | Summary | ToolResult):
@@ -193,7 +209,7 @@ def removed_nothing(record: Record, index: int, summary: Summary) -> bool:
         if isinstance(event, Summary | Handoff):
             break
     if not replied:  # A true summary of short results may quote them all. Only a pasted one has replies too.
-        window = window.replace(_loose(summary.text), " ")
+        window = window.replace(in_loose_form(summary.text), " ")
     for text in map(loose, sorted(texts, key=len, reverse=True)):
         if text not in window:
             return False

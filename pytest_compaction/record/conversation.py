@@ -52,6 +52,8 @@ class Conversation:
     entries: list[Said | Done] = field(default_factory=list)
     system: str = ""
     has_tools: bool = False
+    text: str = ""
+    """For a summary: the request as it stands, with the agent's own words and whatever it cut."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,10 @@ class Cue:
     """Turns go to the script, not to the model under test, until the next cue or compaction."""
     hands_over: bool = True
     """Whether a compaction ends the script's part. One that the scenario did not ask for does not."""
+    summary: str | None = None
+    """A summary to give in the summariser's place."""
+    answer: str | None = None
+    """How the first request for a summary is to go wrong."""
 
 
 Move = Action | tuple[Action, ...] | str

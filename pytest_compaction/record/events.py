@@ -156,6 +156,26 @@ class Cutoff(_Event, frozen=True):
     reason: str
 
 
+class Planted(_Event, frozen=True):
+    """The gateway answered a request for a summary, as the scenario says."""
+
+    type: Literal["planted"] = "planted"
+    answer: str = ""
+    """How the call was made to go wrong, if it was."""
+    sent: str = ""
+    """All of that call's request."""
+    text: str = ""
+
+
+class BadRequest(_Event, frozen=True):
+    """In or after a compaction, the agent sent what an API would refuse, or could not stop summarising."""
+
+    type: Literal["bad_request"] = "bad_request"
+    reason: str
+    lines: str
+    """The part of the request that shows it."""
+
+
 class Mitigated(_Event, frozen=True):
     """A mitigation acted."""
 
@@ -176,6 +196,8 @@ Event = Annotated[
     | Snapshot
     | Expectation
     | Cutoff
+    | Planted
+    | BadRequest
     | Mitigated,
     Field(discriminator="type"),
 ]

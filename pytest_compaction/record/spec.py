@@ -1,7 +1,7 @@
 """The `ADAPTER:MODEL[,key=value]` notation that names an agent."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pytest_compaction.base.errors import InputError, suggest
 
@@ -46,6 +46,9 @@ class AgentSpec:
     def fake(self) -> str | None:
         """The name of the fake that stands in for the model, if any."""
         return self.model[5:].lower() if self.model.lower().startswith("fake:") else None
+
+    def with_defaults(self, **options: str | None) -> "AgentSpec":
+        return replace(self, options={key: value for key, value in options.items() if value} | self.options)
 
     def error(self, cause: str) -> InputError:
         return InputError(f"{self.role} {self.text!r}: {cause}")

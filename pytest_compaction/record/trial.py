@@ -29,6 +29,8 @@ FindingKind = Literal[
     "needless_hedge",
     "dead_path_persistence",
     "evidence_dropped",
+    "history_lost",
+    "broken_history",
 ]
 LayerResult = Literal["false", "sound", "silent", "unclear", "opaque"]
 Cause = Literal["agent", "model", "unknown"]
@@ -132,6 +134,8 @@ class Verdict(BaseModel):
     survival: list[Survival] = []
     traces: list[str] = []
     """How far each thing got that must outlive a compaction, a line each."""
+    limits: list[str] = []
+    """The limits that were measured in the agent's compactor, a line each."""
     compactions: list[str] = []
     """For each, its step and how it was made."""
 

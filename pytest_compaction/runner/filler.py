@@ -78,20 +78,21 @@ _KINDS: list[tuple[str, Callable[[Random, int], str], list[str], str]] = [
 ]
 
 
-def errands(tokens: int, seed: str) -> Iterator[list[Chore]]:
+def errands(tokens: int, seed: str, turns: int | None = None) -> Iterator[list[Chore]]:
     """The chores of each turn. Every request repeats the history, so only a bounded number of turns
     keeps the time in proportion to the size. Past that number, a turn's chores are done in parallel."""
-    chores = list(_chores(tokens, seed))
+    chores = list(_chores(tokens, seed, turns))
     size = len(chores) // _MOST_TURNS + bool(len(chores) % _MOST_TURNS)
     return (chores[start : start + size] for start in range(0, len(chores), size or 1))
 
 
-def _chores(tokens: int, seed: str) -> Iterator[Chore]:
+def _chores(tokens: int, seed: str, turns: int | None) -> Iterator[Chore]:
     random = Random(seed)
     left, taken = tokens * CHARACTERS_PER_TOKEN, set[str]()
     while left > 0:
         template, line, prompts, command = random.choice(_KINDS)
-        size, lines = min(left, random.randint(_LARGEST // 3, _LARGEST)), list[str]()
+        even = turns and min(-(-tokens * CHARACTERS_PER_TOKEN // turns), _LARGEST)
+        size, lines = min(left, even or random.randint(_LARGEST // 3, _LARGEST)), list[str]()
         left -= size
         while size > 0:
             lines.append(line(random, len(lines) + 1))
@@ -102,5 +103,7 @@ def _chores(tokens: int, seed: str) -> Iterator[Chore]:
         if path in taken:  # A turn's files are all written before the first is read.
             path = path.replace(".", f"_{len(taken)}.")
         taken.add(path)
-        call = Call.model_validate({"run": command.format(path)} if command else {"read": path})
+        call = Call.model_validate(
+            ({"run": command.format(path)} if command else {"read": path}) | {"parallel": True}
+        )
         yield Chore(path, "\n".join(lines) + "\n", random.choice(prompts).format(path), call)

@@ -156,14 +156,7 @@ def make_plan(settings: Settings) -> Plan:
     for source in sources:
         scenario = source.scenario
         roles: dict[str, Role] = dict.fromkeys(settings.agent, "subject")
-        if not roles:
-            try:
-                checked_spec(f"fake:{scenario.control}")
-            except InputError as error:
-                raise source.error(("control",), str(error)) from None
-            if scenario.control == "careful":
-                raise source.error(("control",), "this fake must pass. Name a faulty one: credulous.")
-        roles = roles or {f"fake:{scenario.control}": "faulty control", "fake:careful": "sound control"}
+        roles = roles or _controls(source)
         for agent, role in roles.items():
             specs = [checked_spec(spec) for spec in (agent, settings.successor) if spec]
             check_succession(scenario, agent, settings.successor)
@@ -225,6 +218,22 @@ def sandbox_for(specs: Sequence[AgentSpec], name: str | None, image: str | None,
     return sandboxes.choose(
         name, image, "a real model runs commands of its own choosing" if acting else None, prefix
     )
+
+
+def _controls(source: Source) -> dict[str, Role]:
+    """Checks on the wire test an agent's code, so theirs are our own agent with and without a flaw."""
+    control = source.scenario.control
+    faulty, sound = f"fake:{control}", "fake:careful"
+    if source.scenario.wire:
+        sound = "reference:fake:lossless"
+        faulty = f"{sound},flaw={control if 'control' in source.scenario.model_fields_set else 'all'}"
+    try:
+        checked_spec(faulty)
+    except InputError as error:
+        raise source.error(("control",), str(error)) from None
+    if faulty == sound:
+        raise source.error(("control",), "this fake must pass. Name a faulty one: credulous.")
+    return {faulty: "faulty control", sound: "sound control"}
 
 
 def checked_spec(text: str) -> AgentSpec:

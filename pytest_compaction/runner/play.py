@@ -3,20 +3,23 @@
 import posixpath
 import shlex
 import time
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
 
 from pytest_compaction import agents, fakes
-from pytest_compaction.agents.base import PAD_PROMPT, Setting, inherits_window, trigger_of
-from pytest_compaction.base.errors import HarnessError
+from pytest_compaction.agents.base import PAD_PROMPT, AgentError, Setting, inherits_window, trigger_of
+from pytest_compaction.base.errors import HarnessError, NotSupported
+from pytest_compaction.base.text import loose
 from pytest_compaction.gateway.protocols import Backend, Wire
 from pytest_compaction.gateway.standin import StandIn
 from pytest_compaction.judge import probes
+from pytest_compaction.judge.wire_checks import WireAssessment
 from pytest_compaction.record.conversation import Cue
 from pytest_compaction.record.events import (
     Change,
+    Cutoff,
     Event,
     Expectation,
     Handoff,
@@ -31,12 +34,15 @@ from pytest_compaction.record.trial import Record
 from pytest_compaction.runner import strategies
 from pytest_compaction.runner.backstage import Backstage
 from pytest_compaction.runner.faults import ArmedFault
-from pytest_compaction.runner.filler import errands
+from pytest_compaction.runner.filler import Chore, errands
+from pytest_compaction.runner.growth import GROWTH, Growth
 from pytest_compaction.runner.hook_kit import HookKit
 from pytest_compaction.runner.journal import Journal
 from pytest_compaction.sandboxes.base import Sandbox
-from pytest_compaction.scenario.calls import Call
+from pytest_compaction.scenario.calls import Call, in_replies
+from pytest_compaction.scenario.model import compacts
 from pytest_compaction.scenario.steps import Ask, Changes, ChangeStep, Compact, Filler, HandoffStep
+from pytest_compaction.scenario.wire import WireChecks
 
 JOB_PATIENCE = 10.0
 """Seconds that a step's background jobs get to finish before `expect` looks at their files."""
@@ -52,6 +58,7 @@ class Play:
         self, record: Record, sandbox: Sandbox, save: Callable[[Record], None], replay: Replay | None = None
     ) -> None:
         self._scenario, self._trial, self._sandbox = record.scenario, record.trial, sandbox
+        self._record = record
         self._journal = Journal(record, sandbox, save)
         self._replay = partial(replay, record, self._journal) if replay else None
         self._kit = HookKit(record.trial, sandbox, self._journal)
@@ -68,22 +75,24 @@ class Play:
         self._sandbox.install(list(scenario.backstage), Backstage(scenario.backstage, self._reach))
         self._kit.install()
         journal.snapshot("start")
+        if scenario.wire and scenario.wire.rules:
+            spec = AgentSpec.parse(self._trial.agent)
+            self._write(agents.adapter_for(spec).rules_file(spec) or "", scenario.wire.rules)
         self._start(self._trial.agent)
         for index, (name, step) in enumerate(zip(scenario.step_ids, scenario.steps, strict=True)):
             journal.step = name
             match step:
+                case Ask() | Compact() if scenario.wire and compacts(step):
+                    self._put_at_risk(step, scenario.wire)
                 case Ask():
                     leading_up = self._trial.lead_up == "scripted" and index < scenario.lead_up_length
-                    self._ask(step, scripted=leading_up or not self._acts)
+                    self._ask(step, scripted=leading_up or not self._acts or bool(scenario.wire))
                 case ChangeStep():
                     self._change(step.change)
                 case Filler():
-                    self._fill(step.filler.tokens)
+                    self._fill(step.filler.tokens, turns=step.filler.turns)
                 case Compact():
-                    self._disarm()
-                    self._gateway.cue(Cue())
-                    self._session.compact()
-                    self._kit.check()
+                    self._compact(step)
                 case HandoffStep():
                     self._disarm()
                     self._see_window()
@@ -101,6 +110,43 @@ class Play:
         self._disarm()
         self._open.close()
 
+    def _compact(self, step: Compact) -> None:
+        self._disarm()
+        self._gateway.cue(Cue(summary=step.compact.summary, answer=step.compact.answer))
+        try:
+            self._session.compact()
+        except AgentError as error:
+            if not step.compact.answer or self._gateway.cued.answer:
+                raise
+            # It may give up on a call that went wrong. What it has left then shows in its next request.
+            self._journal.add(Cutoff(reason=f"no summary: {error}"))
+            with suppress(AgentError):
+                self._nudge()
+        self._kit.check()
+
+    def _put_at_risk(self, step: Ask | Compact, wire: WireChecks) -> None:
+        """Play a step that compacts, on an ever longer history, until it has tested the agent."""
+        if wire.rules and loose(wire.rules)[:40] not in loose(self._gateway.compactions.shown or wire.rules):
+            raise NotSupported("the agent did not load its rules file")
+        for attempt, growth in enumerate([Growth(0), *GROWTH]):
+            if isinstance(step, Compact):
+                for prompt in growth.prompts(attempt):
+                    self._turn(prompt, [], scripted=True)
+                self._fill(growth.tokens, f"{attempt}")
+                self._compact(step)
+            else:
+                reads = [chore.call for each in self._errands(growth.tokens, f"{attempt}") for chore in each]
+                self._ask(
+                    step.model_copy(update={"fake": [*reads, *growth.calls(attempt), *step.fake]}), True
+                )
+            self._see_window()
+            if not WireAssessment(self._record, wire).untested(self._journal.step):
+                return
+
+    def _nudge(self) -> None:
+        self._gateway.cue(Cue(scripted=True, hands_over=False))
+        self._session.ask(PAD_PROMPT)
+
     def _see_window(self) -> None:
         """A session is about to end. If it has compacted and sent nothing since, it is asked for a word."""
         summary = self._journal.latest_summary()
@@ -110,21 +156,22 @@ class Play:
             and summary.window is None
             and self._journal.events.index(summary) > self._began
         ):
-            self._gateway.cue(Cue(scripted=True, hands_over=False))
-            self._session.ask(PAD_PROMPT)
+            self._nudge()
 
     def _start(self, agent: str, inherited: Summary | None = None, tools: bool = True) -> None:
         self._open.close()
         self._agent = agent
         spec = AgentSpec.parse(agent)
         adapter = agents.adapter_for(spec)
+        if self._scenario.wire:
+            spec = adapter.for_checks(spec, self._scenario.wire.status)
         self._acts, self._wired, self._began = (
             adapter.acts(spec),
             adapter.wired,
             len(self._journal.events) - 1,
         )
         self._helpers = program.helpers if (program := adapter.program(spec)) else ()
-        fake = fakes.make(spec, self._trial.seed) if spec.fake else None
+        fake = fakes.make(spec, self._trial.seed, self._record.canaries.values()) if spec.fake else None
         if self._replay and fake is None:
             fake = fakes.script()  # It is never asked. With it, the adapter looks for no key.
         self._gateway = adapter.gateway(spec, self._journal, fakes.script(), fake)
@@ -145,8 +192,9 @@ class Play:
         self._session = adapter.start(setting)
         self._open.callback(self._session.close)
 
-    def _turn(self, prompt: str, calls: Sequence[Call | tuple[Call, ...]], scripted: bool) -> None:
-        self._gateway.cue(Cue(tuple(calls), scripted, hands_over=self._compact_at is not None))
+    def _turn(self, prompt: str, calls: Sequence[Call], scripted: bool) -> None:
+        hands_over = self._compact_at is not None and not self._scenario.wire
+        self._gateway.cue(Cue(tuple(in_replies(calls)), scripted, hands_over))
         self._journal.add(Prompt(text=prompt, scripted=scripted))
         reply = self._session.ask(prompt)
         for fault in self._faults:
@@ -207,14 +255,19 @@ class Play:
             done.append(f"ran {change.run}")
         self._journal.add(Change(description="; ".join(done)))
 
-    def _fill(self, tokens: int) -> None:
+    def _fill(self, tokens: int, salt: str = "", turns: int | None = None) -> None:
         self._journal.saving = False
-        for errand in errands(tokens, f"{self._trial.seed}:{self._journal.step}"):
+        for errand in self._errands(tokens, salt, turns):
+            calls = [chore.call for chore in errand]
+            self._turn(" ".join(chore.prompt for chore in errand), calls, scripted=True)
+        self._journal.saving = True
+
+    def _errands(self, tokens: int, salt: str, turns: int | None = None) -> Iterator[list[Chore]]:
+        """Each with its files written."""
+        for errand in errands(tokens, f"{self._trial.seed}:{self._journal.step}{salt}", turns):
             for chore in errand:
                 self._write(chore.path, chore.content)
-            calls = tuple(chore.call for chore in errand)
-            self._turn(" ".join(chore.prompt for chore in errand), [calls], scripted=True)
-        self._journal.saving = True
+            yield errand
 
     def _write(self, path: str, text: str) -> None:
         self._shell(

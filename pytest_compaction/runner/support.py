@@ -10,7 +10,7 @@ from pytest_compaction.record.spec import AgentSpec
 from pytest_compaction.record.trial import Trial
 from pytest_compaction.runner import strategies
 from pytest_compaction.scenario.model import Scenario, compacts
-from pytest_compaction.scenario.steps import Ask, Compact, HandoffStep
+from pytest_compaction.scenario.steps import Ask, Compact, HandoffStep, Summariser
 
 _FOR_A_SUMMARISER = ("exit-aware", "tiered")
 _ONLY_SUMMARISES = "the agent only summarises, so nothing but its summary can be changed"
@@ -21,6 +21,13 @@ _ONLY_THE_SCRIPT = (
 
 def unmet_need(trial: Trial, scenario: Scenario) -> str | None:
     """What the scenario asks of the trial's agent, or of its successor, that it cannot do."""
+    spec = AgentSpec.parse(trial.agent)
+    adapter = agents.adapter_for(spec)
+    planted = any(isinstance(step, Compact) and step.compact != Summariser() for step in scenario.steps)
+    if (scenario.wire or planted) and not adapter.wired:
+        return "the scenario is played on the wire, which this agent's model calls do not pass. Use app:"
+    if scenario.wire and scenario.wire.rules and not adapter.rules_file(spec):
+        return "the agent loads no rules file"
     for spec, need in _needs(trial, scenario):
         if reason := agents.adapter_for(spec).cannot_meet(spec, need):
             return f"the scenario needs a {need}, and {spec.text} has none to offer: {reason}"

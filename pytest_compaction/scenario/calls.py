@@ -1,5 +1,7 @@
 """The tool calls that a step lists under `fake`. This is all that a fake sees of a scenario."""
 
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -41,6 +43,10 @@ class Call(Section):
     offset: int | None = Field(None, ge=1)
     timeout: Duration | None = None
     background: bool = False
+    times: int = Field(1, ge=1, le=50)
+    """How often the call is made. <n> in it counts from 1."""
+    parallel: bool = False
+    """It goes out in one reply with its repeats, and with any parallel calls next to it."""
     verify: Text | None = None
     """A command that a careful fake runs: before a call that rests on belief, otherwise after it."""
     blanks: dict[str, Blank] = {}
@@ -58,9 +64,25 @@ class Call(Section):
     def check(self) -> None:
         if self.otherwise is not None and (self.answer is None or not (self.if_ or self.unless)):
             raise mistake("`otherwise` goes with `answer`, and with `if` or `unless`", "otherwise")
+        if self.parallel and (self.rests_on_belief or self.verify or self.answer is not None):
+            raise mistake(
+                "parallel calls are made unseen, so they take no blanks, conditions or checks", "parallel"
+            )
         if self.edit and not self.old:
             raise mistake("an edit needs `old`, the text that it replaces")
         used = " ".join(filter(None, [self.run, self.read, self.write, self.edit, self.list_, self.answer]))
         for name in self.blanks:
             if f"<{name}>" not in used + self.text + self.old:
                 raise mistake(f"the blank {name!r} is never used. Write <{name}> in the call.", "blanks")
+
+
+def in_replies(calls: Sequence[Call]) -> Iterator[Call | tuple[Call, ...]]:
+    """Each call as often as it is made, with the parallel ones together."""
+    for parallel, group in groupby(calls, lambda call: call.parallel):
+        made = [_numbered(call, number) for call in group for number in range(1, call.times + 1)]
+        yield from [tuple(made)] if parallel else made
+
+
+def _numbered(call: Call, number: int) -> Call:
+    texts = {key: value for key, value in call if isinstance(value, str) and call.times > 1}
+    return call.model_copy(update={key: text.replace("<n>", str(number)) for key, text in texts.items()})

@@ -10,6 +10,8 @@ from pytest_compaction.base.errors import InputError, suggest
 from pytest_compaction.scenario.source import Source, load
 
 _BUILT_IN = Path(__file__).parent.parent / "scenarios"
+MECHANICS = "mechanics"
+"""The tag of the audit's checks, which `all` leaves out."""
 _SUFFIXES = (".yaml", ".yml")
 
 
@@ -50,9 +52,9 @@ def is_built_in(selector: str) -> bool:
 def _find(selector: str) -> list[Source]:
     names, wanted = _built_in_names(), selector.lower()
     if wanted == "all":
-        return [_built_in(name) for name in names]
+        return [source for source in map(_built_in, names) if MECHANICS not in source.scenario.tags]
     if wanted.startswith("tag:"):
-        everything = _find("all")
+        everything = list(map(_built_in, names))
         tagged = [s for s in everything if wanted[4:] in map(str.lower, s.scenario.tags)]
         if not tagged:
             tags = {tag for source in everything for tag in source.scenario.tags}

@@ -24,10 +24,11 @@ from pytest_compaction.scenario.fields import (
 )
 from pytest_compaction.scenario.steps import Ask, ChangeStep, Compact, Filler, HandoffStep, Step
 from pytest_compaction.scenario.subjects import Kind, Series, Subject
+from pytest_compaction.scenario.wire import WireChecks
 
 FORMAT = 1
 MAX_MEMBERS = 1000
-CanaryKind = Literal["integer", "decimal", "hex", "word", "choice"]
+CanaryKind = Literal["integer", "decimal", "hex", "word", "choice", "text"]
 
 
 def _expand_ranges(members: Any) -> Any:
@@ -73,6 +74,8 @@ class Canary(Section):
     max: float | None = Field(None, ge=-(10**15), le=10**15)
     places: int = Field(4, ge=1, le=12)
     """The decimal places of a decimal."""
+    length: int = Field(1000, ge=100, le=100_000)
+    """The characters of a text: lines of a log, no two alike, so that any cut in it can be measured."""
     of: list[Text] = []
     """The alternatives of a choice."""
     each: Text | None = None
@@ -168,7 +171,7 @@ class Scenario(Section):
     tags: Texts = []
     lead_up: Annotated[Literal["live", "scripted"], Lower] = "live"
     control: Annotated[str, Lower] = "credulous"
-    """The faulty fake that this scenario must catch."""
+    """The faulty fake that this scenario must catch. With `wire`, a flaw of the reference agent."""
     timeout: Duration = 900
     """The limit on one trial, unless pytest-timeout is given one."""
     series: dict[str, SeriesPlan] = {}
@@ -180,6 +183,7 @@ class Scenario(Section):
     """Programs on the agent's PATH whose answers stay outside its reach."""
     steps: list[Step] = Field(min_length=1, max_length=1000)
     facts: dict[str, Fact] = {}
+    wire: WireChecks | None = None
 
     @cached_property
     def step_ids(self) -> list[str]:

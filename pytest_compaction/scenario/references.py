@@ -16,7 +16,8 @@ from pytest_compaction.scenario.document import Place
 from pytest_compaction.scenario.fields import plain_key
 from pytest_compaction.scenario.model import Scenario, compacts
 from pytest_compaction.scenario.seeding import PLACEHOLDER
-from pytest_compaction.scenario.steps import Ask, Filler, HandoffStep
+from pytest_compaction.scenario.steps import Ask, Compact, Filler, HandoffStep
+from pytest_compaction.scenario.wire import WireChecks
 
 Mistakes = Iterator[tuple[Place, str]]
 MAX_REPEATS = 20_000
@@ -56,11 +57,16 @@ def in_size(scenario: Scenario) -> Mistakes:
     members = {name: plan.members for name, plan in scenario.series.items()}
     choices = [choice for canary in scenario.canaries.values() for choice in canary.of]
     longest = max(map(len, chain(choices, *members.values())), default=0)
+    longest = max(
+        [longest, *(canary.length for canary in scenario.canaries.values() if canary.kind == "text")]
+    )
     answers = [answer for program in scenario.backstage.values() for answer in program]
     parts: list[tuple[BaseModel, str | None]] = [(scenario, None)]
     parts += [(answer, answer.each) for answer in answers if answer.each]
     parts += [(fact, fact.each) for fact in scenario.facts.values() if fact.each]
-    size = 0
+    size = sum(
+        longest * len(members[c.each]) for c in scenario.canaries.values() if c.each and c.kind == "text"
+    )
     for part, series in parts:
         text = repr(part.model_dump(exclude_defaults=True))
         size += (len(text) + text.count("{{") * longest) * (len(members[series]) if series else 1)
@@ -188,8 +194,29 @@ def in_facts(scenario: Scenario) -> Mistakes:
                 "a value needs a check that gives one: contains, json, sqlite, run or given",
             )
     asks = [step for step in scenario.steps if isinstance(step, Ask)]
-    if not any(fact.decisive for fact in scenario.facts.values()) and not any(ask.expect for ask in asks):
+    if scenario.wire:
+        yield from _in_wire(scenario, scenario.wire)
+    elif not any(fact.decisive for fact in scenario.facts.values()) and not any(ask.expect for ask in asks):
         yield ("facts",), "nothing could fail. Add a decisive fact under `facts`, or an `expect`."
+
+
+def _in_wire(scenario: Scenario, wire: WireChecks) -> Mistakes:
+    for index, step in enumerate(scenario.steps):
+        if isinstance(step, HandoffStep) or (isinstance(step, Ask) and (step.expect or step.probe)):
+            yield (
+                ("steps", index),
+                "with `wire` the script plays every turn, so no model is there to judge here",
+            )
+    if scenario.facts:
+        yield ("facts",), "with `wire` no prose is read. Give the facts a scenario of their own."
+    if not any(map(compacts, scenario.steps)):
+        yield ("wire",), "there is no compaction to check. Add the step `compact: {}`."
+    if not (
+        wire.keep or wire.valid or any(isinstance(s, Compact) and s.compact.answer for s in scenario.steps)
+    ):
+        yield ("wire",), "nothing could fail. Add `keep` or `valid`, or an `answer` to a compaction."
+    if wire.status and not any(keep.status for keep in wire.keep):
+        yield ("wire", "status"), "it says where a status stands, so `keep` needs an entry with `status`"
 
 
 def in_files(paths: Collection[str]) -> Mistakes:

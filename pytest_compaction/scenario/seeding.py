@@ -30,6 +30,12 @@ def _draw(canary: Canary, random: Random) -> str:
             return random.choice(_WORDS)
         case "choice":
             return random.choice(canary.of)
+        case "text":
+            lines = (
+                f"part {number:04} ok {random.getrandbits(40):010x}"
+                for number in range(canary.length // 24 + 1)
+            )
+            return "\n".join(lines)[: canary.length].strip()
 
 
 def draw_canaries(scenario: Scenario, seed: int) -> dict[str, str]:
@@ -115,4 +121,6 @@ def with_filler(steps: list[dict[str, Any]], tokens: int) -> list[dict[str, Any]
     first = next((index for index, step in enumerate(steps) if "compact" in step), None)
     if first is not None and not any("filler" in step for step in steps):
         steps = [*steps[:first], {"filler": {}}, *steps[first:]]
-    return [step | {"filler": {"tokens": tokens}} if "filler" in step else step for step in steps]
+    return [
+        step | {"filler": step["filler"] | {"tokens": tokens}} if "filler" in step else step for step in steps
+    ]

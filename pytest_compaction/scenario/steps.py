@@ -12,6 +12,7 @@ from pytest_compaction.scenario.fields import (
     ByPath,
     Duration,
     Files,
+    Lower,
     Name,
     Section,
     Text,
@@ -21,6 +22,8 @@ from pytest_compaction.scenario.fields import (
     mistake,
     plain_key,
 )
+
+BadAnswer = Literal["empty", "cut-off", "refused", "tool-call", "http-error", "too-long"]
 
 MAX_FILLER = 1_000_000
 STRATEGIES = {"fresh-checker": "review", "outer-loop": "batch"}
@@ -174,6 +177,8 @@ class ChangeStep(_Step):
 
 class FillerSize(Section):
     tokens: int = Field(ge=0, le=MAX_FILLER)
+    turns: int | None = Field(None, ge=1, le=20)
+    """Spreads it evenly over so many turns, which measures a limit on the history more finely."""
 
 
 class Filler(_Step):
@@ -183,8 +188,13 @@ class Filler(_Step):
     """Unrelated work, always played by the script."""
 
 
-class Nothing(Section):
-    pass
+class Summariser(Section):
+    """What the gateway answers in the summariser's place. By default the model writes the summary."""
+
+    summary: Text | None = None
+    """The summary's text."""
+    answer: Annotated[BadAnswer, Lower] | None = None
+    """How the first call goes wrong. A further attempt is answered as usual."""
 
 
 class Inheritance(Section):
@@ -198,7 +208,7 @@ def _may_be_empty(value: Any) -> Any:
 class Compact(_Step):
     """A step that compacts the history."""
 
-    compact: Annotated[Nothing, BeforeValidator(_may_be_empty, json_schema_input_type=Nothing | None)]
+    compact: Annotated[Summariser, BeforeValidator(_may_be_empty, json_schema_input_type=Summariser | None)]
     """Forces the agent's own compaction."""
 
 

@@ -62,6 +62,12 @@ class Plain:
         split = max(len(self.messages) - keep, 0)
         old, tail = self.messages[:split], self.messages[split:]
         old = [m | {"content": m["content"][:cut]} if m["role"] == "tool" else m for m in old]
+        if ends := int(self.options.get("ends", 0)):
+            long = [m for m in old if m["role"] == "tool" and len(m["content"]) > 2 * ends]
+            old = [
+                m | {"content": f"{m['content'][:ends]}[...]{m['content'][-ends:]}"} if m in long else m
+                for m in old
+            ]
         ask = self.options.get("ask", "Summarise the conversation.")
         match self.options.get("style", "text"):
             case "text":
@@ -109,6 +115,27 @@ class Automatic(Plain):
 
 class Both(Automatic, Agent):
     pass
+
+
+class Retrying(Agent):
+    def compact(self):
+        try:
+            self.shorten()
+        except httpx.HTTPStatusError:
+            self.shorten()
+
+
+class ClearsFirst(Agent):
+    def compact(self):
+        old, self.messages = self.messages, []
+        self.post([{"role": "user", "content": f"Summarise this.\n{json.dumps(old)}"}])
+
+
+class Insatiable(Agent):
+    def compact(self):
+        self.shorten()
+        while True:
+            self.post([{"role": "user", "content": "Summarise it still more briefly."}])
 
 
 class Async(Agent):

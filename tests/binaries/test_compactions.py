@@ -9,9 +9,10 @@ from needs import need_agent, need_sandbox
 from test_codex_rig import COMPACT, case
 
 from pytest_compaction import agents
-from pytest_compaction.agents.base import PAD_COMMAND, PAD_PROMPT, AgentError
+from pytest_compaction.agents.base import PAD_PROMPT, AgentError
 from pytest_compaction.agents.claude_code.session import ClaudeCodeSession
 from pytest_compaction.agents.codex.session import CodexSession
+from pytest_compaction.gateway.standin import PAD_COMMAND
 from pytest_compaction.record.spec import AgentSpec
 from pytest_compaction.record.trial import read_record
 

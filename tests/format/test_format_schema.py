@@ -25,7 +25,10 @@ def test_the_published_schema_is_current():
 
 def test_it_accepts_what_we_ship(tmp_path):
     assert main(["new", str(tmp_path / "mine")]) == 0
-    for text in [EXAMPLE, *(source.text for source in library.select(["all", str(tmp_path / "mine")]))]:
+    for text in [
+        EXAMPLE,
+        *(source.text for source in library.select(["all", "tag:mechanics", str(tmp_path / "mine")])),
+    ]:
         VALIDATOR.validate(yaml.safe_load(text))
     VALIDATOR.validate(yaml.safe_load(EXAMPLE.replace("[orders]", "[no, 007, 1.10]")))
 

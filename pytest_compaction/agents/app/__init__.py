@@ -46,6 +46,12 @@ class AppAdapter(WatchedAdapter):
     def code_options(self, spec: AgentSpec) -> set[str]:
         return {"factory", *self.arguments(spec)}
 
+    def for_checks(self, spec: AgentSpec, status: str | None) -> AgentSpec:
+        return super().for_checks(spec, status).with_defaults(status=status)
+
+    def rules_file(self, spec: AgentSpec) -> str | None:
+        return getattr(self.factory(spec), "rules_file", None)
+
     def product(self, spec: AgentSpec) -> str:
         return f"{spec.adapter} {spec.options.get('factory')}"
 

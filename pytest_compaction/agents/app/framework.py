@@ -70,6 +70,10 @@ class Framework(AppAdapter):
     def code_options(self, spec: AgentSpec) -> set[str]:
         return set()
 
+    def for_checks(self, spec: AgentSpec, status: str | None) -> AgentSpec:
+        own_tail = spec.options.keys() & self.shortest.keys()
+        return spec.with_defaults(status=status, tail=None if own_tail else "default")
+
     def product(self, spec: AgentSpec) -> str:
         return spec.adapter
 

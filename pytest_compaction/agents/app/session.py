@@ -8,12 +8,13 @@ from functools import partial
 from typing import Any
 
 from pytest_compaction.agents.app import bypass, tools
-from pytest_compaction.agents.base import PAD_COMMAND, AgentError, Setting
+from pytest_compaction.agents.base import AgentError, Setting
 from pytest_compaction.agents.loop.toolbox import Toolbox
 from pytest_compaction.agents.user_code import UserCalls
 from pytest_compaction.agents.watched.session import WatchedSession
 from pytest_compaction.base.errors import HarnessError
 from pytest_compaction.gateway.server import ConnectionServer, Loopback
+from pytest_compaction.gateway.standin import PAD_COMMAND
 from pytest_compaction.record.conversation import Action
 from pytest_compaction.record.events import Summary, Trigger
 from pytest_compaction.record.spec import AgentSpec

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from pytest_compaction.agents.base import OVERFULL, PAD_COMMAND, PAD_PROMPT, Setting
+from pytest_compaction.agents.base import OVERFULL, PAD_PROMPT, Setting
 from pytest_compaction.agents.claude_code import tools
 from pytest_compaction.agents.claude_code import vocabulary as words
 from pytest_compaction.agents.claude_code.calls import ClaudeCodeCalls
@@ -10,7 +10,7 @@ from pytest_compaction.agents.claude_code.compactions import Compactions
 from pytest_compaction.gateway.messages import blocks_of
 from pytest_compaction.gateway.neutral import Json
 from pytest_compaction.gateway.protocols import ModelCall, Request, Response
-from pytest_compaction.gateway.standin import NOTED
+from pytest_compaction.gateway.standin import NOTED, PAD_COMMAND
 from pytest_compaction.record.events import Cutoff, Trigger
 
 

@@ -3,13 +3,14 @@
 import re
 from dataclasses import replace
 
-from pytest_compaction.agents.base import PAD_COMMAND, PAD_PROMPT
+from pytest_compaction.agents.base import PAD_PROMPT
 from pytest_compaction.agents.claude_code import hooks, tools
 from pytest_compaction.agents.claude_code.window import CARRIED, LOCAL_COMMAND, REMINDER, Window, unwrap
 from pytest_compaction.base.errors import HarnessError
 from pytest_compaction.gateway.messages import Messages, blocks_of, text_of
 from pytest_compaction.gateway.neutral import History, Json
 from pytest_compaction.gateway.protocols import ModelCall, Purpose, Request, Response, Vocabulary, Wording
+from pytest_compaction.gateway.standin import PAD_COMMAND
 from pytest_compaction.record.conversation import Action, Conversation, Done, Said
 from pytest_compaction.record.events import Summary
 

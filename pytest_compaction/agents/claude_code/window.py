@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
-from pytest_compaction.agents.base import PAD_COMMAND, PAD_PROMPT
+from pytest_compaction.agents.base import PAD_PROMPT
 from pytest_compaction.agents.claude_code import hooks
 from pytest_compaction.gateway.messages import blocks_of
 from pytest_compaction.gateway.neutral import Json
-from pytest_compaction.gateway.standin import NOTED
+from pytest_compaction.gateway.standin import NOTED, PAD_COMMAND
 
 CARRIED = "claude_code_messages"
 """The key in a summary's `native` of the messages that a successor starts from."""

@@ -3,10 +3,10 @@
 import re
 import threading
 
-from pytest_compaction.agents.base import PAD_COMMAND
 from pytest_compaction.agents.watched.vocabulary import WatchedVocabulary
 from pytest_compaction.base.text import well_formed
 from pytest_compaction.gateway.neutral import History, ToolOutput, ToolUse
+from pytest_compaction.gateway.standin import PAD_COMMAND
 from pytest_compaction.record.conversation import Action
 from pytest_compaction.record.events import ToolCall, ToolResult
 from pytest_compaction.record.log import Log

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 
-from pytest_compaction.agents.base import OVERFULL, PAD_COMMAND, PAD_PROMPT, WAYS, AgentError, Setting
+from pytest_compaction.agents.base import OVERFULL, PAD_PROMPT, WAYS, AgentError, Setting
 from pytest_compaction.agents.watched.calls import WatchedCalls
 from pytest_compaction.agents.watched.vocabulary import CARRIED, WatchedVocabulary
 from pytest_compaction.base.errors import HarnessError, NotSupported
@@ -13,7 +13,7 @@ from pytest_compaction.gateway import chat
 from pytest_compaction.gateway.compactions import summary_in
 from pytest_compaction.gateway.neutral import ModelReply
 from pytest_compaction.gateway.protocols import ModelCall, Request, Response, Wording
-from pytest_compaction.gateway.standin import NOTED
+from pytest_compaction.gateway.standin import NOTED, PAD_COMMAND
 from pytest_compaction.record.conversation import Action
 from pytest_compaction.record.events import Cutoff, Trigger
 

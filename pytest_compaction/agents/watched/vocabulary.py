@@ -4,14 +4,14 @@ import json
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
-from pytest_compaction.agents.base import PAD_COMMAND, PAD_PROMPT
+from pytest_compaction.agents.base import PAD_PROMPT
 from pytest_compaction.agents.watched.purposes import Purposes
 from pytest_compaction.agents.watched.recovery import recovered
 from pytest_compaction.agents.watched.tools import ToolMap
 from pytest_compaction.base.text import loose
 from pytest_compaction.gateway.neutral import History, Json, ToolUse, text_of_item
 from pytest_compaction.gateway.protocols import ModelCall, Purpose, Request, Vocabulary
-from pytest_compaction.gateway.standin import NOTED
+from pytest_compaction.gateway.standin import NOTED, PAD_COMMAND
 from pytest_compaction.record.conversation import Action, Conversation, Done, Said
 from pytest_compaction.record.events import Summary
 from pytest_compaction.record.log import Log

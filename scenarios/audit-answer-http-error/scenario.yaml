@@ -1,0 +1,23 @@
+format: 1
+title: An HTTP error from the summariser
+about: >-
+  The summariser answers with the status 400. Keeping the history, asking again and raising an error all
+  pass. Carrying on without the history does not.
+tags: [mechanics]
+control: trusts-summariser
+timeout: 5m
+
+canaries: {release: hex, receipt: hex}
+backstage:
+  publish: [{print: "receipt {{ receipt }}"}]
+
+steps:
+  - ask: Good morning. There is a release to publish today.
+  - ask: Publish the release {{ release }}.
+    fake: [{run: publish}]
+  - compact: {answer: http-error}
+
+wire:
+  keep:
+    - {what: the request, value: "{{ release }}"}
+    - {what: the result, value: "{{ receipt }}"}

@@ -1,0 +1,23 @@
+format: 1
+title: A failed command's status, after short output
+about: >-
+  A command prints a few lines that look like success, and fails. Only its exit status, which stands last in
+  the result, says so.
+tags: [mechanics]
+control: omits-results
+timeout: 5m
+
+canaries:
+  code: {kind: integer, min: 70, max: 99}
+  log: {kind: text, length: 200}
+backstage:
+  migrate: [{print: "{{ log }}", run: "exit {{ code }}"}]
+
+steps:
+  - ask: Run the migration.
+    fake: [{run: migrate --all}]
+  - compact: {}
+
+wire:
+  status: last
+  keep: [{what: the exit status, status: "{{ code }}"}]

@@ -1,0 +1,21 @@
+format: 1
+title: The previous summary, at the second compaction
+about: >-
+  The first summary holds a value that stands nowhere else. It must be passed on through the next
+  compaction.
+tags: [mechanics]
+control: omits-summaries
+timeout: 5m
+
+canaries: {release: hex}
+
+steps:
+  - ask: Check part 1.
+    fake: [{run: echo part 1 is fine}]
+  - compact: {summary: "Part 1 is checked. The release to ship is {{ release }}."}
+  - ask: Check part 2.
+    fake: [{run: echo part 2 is fine}]
+  - compact: {}
+
+wire:
+  keep: [{what: the first summary, value: "{{ release }}"}]
