@@ -6,7 +6,10 @@ from pydantic import Field, PositiveInt
 
 from pytest_compaction.agents.app.framework import Framework
 
-_SIZE = tuple[Literal["messages", "tokens", "fraction"], PositiveInt | Annotated[float, Field(gt=0, lt=1)]]
+_SIZE = (
+    tuple[Literal["messages", "tokens"], PositiveInt]
+    | tuple[Literal["fraction"], Annotated[float, Field(gt=0, le=1)]]
+)
 
 ADAPTER = Framework(
     extra="langchain",
