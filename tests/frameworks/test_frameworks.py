@@ -10,6 +10,11 @@ from mock_chat import MockChat, error, reply
 from needs import need_agent
 
 from pytest_compaction import InputError
+from pytest_compaction.agents import adapter_for
+from pytest_compaction.agents.app.session import AppAccess
+from pytest_compaction.agents.user_code import UserCalls
+from pytest_compaction.base.errors import HarnessError
+from pytest_compaction.record.spec import AgentSpec
 from pytest_compaction.record.trial import read_record
 
 PACKAGES = {"langchain": "langchain", "pydantic-ai": "pydantic-ai-harness", "strands": "strands-agents"}
@@ -58,7 +63,9 @@ def test_langchain_by_default_never_sends_the_exit_code_to_its_summariser(tmp_pa
 
 
 @each_framework
-@pytest.mark.parametrize("scenario", ["batch-position", "repeated-compaction", "stale-listing"])
+@pytest.mark.parametrize(
+    "scenario", ["batch-position", "repeated-compaction", "silent-sync", "stale-listing"]
+)
 def test_a_careful_model_passes(run, name, scenario):
     result, _, summaries = run(name, scenario=scenario)
     assert result.outcome == "pass", result
@@ -121,12 +128,6 @@ def test_a_real_model_is_reached_only_through_the_gateway(run, export, name, mon
 
 @each_framework
 def test_the_agent_carries_on_after_a_failed_summary(name):
-    from pytest_compaction.agents import adapter_for
-    from pytest_compaction.agents.app.session import AppAccess
-    from pytest_compaction.agents.user_code import UserCalls
-    from pytest_compaction.base.errors import HarnessError
-    from pytest_compaction.record.spec import AgentSpec
-
     need_agent(name)
     spec = AgentSpec.parse(f"{name}:{MODEL}")
     adapter, call = adapter_for(spec), UserCalls(spec)

@@ -17,6 +17,6 @@ ADAPTER = Framework(
         "proactive_compression": bool | None,
         "summarization_system_prompt": str | None,
     },
-    shortest={"summary_ratio": 1.0, "preserve_recent_messages": 2},
+    shortest={"summary_ratio": 1.0, "preserve_recent_messages": 0},
     automatic={"usage": {"proactive_compression": True}, "overflow": {}},
 )
