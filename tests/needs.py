@@ -3,6 +3,7 @@
 import os
 import shutil
 from importlib.util import find_spec
+from pathlib import Path
 
 import pytest
 
@@ -31,6 +32,13 @@ def need_sandbox(name):
 def need_agent(name):
     if not find_spec(_PACKAGES[name]):
         unmet(f"{name} is not installed. Run `pip install 'pytest-compaction[{name}]'`.")
+
+
+def need_program(name):
+    """The path of a program that speaks ACP. `.ci/programs` installs them."""
+    folder = Path(__file__).parent.parent / ".venv-programs/bin"
+    found = shutil.which(name, path=folder) or shutil.which(name)
+    return found or unmet(f"{name} is not installed. Run .ci/programs.")
 
 
 def need_browser():

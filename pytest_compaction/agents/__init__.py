@@ -8,7 +8,7 @@ from pytest_compaction.base.errors import suggest
 from pytest_compaction.record.spec import AgentSpec
 
 ENTRY_POINTS = "pytest_compaction.agents"
-PROFILED = ("hermes", "vibe")
+PROFILED = ("deepagents", "hermes", "openhands", "vibe")
 """Each is `acp` with a profile of ours."""
 BUILT_IN = (
     "acp",

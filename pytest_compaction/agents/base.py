@@ -11,6 +11,7 @@ from pytest_compaction.record.log import Log
 from pytest_compaction.record.spec import AgentSpec
 
 if TYPE_CHECKING:
+    from pytest_compaction.agents.credentials import Credentials
     from pytest_compaction.gateway import Gateway
     from pytest_compaction.record.mitigation import Hook, Rigging
     from pytest_compaction.sandboxes.base import Program, Sandbox
@@ -96,6 +97,10 @@ class Adapter(ABC):
     """The events at which it runs a mitigation's hooks. None stands for all."""
     wired = True
     """Whether its model calls pass the gateway."""
+    credentials: "Credentials | None" = None
+    """The API that its real models are at, if the gateway calls one."""
+    trial_tokens: int | None = None
+    """About how many one trial of exit143 takes, where that was measured (see docs/agents.md)."""
     always_confined = False
     """Whether it needs a confining sandbox behind a fake too."""
     triggers: tuple[Trigger, ...] = ("command",)
@@ -119,7 +124,7 @@ class Adapter(ABC):
 
     def installed(self, spec: AgentSpec) -> str:
         """What `doctor` shows, such as its package and version. Raises `InputError` on how to get it."""
-        return ""
+        return "runs your own code"
 
     def acts(self, spec: AgentSpec) -> bool:
         """Whether the agent can play a turn. One that only summarises has all its turns scripted."""

@@ -8,6 +8,7 @@ import shutil
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from importlib.metadata import PackageNotFoundError, version
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -46,6 +47,14 @@ def not_installed(extra: str) -> str:
         "its binary is not installed. "
         f"Run `pip install 'pytest-compaction[{extra}]'`, or name one with binary=PATH."
     )
+
+
+def packaged(spec: AgentSpec, package: str) -> str:
+    """The maker's package, with its version."""
+    try:
+        return f"{package} {version(package)}"
+    except PackageNotFoundError:
+        raise spec.error(f"{not_installed(spec.adapter)} In docker, the image's copy may serve.") from None
 
 
 def locate(setting: Setting, program: Program) -> str:

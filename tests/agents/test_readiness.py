@@ -8,7 +8,7 @@ import user
 from mock_api import KEY, reply
 from needs import need_sandbox
 
-from pytest_compaction import sandboxes
+from pytest_compaction import agents, sandboxes
 from pytest_compaction.agents import binary
 from pytest_compaction.base.errors import InputError
 from pytest_compaction.cli import doctor
@@ -34,7 +34,26 @@ def test_doctor_says_how_to_fix_things_and_prints_no_key(tmp_path, monkeypatch):
         assert re.search(row, ran.output), ran.output
     assert re.search("no +OPENAI_API_KEY +not set. Export it", ran.output)
     assert "tokens" in ran.output
+    assert all(re.search(f"(ok|no)  {name} +\\w", ran.output) for name in agents.BUILT_IN)
     assert KEY[-12:] not in ran.output
+
+
+def test_doctor_gives_a_programs_version_or_its_install_command(tmp_path, monkeypatch, capsys, unusable):
+    unusable.update(sandboxes.NAMES)
+    files = {
+        "pyvenv.cfg": "",
+        "bin/vibe-acp": "",
+        "lib/python3.12/site-packages/mistral_vibe-9.8.dist-info/METADATA": "Version: 9.8\n",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+        (tmp_path / name).chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    doctor.run(argparse.Namespace(image=None))
+    output = capsys.readouterr().out
+    assert re.search("ok  vibe +mistral-vibe 9.8", output)
+    assert re.search("no  hermes +hermes is not on the PATH. Run `uv tool install .*hermes-agent", output)
 
 
 @pytest.mark.parametrize(
@@ -67,11 +86,11 @@ def test_a_real_model_is_confined_by_default(compaction, api, unusable, broken, 
     assert read_record(result.record).trial.sandbox == chosen
 
 
-@pytest.mark.parametrize("agents", [("anthropic:some-model", None), ("fake:careful", "anthropic:some-model")])
-def test_a_real_model_is_refused_where_nothing_confines_it(compaction, api, unusable, agents):
+@pytest.mark.parametrize("specs", [("anthropic:some-model", None), ("fake:careful", "anthropic:some-model")])
+def test_a_real_model_is_refused_where_nothing_confines_it(compaction, api, unusable, specs):
     unusable.update(("docker", "bwrap"))
     with pytest.raises(InputError, match=r"(?s)Mend docker.*Mend bwrap.*--scenario-sandbox local"):
-        compaction.run("exit143", agents[0], successor=agents[1])
+        compaction.run("exit143", specs[0], successor=specs[1])
     assert not api.requests
 
 

@@ -22,11 +22,11 @@ def find(spec: AgentSpec, profile: Profile) -> Program:
         advice = f"Run `{profile.install}`" if profile.install else "Install it"
         raise spec.error(f"{profile.program} is not on the PATH. {advice}, or name it with binary=PATH.")
     path = Path(found).resolve()
-    home = _home_of(path)
-    runtime, by_name = _runtime_of(spec, path, home)
-    mounts = {each: each for each in [home or path, *_asked_for(spec)]}
+    runtime, by_name = _runtime_of(spec, path)
+    packages = next((folder for folder in reversed(path.parents) if folder.name == "node_modules"), None)
+    mounts = {each: each for each in [_venv_of(path) or packages or path, *_asked_for(spec)]}
     if runtime:
-        mounts |= _runtime_mounts(runtime, home)
+        mounts |= _runtime_mounts(runtime)
     return Program(
         profile.program,
         path,
@@ -38,18 +38,15 @@ def find(spec: AgentSpec, profile: Profile) -> Program:
 
 
 def package_version(program: Program, profile: Profile) -> str | None:
-    home = program.path and _home_of(program.path)
-    if not (home and profile.package):
+    venv = program.path and _venv_of(program.path)
+    if not (venv and profile.package):
         return None
-    folders = [str(folder) for folder in home.glob("lib/python*/site-packages")]
+    folders = [str(folder) for folder in venv.glob("lib/python*/site-packages")]
     return next((each.version for each in distributions(name=profile.package, path=folders)), None)
 
 
-def _home_of(path: Path) -> Path | None:
-    """The virtual environment or the tree of Node packages that it lies in."""
-    if (path.parent.parent / "pyvenv.cfg").is_file():
-        return path.parent.parent
-    return next((folder for folder in reversed(path.parents) if folder.name == "node_modules"), None)
+def _venv_of(executable: Path) -> Path | None:
+    return executable.parent.parent if (executable.parent.parent / "pyvenv.cfg").is_file() else None
 
 
 def _asked_for(spec: AgentSpec) -> list[Path]:
@@ -63,7 +60,7 @@ def _asked_for(spec: AgentSpec) -> list[Path]:
     return paths
 
 
-def _runtime_of(spec: AgentSpec, path: Path, home: Path | None) -> tuple[Path | None, bool]:
+def _runtime_of(spec: AgentSpec, path: Path) -> tuple[Path | None, bool]:
     """A script's interpreter, and whether the script looks for it on the PATH."""
     with path.open("rb") as file:
         line = os.fsdecode(file.readline(4096))
@@ -71,9 +68,9 @@ def _runtime_of(spec: AgentSpec, path: Path, home: Path | None) -> tuple[Path | 
     if by_name := len(words) > 1 and words[0].endswith("/env"):
         if not (found := shutil.which(words[1])):
             raise spec.error(f"{path} needs {words[1]}, which is not on the PATH")
-        runtime = Path(found).resolve()
-    elif home and home.name != "node_modules":  # An installer may have put a line of shell first.
-        runtime = home / "bin/python"
+        runtime = Path(found).absolute() if _venv_of(Path(found)) else Path(found).resolve()
+    elif words and (venv := _venv_of(path)):  # An installer may have put a line of shell first.
+        runtime = venv / "bin/python"
     elif words:
         runtime = Path(words[0])
     else:
@@ -83,21 +80,19 @@ def _runtime_of(spec: AgentSpec, path: Path, home: Path | None) -> tuple[Path | 
     return runtime, by_name
 
 
-def _runtime_mounts(runtime: Path, home: Path | None) -> dict[Path, Path]:
+def _runtime_mounts(runtime: Path) -> dict[Path, Path]:
     """The interpreter and its libraries, at each place where it may look for them, and no more."""
-    places = [runtime]
+    real, venv, places = runtime.resolve(), _venv_of(runtime), [runtime]
     while places[-1].is_symlink():
         places.append(Path(os.path.normpath(places[-1].parent / places[-1].readlink())))
-    real = runtime.resolve()
-    if home and real.is_relative_to(home):  # It is a copy, which needs its original's libraries.
-        base = re.search(r"(?m)^executable *= *(.+)$", (home / "pyvenv.cfg").read_text())
+    if venv and real.is_relative_to(venv):  # It is a copy, which needs its original's libraries.
+        base = re.search(r"(?m)^executable *= *(.+)$", (venv / "pyvenv.cfg").read_text())
         real = Path(base[1].strip()).resolve() if base else real
-    mounts = {}
+    mounts = {venv: venv.resolve()} if venv else {}
     for place in (*places, real):
-        if not any(map(place.is_relative_to, _SYSTEM)) and not (home and place.is_relative_to(home)):
+        if not any(map(place.is_relative_to, _SYSTEM)) and not (venv and place.is_relative_to(venv)):
             mounts[place] = real
             for name in ("lib", "lib64"):
-                libraries = real.parent.parent / name
-                if libraries.is_dir() and real.parent.name == "bin":
+                if (libraries := real.parent.parent / name).is_dir() and real.parent.name == "bin":
                     mounts[place.parent.parent / name] = libraries.resolve()
     return mounts

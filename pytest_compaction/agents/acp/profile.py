@@ -41,6 +41,7 @@ _Triggers = Annotated[list[Annotated[Trigger, Lower]], _Listed]
 class ProfileTool(Section):
     name: Text
     arguments: dict[str, Any]
+    fakes_use: bool = True
 
     def check(self) -> None:
         for value in self.arguments.values():
@@ -55,7 +56,7 @@ class ProfileTool(Section):
             if not re.search(r'"(string|enum)"', json.dumps(properties[key])):
                 with suppress(ValueError, TypeError):
                     arguments[key] = json.loads(arguments[key])
-        return ToolForm(name=self.name, arguments=arguments)
+        return ToolForm(name=self.name, arguments=arguments, fakes_use=self.fakes_use)
 
 
 class ProfileResults(Section):
@@ -157,6 +158,8 @@ def load(path: Path) -> Profile:
     tail = profile.compaction.short_tail
     known, used = [*GIVEN, *(tail.values if tail else ())], set()
     for place, text in profile.templates():
+        if "\0" in text:
+            raise document.error(place, "a program cannot be given a NUL character. Remove it.")
         for found in _PLACEHOLDER.finditer(text):
             if found[1] not in known:
                 cause = f"unknown placeholder {found[0]}. {suggest(found[1], known)}"

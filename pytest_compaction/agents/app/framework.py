@@ -74,6 +74,9 @@ class Framework(AppAdapter):
         own_tail = spec.options.keys() & self.shortest.keys()
         return spec.with_defaults(status=status, tail=None if own_tail else "default")
 
+    def installed(self, spec: AgentSpec) -> str:
+        return ", ".join(map(" ".join, self._versions(spec).items()))
+
     def product(self, spec: AgentSpec) -> str:
         return spec.adapter
 

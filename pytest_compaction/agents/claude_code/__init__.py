@@ -2,6 +2,7 @@
 
 from pytest_compaction.agents import credentials
 from pytest_compaction.agents.base import Adapter, Need, Session, Setting, trigger_of
+from pytest_compaction.agents.binary import packaged
 from pytest_compaction.agents.claude_code import options
 from pytest_compaction.agents.claude_code.vocabulary import ClaudeCodeVocabulary, ClaudeCodeWire
 from pytest_compaction.gateway import Gateway
@@ -18,6 +19,11 @@ class _ClaudeCode(Adapter):
     harmless = frozenset({"background", "model", "retries"})
     hook_events = None
     triggers = ("command", "usage", "overflow")
+    credentials = credentials.ANTHROPIC
+    trial_tokens = 60_000
+
+    def installed(self, spec: AgentSpec) -> str:
+        return packaged(spec, "claude-agent-sdk")
 
     def check(self, spec: AgentSpec) -> None:
         options.ClaudeCodeOptions.of(spec)

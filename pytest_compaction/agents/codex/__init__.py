@@ -2,7 +2,7 @@
 
 from pytest_compaction.agents import credentials
 from pytest_compaction.agents.base import Adapter, Need, Session, Setting, trigger_of
-from pytest_compaction.agents.binary import find_binary, locate
+from pytest_compaction.agents.binary import find_binary, locate, packaged
 from pytest_compaction.agents.codex import hooks
 from pytest_compaction.agents.codex import options as settings
 from pytest_compaction.agents.codex.vocabulary import CodexVocabulary, Patient
@@ -25,6 +25,11 @@ class _Codex(Adapter):
     harmless = frozenset({"compaction", "model", "retries"})
     hook_events = hooks.EVENTS
     triggers = ("command", "usage", "overflow")
+    credentials = credentials.OPENAI
+    trial_tokens = 50_000
+
+    def installed(self, spec: AgentSpec) -> str:
+        return packaged(spec, "openai-codex-cli-bin")
 
     def check(self, spec: AgentSpec) -> None:
         settings.CodexOptions.of(spec)

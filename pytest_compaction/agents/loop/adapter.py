@@ -1,6 +1,7 @@
 """The adapter that each API's tool loop shares."""
 
 from abc import abstractmethod
+from importlib.metadata import version
 
 from pytest_compaction.agents.base import Adapter, Session, Setting
 from pytest_compaction.agents.credentials import Credentials
@@ -26,6 +27,9 @@ class LoopAdapter(Adapter):
     @abstractmethod
     def api(self, spec: AgentSpec, gateway: Gateway, log: Log) -> ModelApi:
         """The vendor's client loads here, and no sooner."""
+
+    def installed(self, spec: AgentSpec) -> str:
+        return f"{spec.adapter} {version(spec.adapter)}"  # Each is named after its API's client.
 
     def check(self, spec: AgentSpec) -> None:
         LoopOptions.of(spec)

@@ -17,6 +17,7 @@ from pytest_compaction.record.spec import AgentSpec
 class WatchedAdapter(Adapter):
     """An agent that owns its history, and speaks chat completions."""
 
+    credentials = credentials.CHAT
     hook_events = ()
     triggers: tuple[Trigger, ...] = ("command", "usage", "overflow")
 

@@ -17,7 +17,17 @@ from pytest_compaction.record.conversation import Action, Done
 from pytest_compaction.record.events import Op
 from pytest_compaction.scenario.fields import Pattern
 
-PLACEHOLDERS = ("$command", "$timeout", "$path", "$absolute", "$text", "$old", "$offset", "$skip")
+PLACEHOLDERS = (
+    "$command",
+    "$timeout",
+    "$background",
+    "$path",
+    "$absolute",
+    "$text",
+    "$old",
+    "$offset",
+    "$skip",
+)
 """`$absolute` is the path in full, and `$skip` is an `$offset` that counts from 0."""
 
 _REPLACE = (
@@ -31,6 +41,14 @@ class ToolForm(BaseModel, extra="forbid", frozen=True):
 
     name: str
     arguments: Json
+    fakes_use: bool = True
+    """If not, a model's call of it is understood, and a fake does the job by a command."""
+
+    def can_do(self, action: Action) -> bool:
+        return self.fakes_use and (not action.offset or any(map(self.takes, ("$offset", "$skip"))))
+
+    def takes(self, placeholder: str) -> bool:
+        return placeholder in self.arguments.values()
 
 
 class ResultForm(BaseModel, extra="forbid", frozen=True):
@@ -65,18 +83,20 @@ class ToolMap(BaseModel, extra="forbid", frozen=True):
 
     @property
     def has_timeout(self) -> bool:
-        return "$timeout" in self.run.arguments.values()
+        return self.run.takes("$timeout")
 
     def use_for(self, action: Action, cwd: str, offered: Collection[str]) -> tuple[str, Json]:
         form: ToolForm | None = getattr(self, action.op, None)
-        if form is None or form.name not in offered:
+        if form is None or form.name not in offered or not (action.op == "run" or form.can_do(action)):
             if self.run.name not in offered:
                 raise HarnessError(
                     f"the agent offers no shell tool {self.run.name!r}, only: {', '.join(offered)}"
                 )
             form, action = self.run, Action("run", _as_command(action))
+        by_shell = action.background and not form.takes("$background")
         values = {
-            "$command": action.command.join(BACKGROUND) if action.background else action.command,
+            "$command": action.command.join(BACKGROUND) if by_shell else action.command,
+            "$background": action.background or None,
             "$timeout": action.timeout and max(1, round(action.timeout)),
             "$path": action.path or ".",
             "$absolute": posixpath.normpath(posixpath.join(cwd, action.path)),
@@ -115,7 +135,7 @@ class ToolMap(BaseModel, extra="forbid", frozen=True):
                 words.get("$old", ""),
                 int(numbers.get("$offset") or numbers.get("$skip", -1) + 1) or None,
                 numbers.get("$timeout"),
-                background,
+                background or given.get("$background") is True,
             )
         return Action("other")
 
@@ -132,7 +152,8 @@ class ToolMap(BaseModel, extra="forbid", frozen=True):
             start = shown.rfind("\n", 0, found[-1].start()) + 1
             output = shown[:start] + shown[found[-1].end() :].partition("\n")[2]
         with suppress(ValueError, RecursionError):
-            fields: Any = json.loads(shown) if shown.startswith("{") else None
+            # Some agents put advice after the object.
+            fields: Any = json.JSONDecoder().raw_decode(shown)[0] if shown.startswith("{") else None
             if isinstance(fields, dict) and any(key in fields for key in form.output):
                 output = "\n".join(str(fields[key]) for key in form.output if fields.get(key))
         for pattern in (*form.framing, *[form.numbering] * (action.op == "read")):

@@ -18,8 +18,15 @@ files:
       allow_lazy_installs: false
       tirith_enabled: false
 tools:
-  run: {name: terminal, arguments: {command: $command, timeout: $timeout}}
-  read: {name: read_file, arguments: {path: $path}}
+  run: {name: terminal, arguments: {command: $command, timeout: $timeout, background: $background}}
+  read: {name: read_file, arguments: {path: $path, offset: $offset}}
+  write: {name: write_file, arguments: {path: $path, content: $text}}
+  edit: {name: patch, arguments: {mode: replace, path: $path, old_string: $old, new_string: $text}}
+  results:
+    status: '"exit_code": (?!-1\b)(-?\d+)'  # -1 stands for a command that it refused to run.
+    failed: '"error": "'
+    missing: '"error": ".*(?:not found|Failed to read file)'
+    numbering: '^\d+\|'
 compaction:
   command: /compact
   between_turns: [command, usage, overflow]

@@ -32,7 +32,13 @@ files:
     untrusted = []
 tools:
   run: {name: bash, arguments: {command: $command, timeout_seconds: $timeout}}
-  read: {name: read_file, arguments: {path: $path}}
+  read: {name: read_file, arguments: {path: $path, offset: $skip}}
+  write: {name: write_file, arguments: {path: $path, content: $text}}
+  edit: {name: edit, arguments: {file_path: $path, old_string: $old, new_string: $text}}
+  results:
+    status: '"returncode":(-?\d+)'
+    timed_out: '"timed_out":true'
+    failed: '\A\{"result":\{"type":"error"'
 compaction:
   command: /compact
   between_turns: [command, usage]

@@ -1,0 +1,32 @@
+# Deep Agents Code. Run with 0.1.88.
+format: 1
+program: dcode
+package: deepagents-code
+install: uv tool install --compile-bytecode --python 3.12 deepagents-code==0.1.88 --with 'agent-client-protocol<1'
+arguments:
+  - --acp
+  - --no-tracing
+  - --model=openai:{{model}}
+  - '--model-params={"use_responses_api": false}'
+# It has no rules_file, since it loads AGENTS.md only in a git repository.
+environment:
+  OPENAI_BASE_URL: "{{base_url}}"
+  OPENAI_API_KEY: "{{api_key}}"
+  DEEPAGENTS_CODE_OFFLINE: "1"
+  DEEPAGENTS_CODE_NO_UPDATE_CHECK: "1"
+tools:
+  run: {name: execute, arguments: {command: $command, timeout: $timeout}}
+  read: {name: read_file, arguments: {file_path: $absolute, offset: $skip}}
+  write: {name: write_file, arguments: {file_path: $absolute, content: $text}}
+  edit: {name: edit_file, arguments: {file_path: $absolute, old_string: $old, new_string: $text}}
+  list: {name: ls, arguments: {path: $absolute}, fakes_use: false}  # It answers with a Python list.
+  results:
+    status: '^\[Command \w+ with exit code (-?\d+)\]'
+    framing: ['\A@@ lines .*\n', '^\[stderr\] ', '^Exit code: -?\d+$', '\A<no output>']
+    missing: 'not[ _]found'
+compaction:
+  between_turns: [usage, overflow]
+  mid_turn: [usage, overflow]
+  short_tail:
+    says: three empty turns filled the six messages that it keeps
+    pads: 3
