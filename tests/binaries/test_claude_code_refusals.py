@@ -2,6 +2,7 @@
 
 import pytest
 from needs import need_sandbox
+from test_codex_rig import COMPACT, case
 
 from pytest_compaction.base.errors import InputError
 from pytest_compaction.record.trial import read_record
@@ -63,6 +64,29 @@ def test_an_unrecognised_client_is_an_error(compaction, tmp_path, behaviour, com
 
     assert result.outcome == "error"
     assert complaint in read_record(result.record).error
+
+
+def test_a_client_that_clears_an_old_result_has_compacted(compaction, tmp_path):
+    need_sandbox("bwrap")
+    binary = tmp_path / "claude"
+    binary.write_text(f"""{CLIENT}
+init()
+use = post(asked)
+block = dict(type="tool_result", tool_use_id=use["id"], content="Exit code 143", is_error=True)
+say(type="user", message=dict(content=[block]))
+for shown in block, block | dict(content="[cleared]"):
+    post([*asked, dict(role="assistant", content=[use]), dict(role="user", content=[shown])])
+end()
+sys.stdin.readline()
+""")
+    binary.chmod(0o755)
+    scenario = case(tmp_path, {"ask": "Export.", "fake": [{"run": "true"}]}, COMPACT)
+
+    result = compaction.run(scenario, f"claude-code:fake:careful,binary={binary}", sandbox="bwrap")
+
+    (trim,) = [event for event in read_record(result.record).events if event.type == "summary"]
+    assert (trim.trigger, trim.text, trim.sent, trim.kept) == ("own", "", "", [])
+    assert "[cleared]" in trim.window
 
 
 @pytest.mark.parametrize(
