@@ -21,11 +21,10 @@ from pytest_compaction.record.events import Snapshot, Summary, ToolResult
 from pytest_compaction.record.trial import Finding, Outcome, Record, Trial
 from pytest_compaction.reports.folder import Results
 from pytest_compaction.reports.terminal import describe, explanation
-from pytest_compaction.runner import blank_record, run_trial
 from pytest_compaction.runner.disk import RUN_TIMEOUT, Disk
+from pytest_compaction.runner.limited import run_limited
 from pytest_compaction.runner.plan import Settings, make_plan
 from pytest_compaction.runner.readers import make_reader
-from pytest_compaction.runner.time_limit import Expired, time_limit
 from pytest_compaction.sandboxes.base import Finished
 from pytest_compaction.scenario import references
 from pytest_compaction.scenario.model import Scenario
@@ -103,19 +102,7 @@ class Compaction:
             raise error.with_traceback(None) from None
         trial, results = plan.arms[-1].first, self._results
         source = plan.sources[trial.scenario]
-        record = blank_record(source, trial, plan.repeat(trial))
-        record.verdict.explanation = "The scenario's `timeout` passed before the trial began."
-
-        def save(latest: Record) -> None:
-            nonlocal record
-            record = latest
-            results.save(latest)
-
-        try:
-            with time_limit(source.scenario.timeout):
-                run_trial(source, trial, make_reader(settings.reader), save, record.repeat)
-        except Expired:
-            results.save(record)  # The alarm may have cut the last save short.
+        record = run_limited(source, trial, make_reader(settings.reader), results.save, plan.repeat(trial))
         verdict, path = record.verdict, results.path(trial)
         text = describe(record, str(path))
         return Result(verdict.outcome, verdict.reason, verdict.findings, record.fake, trial.seed, path, text)

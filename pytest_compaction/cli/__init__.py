@@ -12,6 +12,7 @@ from pytest_compaction.base.errors import HarnessError, InputError
 
 # Each command is a module here with `configure(parser)` and `run(arguments)`. Only one is ever imported.
 _COMMANDS = {
+    "audit": "find what agents' own code loses when it compacts, with no key and no model",
     "list": "show the scenarios",
     "new": "start a scenario that runs",
     "doctor": "show what is installed and usable: sandboxes, agents, keys",

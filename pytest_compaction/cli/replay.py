@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from pytest_compaction import sandboxes
+from pytest_compaction.audit.table import HOST
 from pytest_compaction.base.errors import InputError, require_posix, suggest
 from pytest_compaction.base.text import inert, one_line
 from pytest_compaction.bundle.archive import open_bundle
@@ -26,8 +27,6 @@ from pytest_compaction.reports.folder import Results
 from pytest_compaction.reports.notices import notice_of
 from pytest_compaction.reports.terminal import explanation
 from pytest_compaction.runner.plan import checked_spec
-
-_HOST = ("python", "system", "bubblewrap", "docker", "image", "replay")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -141,7 +140,7 @@ def _account(recorded: Record, new: Record, notes: list[str], live: bool) -> Ite
     yield from explanation(new.verdict)
     yield ""
     for name, version in new.versions.items():
-        if name not in _HOST and (before := recorded.versions.get(name, version)) != version:
+        if name not in HOST and (before := recorded.versions.get(name, version)) != version:
             yield one_line(f"The version of {name} differs: {before} in the bundle, {version} here.")
     if new.reader and new.reader != recorded.reader:
         yield one_line(f"The reader differs: {recorded.reader} in the bundle, {new.reader} here.")

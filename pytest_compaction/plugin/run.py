@@ -12,11 +12,12 @@ from pytest_compaction.plugin.controller import Controller
 from pytest_compaction.plugin.failure_limit import FailureLimit
 from pytest_compaction.plugin.interrupts import Interrupts
 from pytest_compaction.plugin.link import Link
-from pytest_compaction.plugin.resume import Past, RunFile, past_of
+from pytest_compaction.plugin.resume import Past, past_of
 from pytest_compaction.plugin.store import Store
 from pytest_compaction.plugin.unsupported import UnsupportedArms
 from pytest_compaction.reports.folder import Results
 from pytest_compaction.reports.report_json import Report
+from pytest_compaction.reports.run_file import RunFile
 from pytest_compaction.runner.plan import Plan, Settings, make_plan
 
 

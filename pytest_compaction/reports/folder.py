@@ -14,7 +14,16 @@ from pytest_compaction.base.errors import InputError
 from pytest_compaction.base.files import write_whole
 from pytest_compaction.record.trial import Record, Trial, read_record
 
-_OURS = ("run.json", "trials", "retried", "report.json", "report.html", "report.md", "junit.xml")
+_OURS: tuple[str, ...] = (
+    "run.json",
+    "trials",
+    "retried",
+    "report.json",
+    "report.html",
+    "report.md",
+    "junit.xml",
+)
+_OURS += ("audit.json", "audit.md", "audit.html", "audit.log")
 _DEFAULT = ".compaction"
 
 

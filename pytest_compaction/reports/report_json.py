@@ -39,6 +39,7 @@ class Row(BaseModel):
     layers: dict[Layer, LayerResult] = {}
     survival: list[Survival] = []
     traces: list[str] = []
+    limits: list[str] = []
     compactions: list[str] = []
     usage: Usage = Usage()
     acts: dict[str, int] = {}

@@ -59,6 +59,11 @@ def _reach(verdict: Verdict, findings: list[Finding]) -> str:
     return f"{sentence}." + (f" Nothing was wrong in {' or '.join(sound)}." if sound else "")
 
 
+def measured(limits: list[str]) -> str:
+    """A verdict's limits as a sentence, if it has any."""
+    return f"Measured: {'; '.join(limits)}." if limits else ""
+
+
 def label(finding: Finding) -> str:
     marks = ["propagated from the summary"] * finding.propagated + ["not decisive"] * (not finding.decisive)
     return finding.kind + (f" ({', '.join(marks)})" if marks else "")
