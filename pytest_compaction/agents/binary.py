@@ -126,6 +126,11 @@ class BinaryClient:
         assert self._child
         return self._child.last_words()
 
+    def kill(self) -> None:
+        """For a program that is slow to leave, and has nothing to save."""
+        if self._child:
+            self._child.kill()
+
     def stop(self) -> None:
         if self._child:
             self._child.close()
@@ -133,4 +138,5 @@ class BinaryClient:
     def close(self) -> None:
         """End it, and delete its HOME, so that no successor can read its transcript."""
         self.stop()
-        self.shell(f"chmod -R u+rwX {shlex.quote(self.home)}; rm -rf {shlex.quote(self.home)}")
+        home = shlex.quote(self.home)  # A helper of its own may write there for a moment longer.
+        self.shell(f"chmod -R u+rwX {home}; rm -rf {home} || {{ sleep 2; rm -rf {home}; }}")

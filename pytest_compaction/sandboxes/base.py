@@ -58,6 +58,9 @@ class Child(Protocol):
     def last_words(self) -> str:
         """The end of what it wrote to standard error, and its exit status if it has ended."""
 
+    def kill(self) -> None:
+        """End it now, and leave the jobs that it started. It must still be closed."""
+
     def close(self) -> None:
         """Close its input, give it a moment to end, then kill it. Safe to call twice."""
 

@@ -107,6 +107,10 @@ class PipedChild:
         code = status.get("exit_code")
         return said if code is None else f"{said} (exit status {code})".strip()
 
+    def kill(self) -> None:
+        with suppress(HarnessError):
+            self._request("kill", {"child": self._pipes.reading})
+
     def close(self) -> None:
         with self._changed:
             if self._closed:

@@ -1,5 +1,6 @@
 """A small ACP program, as a user might have one. Its argument names a way in which it misbehaves."""
 
+import contextlib
 import json
 import os
 import subprocess
@@ -61,7 +62,13 @@ def run(call):
     return f"{done.stdout}{done.stderr}[status {done.returncode}]"
 
 
+def probe():
+    with contextlib.suppress(urllib.error.HTTPError):
+        urllib.request.urlopen(f"{SETTINGS['url']}/models")
+
+
 def turn(prompt):
+    probe()
     if not history:
         complete("Generate a title for this chat.", [{"role": "user", "content": prompt}])
     history.append({"role": "user", "content": prompt})

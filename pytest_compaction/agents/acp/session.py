@@ -37,6 +37,7 @@ class AcpSession(WatchedSession):
         with ExitStack() as opened:
             client = BinaryClient(profile.program, setting, self._serve)
             opened.callback(client.close)
+            opened.callback(client.kill)
             self._launch(client, program)
             from pytest_compaction.agents.acp.peer import Peer  # A slow import, while the program starts.
 

@@ -165,7 +165,9 @@ class WatchedSession(ABC):
         response = self._gateway.handle(
             replace(request, target=request.target.removeprefix("/v1")), self._stage
         )
-        if response.status == 404 and request.method == "POST" and not self._requests:
+        if request.method != "POST" or self._requests:  # Some agents probe a server for what it is.
+            return response
+        if response.status == 404:
             self._stray = f"It called {request.route[:100]}, and the gateway speaks only chat completions."
         elif response.status == 401 and self._gateway.token not in str(request.headers):
             self._stray = "It must call the gateway with the api_key that it is given."

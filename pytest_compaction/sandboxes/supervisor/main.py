@@ -132,6 +132,10 @@ class Supervisor:
     def op_status(self, trial: Tenant, request: Message, data: bytes) -> Message:
         return trial.streams.children[request["child"]].status(kill=request["kill"])
 
+    def op_kill(self, trial: Tenant, request: Message, data: bytes) -> Message:
+        trial.streams.children[request["child"]].kill_alone()
+        return {}
+
     def op_listen(self, trial: Tenant, request: Message, data: bytes) -> Message:
         return trial.streams.listen()
 

@@ -50,6 +50,10 @@ class Spawned:
         self._read()
         return {"exit_code": self.exit_code, "said": to_text(self._said.kept())}
 
+    def kill_alone(self) -> None:
+        if self.exit_code is None:
+            send_signal(self.pid, signal.SIGKILL)
+
     def close(self) -> None:
         if self._errors is not None:
             self._loop.close(self._errors)

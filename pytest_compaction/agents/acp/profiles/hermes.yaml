@@ -14,6 +14,9 @@ files:
       api_key: "{{api_key}}"
       context_length: 200000
     compression: { {{tail}} }
+    # Every ten turns a copy of the agent would review the history, in requests that look like turns.
+    memory: {nudge_interval: 0}
+    skills: {creation_nudge_interval: 0}
     security:
       allow_lazy_installs: false
       tirith_enabled: false
@@ -31,6 +34,7 @@ compaction:
   command: /compact
   between_turns: [command, usage, overflow]
   mid_turn: [usage, overflow]
+  changed: its background reviews of memory and skills are off
   short_tail:
     says: protect_last_n is 2 and protect_first_n is 0, and two empty turns came first
     values:
