@@ -40,6 +40,10 @@ def stored(results):
     return json.loads(path.read_text())
 
 
+def replies(data):
+    return [each for each in data["exchanges"] if each["source"] != "script"]
+
+
 @pytest.fixture
 def replay(tmp_path, capsys):
     """Bundles a run, after `edit` has changed its record as a stranger could, and replays it."""
@@ -113,8 +117,8 @@ def test_a_models_replies_follow_the_workspace_and_skip_failed_attempts(real, re
     assert old["cwd"] != new["cwd"]
     assert "time.sleep" in [event["shown"] for event in new["events"] if "shown" in event][1]
     assert new["cwd"] in next(event["text"] for event in new["events"] if event["type"] == "summary")
-    assert len(old["exchanges"]) == 7
-    assert [(each["source"], each["status"]) for each in new["exchanges"]] == [("replay", 200)] * 5
+    assert len(replies(old)) == 7
+    assert [(each["source"], each["status"]) for each in replies(new)] == [("replay", 200)] * 5
 
 
 def test_stored_readings_stand_in_for_a_model_reader(real, replay, tmp_path):
@@ -137,7 +141,7 @@ def test_the_first_step_that_differs_is_named_with_both_sides(fake, replay):
 
 
 def test_a_missing_reply_is_not_made_up_by_the_fake(fake, replay):
-    run = replay(fake, edit=lambda data: data["exchanges"].pop())
+    run = replay(fake, edit=lambda data: data["exchanges"].remove(replies(data)[-1]))
     assert run.status == 1, run.output
     assert "no reply left" in run.output
 
