@@ -8,6 +8,7 @@ arguments:
   - --no-tracing
   - --model=openai:{{model}}
   - '--model-params={"use_responses_api": false}'
+  - "{{window}}"
 # It has no rules_file, since it loads AGENTS.md only in a git repository.
 environment:
   OPENAI_BASE_URL: "{{base_url}}"
@@ -28,5 +29,7 @@ compaction:
   between_turns: [usage, overflow]
   mid_turn: [usage, overflow]
   short_tail:
-    says: three empty turns filled the six messages that it keeps
+    says: it was not told the model's window, so it kept six messages, which three empty turns filled
+    values:
+      window: '--profile-override={"max_input_tokens": null}'  # If told, it keeps a tenth of the window.
     pads: 3
