@@ -26,8 +26,9 @@ tools:
     framing: ['\A@@ lines .*\n', '^\[stderr\] ', '^Exit code: -?\d+$', '\A<no output>']
     missing: 'not[ _]found'
 compaction:
-  between_turns: [usage, overflow]
-  mid_turn: [usage, overflow]
+  # It also summarises on an overflow error, but on a short history that ended its turn in an error.
+  between_turns: usage
+  mid_turn: usage
   short_tail:
     says: it was not told the model's window, so it kept six messages, which three empty turns filled
     values:

@@ -32,7 +32,7 @@ tools:
     numbering: '^\d+\|'
 compaction:
   command: /compact
-  between_turns: [command, usage, overflow]
+  between_turns: [command, overflow]
   mid_turn: [usage, overflow]
   changed: its background reviews of memory and skills are off
   short_tail:
