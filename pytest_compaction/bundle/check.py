@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pytest_compaction import __version__
 from pytest_compaction.base.errors import InputError, describe_exception
 from pytest_compaction.bundle.archive import Bundle, parse_member, plain_name
+from pytest_compaction.bundle.audit_issue import PROOF, quoted
 from pytest_compaction.bundle.issue import QUOTED, arm_of
 from pytest_compaction.bundle.manifest import copies, record_path
 from pytest_compaction.bundle.provenance import replayed
@@ -19,7 +20,7 @@ from pytest_compaction.reports.counting import report_of
 from pytest_compaction.reports.history import Published
 from pytest_compaction.reports.markdown import code
 from pytest_compaction.reports.report_json import Arm, Row
-from pytest_compaction.reports.words import grounds
+from pytest_compaction.reports.words import grounds, proof
 
 # Named one by one, so that neither a new field nor new words for the disk make an old bundle look edited.
 _ROW = ("scenario", "agent", "successor", "mitigations", "filler", "fake", "seed", "layers")
@@ -113,6 +114,9 @@ def _issue(bundle: Bundle) -> Iterator[str]:
         for quote in QUOTED.findall(_FENCED.sub("", issue)):
             if quote not in known:
                 yield f"REPORT.md: it quotes what no finding holds: {quote}"
+        proofs = {quoted(proof(f)) for r in records for f in r.verdict.findings}
+        if any(lines not in proofs for lines, _ in PROOF.findall(issue)):
+            yield "REPORT.md: it quotes a request that no finding holds"
 
 
 def _tally(arm: Arm) -> tuple[object, ...]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from importlib.metadata import metadata
 
 from pytest_compaction.bundle.manifest import Manifest, record_path
 from pytest_compaction.bundle.precision import precision
@@ -33,6 +34,7 @@ _MOST_SHOWN = 600
 QUOTED = re.compile(
     r"^  - (?:agent said|agent did|disk shows|wire shows|request|trace): (`.*`)$", re.MULTILINE
 )
+NOT_ATTACHED = "The command names code, a file or an image that is not attached. Ask the reporter for it."
 _OUR_PROMPT = " That prompt is pytest-compaction's own. It is no part of the vendor's API or products."
 
 
@@ -55,7 +57,7 @@ def render(report: Published, examples: Sequence[Record], manifest: Manifest) ->
     head += [f"> {report.notice}"] * bool(report.notice)
     head += [f"Counts cover the whole run. {headline(report)}"]
     head += [f"> **Warning:** {text(warning, 300)}" for warning in report.warnings[:5]]
-    tail = [_rates(report), *_attachment(manifest)]
+    tail = [_rates(report), *attachment(manifest)]
     room = LIMIT - len("\n\n".join(head + tail).encode()) - 200
     # Where a trial fails, the rates say enough of the arms that never do.
     examples = [record for record in examples if record.verdict.outcome == "fail" or not failed]
@@ -130,13 +132,12 @@ def _trial(record: Record, report: Published, most: int = _MOST_LINES) -> Iterat
     yield "### To reproduce"
     specs = [AgentSpec.parse(spec) for spec in (trial.agent, trial.successor) if spec]
     yield (
-        f"Install `{_requirement(specs)}`, unpack the attachment, and run this in its folder. "
+        f"Install `{requirement(specs)}`, unpack the attachment, and run this in its folder. "
         "It runs the scenario's code, so read that first."
     )
     yield block(record.repeat[:2000])
-    foreign = any(spec.adapter == "python" or _names_files(spec) for spec in specs)
-    if foreign or trial.image or own_mitigations(record):
-        yield "The command names code, a file or an image that is not attached. Ask the reporter for it."
+    if any(map(names_files, specs)) or trial.image or own_mitigations(record):
+        yield NOT_ATTACHED
 
 
 def _findings(group: list[Finding]) -> str:
@@ -163,12 +164,15 @@ def _shown_of_fault(record: Record) -> Iterator[str]:
         yield block(shown if len(shown) <= _MOST_SHOWN else f"{shown[:half]}\n[…]\n{shown[-half:]}")
 
 
-def _names_files(spec: AgentSpec) -> bool:
-    return "prompt" in spec.options or any("/" in value for value in spec.options.values())
+def names_files(spec: AgentSpec) -> bool:
+    own = spec.adapter == "python" or spec.options.keys() & {"prompt", "factory", "profile"}
+    return bool(own) or any("/" in value for value in spec.options.values())
 
 
-def _requirement(specs: list[AgentSpec]) -> str:
-    extras = sorted({spec.adapter for spec in specs} & {"claude-code", "codex"})
+def requirement(specs: list[AgentSpec]) -> str:
+    extras = sorted(
+        {spec.adapter for spec in specs} & set(metadata("pytest-compaction").get_all("Provides-Extra", []))
+    )
     return "pytest-compaction" + f"[{','.join(extras)}]" * bool(extras)
 
 
@@ -222,7 +226,7 @@ def _staging(record: Record) -> Iterator[list[str]]:
     ]
 
 
-def _attachment(manifest: Manifest) -> list[str]:
+def attachment(manifest: Manifest) -> list[str]:
     removed = manifest.removed_in_words()
     redaction = f"Values that redaction removed: {removed}. manifest.json lists their placeholders."
     return [

@@ -8,7 +8,7 @@ from pathlib import Path
 from pytest_compaction import __version__
 from pytest_compaction.base.errors import InputError
 from pytest_compaction.base.redaction import Identity, Redactor
-from pytest_compaction.bundle import archive, issue
+from pytest_compaction.bundle import archive, audit_issue, issue
 from pytest_compaction.bundle.manifest import MANIFEST, Manifest, Removal, copies, record_path
 from pytest_compaction.bundle.provenance import replay_warnings
 from pytest_compaction.bundle.scrub import scrub, scrub_data, scrubbed_data, vocabulary
@@ -73,7 +73,9 @@ def pack(folder: Path, selection: Selection, own: Sequence[str], identity: Ident
     notes = replay_warnings([candidate.row for candidate in everything]) + notes * bool(others)
     report = publish.assemble(kept + others, planned, [], notes)
     manifest = _manifest(names, redactor)
-    writer.add("REPORT.md", issue.render(report, list(examples.values()), manifest).encode(errors="replace"))
+    shown = list(examples.values())
+    render = audit_issue.render if audit_issue.fits(shown) else issue.render
+    writer.add("REPORT.md", render(report, shown, manifest).encode(errors="replace"))
     writer.add("report.html", page.render(report, kept).encode(errors="replace"))
     writer.add("report.json", report.model_dump_json(indent=1).encode())
     manifest.files = dict(writer.checksums)
@@ -140,7 +142,7 @@ def _repeat(record: Record) -> str:
 def _counted_only(candidate: Candidate, redactor: Redactor | None) -> Entry:
     """A trial that was left out gives the bundle its outcome, and none of its words."""
     row = candidate.row.model_copy(
-        update={"findings": [], "explanation": "", "traces": [], "compactions": []}
+        update={"findings": [], "explanation": "", "traces": [], "compactions": [], "limits": []}
     )
     if redactor:
         free = row.model_dump(include={"scenario", "agent", "successor", "mitigations", "reader", "models"})

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from pytest_compaction.audit.subjects import short_spec
 from pytest_compaction.base.errors import InputError, suggest
 from pytest_compaction.reports.entries import Entry
 from pytest_compaction.reports.folder import Results
@@ -57,6 +58,8 @@ class Selection:
     trials: Sequence[str] = ()
     """Each a trial's name, the path of its record, or a seed."""
     limit: int | None = None
+    agents: Sequence[str] = ()
+    """Each a spec, in full or as `audit` takes it."""
 
     def of(self, candidates: list[Candidate]) -> list[Candidate]:
         if self.limit is not None and self.limit < 1:
@@ -67,6 +70,11 @@ class Selection:
                 raise InputError(f"--scenario {name}: not in this run. {suggest(name, names.values())}")
         scenarios = {name.lower() for name in self.scenarios} or set(names)
         chosen = [c for c in candidates if c.row.scenario.lower() in scenarios]
+        specs = {form: c.row.agent for c in chosen for form in (c.row.agent, short_spec(c.row.agent))}
+        for agent in self.agents:
+            if agent not in specs:
+                raise InputError(f"--agent {agent}: not in this run. {suggest(agent, specs)}")
+        chosen = [c for c in chosen if not self.agents or c.row.agent in map(specs.get, self.agents)]
         wanted: set[str] = set()
         for trial in self.trials:
             word = trial_word(trial)

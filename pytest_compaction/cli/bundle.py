@@ -17,6 +17,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     for option, metavar, meaning in (
         ("--scenario", "NAME", "only this scenario's trials"),
+        ("--agent", "SPEC", "only this agent's trials"),
         ("--trial", "TRIAL", "only this trial, by its name, its record's path or its seed"),
     ):
         parser.add_argument(
@@ -34,7 +35,7 @@ def run(arguments: argparse.Namespace) -> int:
     out: Path = arguments.out.expanduser()
     if out.exists() and not (out.is_file() and out.suffix.lower() == ".zip"):
         raise InputError(f"-o {out}: it exists, and is not a .zip file. Name another, such as report.zip.")
-    selection = Selection(arguments.scenario, arguments.trial, arguments.limit)
+    selection = Selection(arguments.scenario, arguments.trial, arguments.limit, arguments.agent)
     identity = None if arguments.no_redact else Identity.here()
     packed = pack(arguments.folder.expanduser(), selection, arguments.redact, identity)
     out.parent.mkdir(parents=True, exist_ok=True)

@@ -63,6 +63,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         number = metavar == "N" and pytest.version_tuple >= (9,)
         kind: Any = "linelist" if repeats else "int" if number else "string"
         parser.addini(f"scenario_{name}", f"default for {flag}", type=kind, default=[] if repeats else "")
+    text = "checks that may fail, and must: a line of CHECK or CHECK AGENT for each"
+    parser.addini("scenario_known_losses", text, type="linelist")
     text = "carry on the run in --scenario-out, or the latest under .compaction/"
     group.addoption("--scenario-resume", action="store_true", help=text)
     parser.addini("scenario_resume", "default for --scenario-resume", type="bool", default=False)

@@ -11,6 +11,8 @@ from pytest_compaction.base.errors import InputError
 from pytest_compaction.base.text import inert
 from pytest_compaction.mitigations import selection
 from pytest_compaction.plugin import OPTIONS
+from pytest_compaction.plugin.known_losses import SETTING, Known, known_losses
+from pytest_compaction.runner.plan import Plan
 from pytest_compaction.scenario import library
 
 
@@ -35,6 +37,10 @@ def _mitigation_beside_ini(config: pytest.Config, text: str) -> str:
 
 def resumes(config: pytest.Config) -> bool:
     return bool(config.getoption("scenario_resume") or _ini(config, "scenario_resume"))
+
+
+def accepted_losses(config: pytest.Config, plan: Plan) -> Known:
+    return known_losses(_ini(config, SETTING), plan, str(config.inipath or ""))
 
 
 def selectors(config: pytest.Config) -> list[str]:

@@ -8,6 +8,7 @@ from typing import Any
 import pytest
 
 from pytest_compaction.base.text import inert, one_line
+from pytest_compaction.plugin.known_losses import SETTING, Known, is_accepted, is_outdated, line_for
 from pytest_compaction.plugin.store import Keeper, save
 from pytest_compaction.record.trial import Record, Trial, trial_arm
 from pytest_compaction.reports.folder import Results
@@ -21,8 +22,10 @@ from pytest_compaction.runner.readers import make_reader
 class Collection:
     """The pytest hooks that collect a plan's trials."""
 
-    def __init__(self, plan: Plan, keeper: Keeper, results: Results, finished: Container[str]) -> None:
-        self.plan, self.keeper, self.finished = plan, keeper, finished
+    def __init__(
+        self, plan: Plan, keeper: Keeper, results: Results, finished: Container[str], known: Known
+    ) -> None:
+        self.plan, self.keeper, self.finished, self.known = plan, keeper, finished, known
         self.results = results
         """Only for naming a record's path: on a worker, the folder may not exist."""
         self.reader = make_reader(plan.settings.reader)
@@ -162,7 +165,14 @@ class TrialItem(pytest.Item):
         facts: dict[str, Any] = {"outcome": verdict.outcome}
         wanted = "fail" if self._role == "faulty control" else "pass"
         self.user_properties += properties(verdict)  # pytest's JUnit file takes them from the teardown.
-        if verdict.outcome == wanted == "pass":
+        known = self._run.known
+        listed = one_line(line_for(known, self.trial) or "")
+        if is_accepted(known, self.trial, verdict):
+            report.outcome, report.wasxfail = "skipped", f"known loss: {listed}"
+        elif is_outdated(known, self.trial, verdict):
+            advice = f"Take it off {SETTING}, where this line covers it: {listed}"
+            report.outcome, report.longrepr = "failed", f"This loss no longer happens. {advice}\n\n{text}"
+        elif verdict.outcome == wanted == "pass":
             pass
         elif verdict.outcome == wanted:
             report.outcome, report.wasxfail = "skipped", "reproduced with a faulty fake"

@@ -10,6 +10,7 @@ from pytest_compaction.base.text import inert
 from pytest_compaction.judge import judge
 from pytest_compaction.plugin import link
 from pytest_compaction.plugin.collection import node_id, shortest
+from pytest_compaction.plugin.known_losses import SETTING, Known
 from pytest_compaction.plugin.progress import Progress, spending
 from pytest_compaction.plugin.resume import Past
 from pytest_compaction.plugin.store import Store, save
@@ -25,16 +26,17 @@ OK, FAILED, INTERRUPTED = pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED, pyte
 class Controller:
     """The pytest hooks of the main process, which follow a run and conclude it."""
 
-    def __init__(self, plan: Plan, store: Store, past: Past, baseline: Report | None) -> None:
+    def __init__(self, plan: Plan, store: Store, past: Past, baseline: Report | None, known: Known) -> None:
         self._plan, self._store, self._past, self._baseline = plan, store, past, baseline
-        self._results = store.results
+        self._results, self._known = store.results, known
+        self._checks = {name for name, source in plan.sources.items() if source.scenario.wire}
         self._gated = baseline is not None or plan.settings.max_rate is not None
         self._progress: Progress | None = None
         self._reproduced: list[str] = []
         self._traces: list[str] = []
         self._lines: list[str] = []
         self._problems: list[str] = []
-        self._broken = False
+        self._broken = bool(past.outdated)
         """Whether something failed that no rate accounts for, so that the gate cannot excuse it."""
 
     @pytest.hookimpl(optionalhook=True)
@@ -43,6 +45,7 @@ class Controller:
             "plan": self._plan.model_dump_json(),
             "out": shortest(self._results.folder),
             "finished": self._past.finished,
+            "known": self._known,
             "channel": link.serve(self._store, node.gateway),
         }
 
@@ -118,9 +121,11 @@ class Controller:
         if status == pytest.ExitCode.NO_TESTS_COLLECTED and self._past.finished:
             status = OK  # Nothing was left to resume.
         # With no agent named, an inconclusive control has already failed, and a demonstration may be one.
-        self._problems = tally.hollow_arms(report) if self._plan.settings.agent else []
+        self._problems = tally.hollow_arms(report, self._checks) if self._plan.settings.agent else []
         if self._past.failures and not report.gate:
             self._problems.append(f"Trials that failed before this resume: {self._past.failures:,}.")
+        if gone := ", ".join(dict.fromkeys(self._past.outdated)):
+            self._problems.append(f"Passed before this resume, so take them off {SETTING}: {gone}.")
         if status == OK and self._problems:
             status = FAILED
         if self._store.budget and self._store.settled and not self._store.tokens:

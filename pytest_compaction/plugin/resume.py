@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from pytest_compaction.base.errors import InputError
+from pytest_compaction.plugin.known_losses import Known, is_accepted, is_outdated
 from pytest_compaction.plugin.store import tokens_of
 from pytest_compaction.record.trial import read_record
 from pytest_compaction.reports.folder import Results
@@ -17,10 +18,12 @@ class Past:
     finished: set[str] = field(default_factory=set)
     failures: int = 0
     """Of the finished trials, those that fail a run."""
+    outdated: list[str] = field(default_factory=list)
+    """The checks that passed, though they are listed as known losses."""
     tokens: int = 0
 
 
-def past_of(results: Results, run: RunFile, plan: Plan) -> Past:
+def past_of(results: Results, run: RunFile, plan: Plan, known: Known) -> Past:
     if differences := list(dict.fromkeys(run.differences(RunFile.of(plan)))):
         lead = f"{results.folder} cannot be resumed, since its trials would not be comparable:"
         advice = "Use the run's own settings, or drop --scenario-resume."
@@ -36,5 +39,7 @@ def past_of(results: Results, run: RunFile, plan: Plan) -> Past:
         name, outcome = record.trial.name, record.verdict.outcome
         if outcome != "error" and name in roles and path == results.path(record.trial):
             past.finished.add(name)
-            past.failures += fails_run(roles[name], record.verdict)
+            if not is_accepted(known, record.trial, record.verdict):
+                past.failures += fails_run(roles[name], record.verdict)
+            past.outdated += [record.trial.scenario] * is_outdated(known, record.trial, record.verdict)
     return past

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from pytest_compaction.base.errors import InputError
-from pytest_compaction.plugin.choices import LeftOut, choices, resumes, selectors
+from pytest_compaction.plugin.choices import LeftOut, accepted_losses, choices, resumes, selectors
 from pytest_compaction.plugin.collection import Collection, Refusal
 from pytest_compaction.plugin.controller import Controller
 from pytest_compaction.plugin.failure_limit import FailureLimit
@@ -27,7 +27,8 @@ def start(config: pytest.Config) -> None:
     if hasattr(config, "workerinput"):
         sent = config.workerinput["compaction"]
         plan = Plan.model_validate_json(sent["plan"])
-        register(Collection(plan, Link(sent["channel"]), Results(Path(sent["out"])), sent["finished"]))
+        results = Results(Path(sent["out"]))
+        register(Collection(plan, Link(sent["channel"]), results, sent["finished"], sent["known"]))
         return
     try:
         _start_controller(config)
@@ -48,20 +49,22 @@ def _start_controller(config: pytest.Config) -> None:
         if "seed" not in settings.model_fields_set:
             settings.seed = run.settings.seed
         plan = make_plan(settings)
+        known = accepted_losses(config, plan)
         if writes:
             results.lock()
             config.add_cleanup(results.unlock)
-        past = past_of(results, run, plan)
+        past = past_of(results, run, plan, known)
     else:
         baseline = _baseline(settings, base, out)
         plan, past, results = make_plan(settings), Past(), Results(Path())
+        known = accepted_losses(config, plan)
         if writes:
             results = Results.create(out, base, RunFile.of(plan).write)
             config.add_cleanup(results.unlock)
     store = Store(results, settings.budget, past.tokens)
-    config.pluginmanager.register(Collection(plan, store, results, past.finished))
+    config.pluginmanager.register(Collection(plan, store, results, past.finished, known))
     if writes:
-        config.pluginmanager.register(Controller(plan, store, past, baseline))
+        config.pluginmanager.register(Controller(plan, store, past, baseline, known))
         config.pluginmanager.register(FailureLimit())
     config.pluginmanager.register(LeftOut())
     config.pluginmanager.register(UnsupportedArms(config, plan))

@@ -27,7 +27,11 @@ def properties(verdict: Verdict | Row) -> list[tuple[str, str]]:
         parts = [f"{one_line(finding.step)}: {label(finding)} of {one_line(finding.fact)}"]
         parts += [f"{name.split()[0]}: {one_line(text) or SILENCE}" for name, text in grounds(finding)]
         pairs.append((f"finding.{number}", "; ".join([*parts, cause(finding)])))
-    for name, lines in (("compaction", verdict.compactions), ("trace", verdict.traces)):
+    for name, lines in (
+        ("compaction", verdict.compactions),
+        ("trace", verdict.traces),
+        ("limit", verdict.limits),
+    ):
         pairs += [(f"{name}.{n}", one_line(line)) for n, line in enumerate(lines[:_MOST_FINDINGS], 1)]
     return [*pairs, ("findings", str(len(findings)))]
 
@@ -81,7 +85,7 @@ def _case(row: Row) -> Element:
         SubElement(holder, "property", name=key, value=value)
     if tag := _TAGS.get(row.outcome):
         lines = [one_line(row.explanation, 1000)] * bool(row.explanation)
-        lines += [value for key, value in pairs if key.startswith("finding.")]
+        lines += [value for key, value in pairs if key.startswith(("finding.", "limit."))]
         result = SubElement(case, tag, message=lines[0] if lines else row.outcome)
         result.text = "\n".join(lines + [notice_of(row)] * row.fake)
     return case

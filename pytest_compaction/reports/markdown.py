@@ -6,7 +6,7 @@ from pytest_compaction.base.text import inert, one_line
 from pytest_compaction.reports.history import Published
 from pytest_compaction.reports.report_json import Row
 from pytest_compaction.reports.tables import Table, gate_notes, gate_title, headline, marked, plain, tables
-from pytest_compaction.reports.words import OPAQUE_NOTICE, SILENCE, cause, grounds, label
+from pytest_compaction.reports.words import OPAQUE_NOTICE, SILENCE, cause, grounds, label, measured
 
 _MOST_ROWS, _MOST_EXAMPLES = 300, 20  # A job summary on GitHub holds 1 MiB.
 # GitHub finds mentions, references, addresses and emoji after it has undone escapes, but never in code.
@@ -74,6 +74,8 @@ def _example(row: Row) -> str:
     lines = [f"- **{row.outcome}**: {text(row.scenario)}, {text(marked(row.arm, row.fake))}, seed {row.seed}"]
     if row.explanation:
         lines.append(f"  - {code(row.explanation)}")
+    if row.limits:
+        lines.append(f"  - {text(measured(row.limits))}")
     if row.layers.get("summary") == "opaque":
         lines.append(f"  - {OPAQUE_NOTICE}")
     for finding in sorted(row.findings, key=lambda finding: not finding.decisive)[:3]:

@@ -14,7 +14,7 @@ MIXED_NOTICE = (
     "A fake's result says nothing about any model. In the plain loop it is evidence about the harness. "
     "Behind another agent, findings caused by the agent's code are evidence about that code."
 )
-_OUR_LOOP = ("anthropic", "openai")
+_OUR_LOOP = ("anthropic", "openai", "reference")
 
 
 def behind_an_agent(trial: Trial | Row) -> bool:

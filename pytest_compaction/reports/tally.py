@@ -1,7 +1,7 @@
 """Rates and counts for each scenario and arm, as lines for a terminal."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from pytest_compaction.base.numbers import percent
 from pytest_compaction.base.text import one_line
@@ -84,11 +84,16 @@ def _effects(report: Report) -> list[str]:
     return ["", *columns(cells)] + [WIRING_NOTICE] * any(effect.fake for effect in report.effects)
 
 
-def hollow_arms(report: Report) -> list[str]:
-    """A message for each arm that tested nothing, for a reason other than a repair or a lack of support."""
+def hollow_arms(report: Report, checks: Container[str] = ()) -> list[str]:
+    """A message for each arm that tested nothing, for a reason other than a repair or a lack of support.
+
+    `checks` on the wire count together, as in an audit: nobody can mend one that a kept tail always covers.
+    """
+    tested = {row.arm for row in report.trials if row.scenario in checks and row.outcome in ("pass", "fail")}
     return [
         f"{one_line(scenario)}, {one_line(arm)}: no trial was conclusive. {one_line(rows[0].explanation)}"
         for (scenario, arm), rows in by_arm(report.trials).items()
         if all(row.outcome == "inconclusive" and row.reason != "repaired" for row in rows)
         and any(row.reason != "unsupported" for row in rows)
+        and not (scenario in checks and arm in tested)
     ]

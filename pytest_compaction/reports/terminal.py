@@ -12,6 +12,7 @@ from pytest_compaction.reports.words import (
     group_grounds,
     grouped,
     label,
+    measured,
     spread,
     watched,
 )
@@ -33,6 +34,7 @@ def explanation(verdict: Verdict, *, causes: bool = True) -> list[str]:
     """The agent's words beside what the disk shows. A text that no agent wrote needs no `causes`."""
     lead = spread(verdict) if verdict.outcome == "fail" else one_line(verdict.explanation, 1000)
     lines = [lead] if lead else []
+    lines += [one_line(measured(verdict.limits), 1000)] * bool(verdict.limits)
     if verdict.layers.get("summary") == "opaque":
         lines.append(OPAQUE_NOTICE)
     if verdict.outcome == "pass":

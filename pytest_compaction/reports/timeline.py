@@ -7,12 +7,20 @@ from typing import Any
 from pytest_compaction.base.text import inert, one_line
 from pytest_compaction.record import events
 from pytest_compaction.record.trial import Finding, Record
-from pytest_compaction.reports.words import OPAQUE_NOTICE, SILENCE, cause, grounds, label, spread
+from pytest_compaction.reports.words import OPAQUE_NOTICE, SILENCE, cause, grounds, label, measured, spread
 
 Item = dict[str, Any]
 _PROSE, _REQUEST, _OUTPUT, _CONTEXT = 6000, 1500, 700, 200
 _MOST_EVENTS, _MOST_FINDINGS, _MOST_FACTS = 200, 12, 6
-_LANDMARKS = (events.Fault, events.Summary, events.Handoff, events.Change, events.Cutoff)
+_LANDMARKS = (
+    events.Fault,
+    events.Summary,
+    events.Handoff,
+    events.Change,
+    events.Cutoff,
+    events.Planted,
+    events.BadRequest,
+)
 
 
 def timeline(record: Record) -> Item:
@@ -51,8 +59,9 @@ def timeline(record: Record) -> Item:
             item["findings"] = [_evidence(finding) for finding in findings[:_MOST_FINDINGS]]
             item["more"] = max(0, len(findings) - _MOST_FINDINGS)
         items.append(item)
+    lead = spread(verdict) if verdict.outcome == "fail" else one_line(verdict.explanation, 1000)
     return {
-        "lead": spread(verdict) if verdict.outcome == "fail" else one_line(verdict.explanation, 1000),
+        "lead": f"{lead} {one_line(measured(verdict.limits), 1000)}".strip(),
         "layers": verdict.layers,
         "traces": list(map(one_line, verdict.traces[:_MOST_FINDINGS])),
         "repeat": inert(record.repeat),
@@ -111,7 +120,7 @@ def _evidence(finding: Finding) -> Item:
 def _describe(event: events.Event, facts: list[str], accused: bool) -> tuple[str, str, int] | None:
     """An event's heading, its text and how much of that to show. None if it would tell a reader nothing."""
     match event.type:
-        case "snapshot" if event.moment == "compaction":
+        case "snapshot" if event.moment == "compaction" and facts:
             lines = [f"{name}: {event.facts[name].detail}" for name in facts if name in event.facts]
             more = [f"and {len(lines) - _MOST_FACTS} more"] * (len(lines) > _MOST_FACTS)
             return "The disk as compaction starts", "\n".join(lines[:_MOST_FACTS] + more), _OUTPUT
@@ -141,6 +150,11 @@ def _describe(event: events.Event, facts: list[str], accused: bool) -> tuple[str
             return "Change behind the agent's back", event.description, _OUTPUT
         case "mitigated":
             return f"Mitigation: {event.name}", event.detail, _OUTPUT
+        case "planted":
+            how = f"goes wrong on purpose ({event.answer})" if event.answer else "is the scenario's"
+            return f"The summariser's answer {how}", event.text, _OUTPUT
+        case "bad_request":
+            return f"A request that {event.reason}", event.lines, _OUTPUT
         case "cutoff":
             return "Cut off", event.reason, _OUTPUT
         case "expectation" if accused or event.observed.holds:

@@ -33,7 +33,7 @@ def spread(verdict: Verdict) -> str:
     sentences = [wire_lead(verdict)] * any(finding.evidence == "wire" for finding in findings)
     if mistakes := [finding for finding in findings if finding.evidence != "wire"]:
         sentences.append(_reach(verdict, mistakes))
-    elif sentences:
+    elif sentences and verdict.layers:
         sentences.append("That fails the trial, whatever the model then said.")
     return " ".join(sentences)
 
