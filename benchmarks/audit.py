@@ -51,7 +51,9 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, epilog="Other options go to `audit`.")
     parser.add_argument("agents", nargs="+", metavar="AGENT")
     parser.add_argument("--repeats", type=int, default=0, metavar="N")
-    parser.add_argument("--load", type=int, default=cores(), metavar="N", help="busy processes in the repeats")
+    parser.add_argument(
+        "--load", type=int, default=cores(), metavar="N", help="busy processes in the repeats"
+    )
     arguments, more = parser.parse_known_args()
     steady = True
     for agent in arguments.agents:
@@ -59,14 +61,16 @@ def main() -> int:
         first = audit(agent, more)
         seconds, used = time.perf_counter() - began, cpu_seconds() - used
         errors = sum(result == "error" for result, _, _ in first.values())
-        print(f"{agent}: {len(first)} checks, {errors} errors, {seconds:.1f} s on {cores()} cores, {used:.1f} CPU s")
+        print(f"{agent}: {len(first)} checks, {errors} errors, {seconds:.1f} s, {used:.1f} CPU s")
         with load(arguments.load if arguments.repeats else 0):
             tables = [audit(agent, more) for _ in range(arguments.repeats)]
         for number, table in enumerate(tables, 1):
             for check in (check for check in first if table[check] != first[check]):
                 print(f"  repeat {number}, {check}: {table[check]}, and at first {first[check]}")
         if tables:
-            print(f"  the same table in {tables.count(first)} of {len(tables)} repeats under load", flush=True)
+            print(
+                f"  the same table in {tables.count(first)} of {len(tables)} repeats under load", flush=True
+            )
         steady &= not errors and tables.count(first) == len(tables)
     return int(not steady)
 

@@ -19,6 +19,8 @@ pytest --scenario 'exit*' --scenario tag:paths
 pytest --scenario all
 ```
 
+`all` is the scenarios on this page. The checks tagged `mechanics` are listed with the [audit](audit.md).
+
 The *faulty fake* is the [fake model](verdicts.md#fakes) that the scenario must catch. *Tokens* and *calls*
 are what one trial exchanged with `fake:careful` in the [plain loop](plain-loop.md), at four bytes to a token
 and without scripted turns. Claude Code and Codex add their own prompt to each call, and a real model may

@@ -3,6 +3,7 @@
 import shlex
 from collections import Counter
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel
@@ -13,6 +14,7 @@ from pytest_compaction.record.trial import FORMAT, Finding
 from pytest_compaction.reports.report_json import Row
 from pytest_compaction.runner.plan import Plan
 from pytest_compaction.scenario.model import Scenario
+from pytest_compaction.scenario.source import Source
 
 SEED = 1
 HOST = ("python", "system", "bubblewrap", "docker", "image", "replay")
@@ -91,7 +93,7 @@ def audit_of(plan: Plan, rows: Iterable[Row], folder: str) -> Audit:
         started=min(row.started for row in found.values()),
         folder=folder,
         checks=[
-            AuditCheck(name=name, title=s.scenario.title, about=s.scenario.about, selector=s.selector)
+            AuditCheck(name=name, title=s.scenario.title, about=s.scenario.about, selector=_selector(s))
             for name, s in plan.sources.items()
         ],
         agents=[_agent(plan, [found[spec, name] for name in plan.sources]) for spec in plan.settings.agent],
@@ -119,6 +121,12 @@ def repeat_command(agent: str, selector: str, seed: int, sandbox: str | None) ->
     return shlex.join(words + ["--seed", str(seed)] * (seed != SEED))
 
 
+def _selector(source: Source) -> str:
+    """A path within the project is relative, so that it holds in every checkout."""
+    path = Path(source.selector)
+    return f"./{path.relative_to(Path.cwd())}" if path.is_relative_to(Path.cwd()) else source.selector
+
+
 def _agent(plan: Plan, rows: list[Row]) -> AuditedAgent:
     versions = {name: text for row in rows for name, text in row.versions.items()}
     cells = [_cell(plan, row) for row in rows]
@@ -144,6 +152,6 @@ def _cell(plan: Plan, row: Row) -> Cell:
         limits=row.limits,
         compactions=row.compactions,
         depends_on_our_tools=depends_on_our_tools(source.scenario, row.agent),
-        repeat=repeat_command(row.agent, source.selector, row.seed, plan.settings.sandbox),
+        repeat=repeat_command(row.agent, _selector(source), row.seed, plan.settings.sandbox),
         record=row.record,
     )

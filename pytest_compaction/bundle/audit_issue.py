@@ -51,7 +51,11 @@ def render(report: Published, examples: Sequence[Record], manifest: Manifest) ->
     losses = [record for record in examples if record.verdict.outcome == "fail"]
     losses.sort(key=lambda record: (record.trial.agent, record.trial.scenario))
     products = _products(losses or examples)
-    mark = "[replay] " * any(map(replayed, examples))
+    mark = (
+        "[replay] "
+        if all(map(replayed, examples))
+        else "[includes replays] " * any(map(replayed, report.trials))
+    )
     head = [f"# {mark}{text(', '.join(products.values()), 150)}: {text(_title(losses), 200)} [fake model]"]
     head += [f"> {REPLAY_NOTICE}"] * bool(mark)
     head += [f"> {FAKE_NOTICE}"] * (not any(behind_an_agent(record.trial) for record in examples))

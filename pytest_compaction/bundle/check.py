@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pytest_compaction import __version__
 from pytest_compaction.base.errors import InputError, describe_exception
 from pytest_compaction.bundle.archive import Bundle, parse_member, plain_name
-from pytest_compaction.bundle.audit_issue import PROOF, quoted
+from pytest_compaction.bundle.audit_issue import PROOF, fits, quoted
 from pytest_compaction.bundle.issue import QUOTED, arm_of
 from pytest_compaction.bundle.manifest import copies, record_path
 from pytest_compaction.bundle.provenance import replayed
@@ -145,7 +145,8 @@ def _counts(report: Published, bundle: Bundle) -> Iterator[str]:
     if not marked and (any(map(replayed, bundle.records.values())) or any(map(replayed, report.trials))):
         yield "REPORT.md: replays are counted, and its title does not say so"
     first = next(iter(bundle.records.values()), None)
-    if first and (arm := arm_of(first, report)) and arm.failures.total:
+    rated = not fits(list(bundle.records.values()))
+    if first and rated and (arm := arm_of(first, report)) and arm.failures.total:
         stated = f" {arm.failures.count:,}/{arm.failures.total:,},"
         if stated.encode() not in bundle.files.get("REPORT.md", b""):
             yield f"REPORT.md: it does not state the rate that report.json has:{stated[:-1]}"

@@ -16,6 +16,8 @@ import user
 
 from pytest_compaction.audit import terminal
 from pytest_compaction.audit.table import Audit
+from pytest_compaction.bundle.archive import open_bundle
+from pytest_compaction.bundle.check import check
 from pytest_compaction.cli import main
 from pytest_compaction.scenario import library
 
@@ -103,7 +105,11 @@ def test_the_printed_command_repeats_the_loss_and_json_stands_alone(audited):
     again = user.cli(folder, *command[1:], "--json")
     data = json.loads(again.output)
     (cell,) = data["agents"][0]["results"]
-    assert (again.status, data["format"], cell["limits"]) == (1, 1, ["a tool result is cut at 500 characters"])
+    assert (again.status, data["format"], cell["limits"]) == (
+        1,
+        1,
+        ["a tool result is cut at 500 characters"],
+    )
     assert [(f["kind"], f["cause"]) for f in cell["findings"]] == [("evidence_dropped", "agent")]
     assert Path(data["folder"]).parent.name == ".compaction"
 
@@ -113,7 +119,9 @@ def test_the_pytest_form_agrees_and_the_printed_setting_accepts_the_loss(audited
     setting = run.output[run.output.index("scenario_known_losses =") :].partition("\n\n")[0]
     (tmp_path / "pytest.ini").write_text(f"[pytest]\n{setting}\n")
     audit = stored(folder)
-    words = [f"--scenario={c.name}" for c in audit.checks] + [f"--scenario-agent={a.spec}" for a in audit.agents]
+    words = [f"--scenario={c.name}" for c in audit.checks] + [
+        f"--scenario-agent={a.spec}" for a in audit.agents
+    ]
     ran = user.pytest(tmp_path, *words, "--scenario-seed=1", "--scenario-out=out")
     assert (ran.status, "3 passed, 1 xfailed" in ran.output) == (0, True), ran.output
     ours, theirs = (
@@ -128,12 +136,20 @@ def test_a_bundle_reads_as_an_issue_and_verifies_and_replays(audited):
     assert user.cli(folder, "bundle", "out", "--agent", CUTS).status == 0
     issue = zipfile.ZipFile(folder / "report.zip").read("REPORT.md").decode()
     assert issue.startswith("# reference (flaw=cuts-result-ends): compaction drops the exit status")
-    for words in ("**Expected:**", "cut at 500", "part 0019 ok", f"audit {CUTS} --check audit-status-long-last"):
+    for words in (
+        "**Expected:**",
+        "cut at 500",
+        "part 0019 ok",
+        f"audit {CUTS} --check audit-status-long-last",
+    ):
         assert words in issue
     assert not any(word in issue.lower() for word in ("reader", "failure rate", "95%"))
     for command in (["verify"], ["replay", "--sandbox", "local"]):
         run = user.cli(folder, *command, "report.zip")
         assert run.status == 0, run.output
+    bundle = open_bundle(folder / "report.zip")
+    bundle.files["REPORT.md"] = issue.replace("part 0019 ok", "part 0019 bad").encode()
+    assert check(bundle).edits == ["REPORT.md: it quotes a request that no finding holds"]
 
 
 def test_many_agents_with_long_specs_still_fit(audited):
@@ -147,10 +163,12 @@ def test_many_agents_with_long_specs_still_fit(audited):
 
 def test_an_agents_words_stay_text_and_its_prints_stay_out_of_the_json(project):
     command = ["audit", "app,factory=mine.Noisy", "--check", "my check.yaml", "--json", "-o", "out"]
-    run = subprocess.run([sys.executable, "-m", "pytest_compaction", *command], cwd=project, capture_output=True)
+    run = subprocess.run(
+        [sys.executable, "-m", "pytest_compaction", *command], cwd=project, capture_output=True
+    )
     audit = Audit.model_validate_json(run.stdout)
     assert (run.returncode, results(audit)) == (1, [["lost"]])
-    assert "my check.yaml" in shlex.split(audit.agents[0].results[0].repeat)
+    assert "./my check.yaml" in shlex.split(audit.agents[0].results[0].repeat)
     assert "noise in a trial" in (project / "out/audit.log").read_text()
     page, markdown = ((project / f"out/audit.{kind}").read_text() for kind in ("html", "md"))
     assert ("&lt;script&gt;" in page, "<script" in page, "````text" in markdown) == (True, False, True)
@@ -175,7 +193,9 @@ def test_a_dead_or_overdue_trial_is_an_error_and_the_others_go_on(project):
     assert "status 7" in audit.agents[2].results[0].explanation
 
 
-@pytest.mark.parametrize("send", [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM)], ids=["ctrl-c", "term"])
+@pytest.mark.parametrize(
+    "send", [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM)], ids=["ctrl-c", "term"]
+)
 def test_an_interrupt_leaves_no_process_and_no_sandbox(project, send):
     words = ["audit", "app,factory=mine.Hangs", *CHECKS, "--jobs", "2", "-o", "out"]
     process = user.start(project, "pytest_compaction", *words, start_new_session=True)
@@ -211,6 +231,8 @@ def test_bad_input_is_refused_before_anything_is_written(words, message, tmp_pat
 
 
 def test_the_manual_lists_the_checks_as_they_are():
-    rows = [line for line in (ROOT / "docs/audit.md").read_text().splitlines() if line.startswith("| `audit-")]
+    rows = [
+        line for line in (ROOT / "docs/audit.md").read_text().splitlines() if line.startswith("| `audit-")
+    ]
     checks = library.select(["tag:mechanics"])
     assert rows == [f"| `{check.name}` | {check.scenario.title} |" for check in checks]
