@@ -61,7 +61,8 @@ def main() -> int:
         first = audit(agent, more)
         seconds, used = time.perf_counter() - began, cpu_seconds() - used
         errors = sum(result == "error" for result, _, _ in first.values())
-        print(f"{agent}: {len(first)} checks, {errors} errors, {seconds:.1f} s, {used:.1f} CPU s")
+        print(f"{agent}: {len(first)} checks, {errors} errors, {seconds:.1f} s")
+        print(f"  {used:.1f} CPU s, without the processes that a sandbox holds")
         with load(arguments.load if arguments.repeats else 0):
             tables = [audit(agent, more) for _ in range(arguments.repeats)]
         for number, table in enumerate(tables, 1):
