@@ -4,8 +4,8 @@ from bisect import bisect_left
 from collections.abc import Iterator
 
 from pytest_compaction.base.text import loose
-from pytest_compaction.judge.traces import in_loose_form
-from pytest_compaction.record.events import Event, Planted, Prompt, Summary, ToolCall, ToolResult
+from pytest_compaction.judge.traces import in_loose_form, text_of
+from pytest_compaction.record.events import Event, Planted, Summary
 from pytest_compaction.record.trial import Record
 from pytest_compaction.scenario.steps import Filler
 
@@ -14,15 +14,6 @@ _TELLING = 48
 _ELLIPSIS = 40
 """A limit may count so many characters of an ellipsis or a label, which are not the text's own."""
 _NAMES = {"tool_result": "a tool result", "prompt": "a user's message", "planted": "a summary"}
-
-
-def text_of(event: Event) -> str:
-    """What a model is shown of an event."""
-    if isinstance(event, ToolCall):
-        return event.command or event.path
-    if isinstance(event, ToolResult):
-        return event.shown
-    return event.text if isinstance(event, Prompt | Planted) else ""
 
 
 def _ends_in(text: str, request: str) -> tuple[int, int]:

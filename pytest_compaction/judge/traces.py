@@ -4,11 +4,22 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import islice
 
 from pytest_compaction.base.shell import statuses_in
 from pytest_compaction.base.text import loose, one_line
 from pytest_compaction.judge.values import shows_word
-from pytest_compaction.record.events import Fault, Handoff, Prompt, Reply, Summary, ToolCall, ToolResult
+from pytest_compaction.record.events import (
+    Event,
+    Fault,
+    Handoff,
+    Planted,
+    Prompt,
+    Reply,
+    Summary,
+    ToolCall,
+    ToolResult,
+)
 from pytest_compaction.record.trial import Record
 from pytest_compaction.scenario.steps import Filler
 
@@ -73,6 +84,10 @@ class Trace:
 
 def status_clue(code: int, index: int | None, label: str = "") -> Clue:
     return Clue(label or f"exit {code}", index, lambda text: code in _statuses(text))
+
+
+def _line_clue(line: str, index: int) -> Clue:
+    return Clue(f'"{one_line(line, 60)}"', index, lambda text: line in text)
 
 
 class Tracer:
@@ -169,16 +184,15 @@ class Tracer:
                 if len(value) > 3
             )
         else:
-            for index, text in self._shown(last):
-                lines = [
-                    line
-                    for line in text.splitlines()
-                    if any(shows_word(line, n) for n in fact.names or [name])
-                ]
-                if lines:
-                    line = loose(re.sub(r"^ *\d+\t", "", lines[-1]))[:100]
-                    yield Clue(f'"{one_line(line, 60)}"', index, lambda text, line=line: line in text)  # type: ignore[misc]
-                    return
+            for kinds in (ToolCall, (Prompt, ToolResult)):
+                yield from islice(self._mentions(fact.names or [name], last, kinds), 1)
+
+    def _mentions(self, names: list[str], before: int, kinds: type | tuple[type, ...]) -> Iterator[Clue]:
+        """The lines that name a fact, the latest first."""
+        for index, text in self._shown(before):
+            for line in reversed(text.splitlines()) if isinstance(self._events[index], kinds) else ():
+                if any(shows_word(line, name) for name in names):
+                    yield _line_clue(loose(re.sub(r"^ *\d+\t", "", line))[:100], index)
 
     def word(self, value: str, before: int) -> Clue:
         """A value, where it was last shown."""
@@ -191,11 +205,19 @@ class Tracer:
         return Clue(one_line(value, 60), index, is_in)
 
     def _shown(self, before: int) -> Iterator[tuple[int, str]]:
-        """Prompts and results, the latest first."""
+        """Prompts, calls and results, the latest first."""
         for index in reversed(range(before)):
-            event = self._events[index]
-            if isinstance(event, Prompt | ToolResult) and event.step not in self._filler:
-                yield index, event.text if isinstance(event, Prompt) else event.shown
+            if (event := self._events[index]).step not in self._filler and not isinstance(event, Planted):
+                yield index, text_of(event)
+
+
+def text_of(event: Event) -> str:
+    """What a model is shown of an event."""
+    if isinstance(event, ToolCall):
+        return event.command or event.path
+    if isinstance(event, ToolResult):
+        return event.shown
+    return event.text if isinstance(event, Prompt | Planted) else ""
 
 
 def removed_nothing(record: Record, index: int, summary: Summary) -> bool:

@@ -5,9 +5,16 @@ from collections.abc import Callable, Iterator
 
 from pytest_compaction.base.shell import statuses_in
 from pytest_compaction.base.text import loose
-from pytest_compaction.judge.limits import text_of
 from pytest_compaction.judge.staging import Doubt
-from pytest_compaction.judge.traces import Clue, Trace, Tracer, in_loose_form, removed_nothing, status_clue
+from pytest_compaction.judge.traces import (
+    Clue,
+    Trace,
+    Tracer,
+    in_loose_form,
+    removed_nothing,
+    status_clue,
+    text_of,
+)
 from pytest_compaction.record.events import Cutoff, Planted, Summary, ToolCall, ToolResult
 from pytest_compaction.record.trial import Record
 from pytest_compaction.scenario.model import compacts

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 
-from pytest_compaction.judge.limits import lines_near, text_of
-from pytest_compaction.judge.traces import Trace, Tracer, removed_nothing
+from pytest_compaction.judge.limits import lines_near
+from pytest_compaction.judge.traces import Trace, Tracer, removed_nothing, text_of
 from pytest_compaction.record.events import BadRequest, Summary
 from pytest_compaction.record.trial import Finding, FindingKind, Record
 from pytest_compaction.scenario.steps import Ask

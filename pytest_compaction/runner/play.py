@@ -1,7 +1,6 @@
 """Plays a scenario's steps against an agent."""
 
 import posixpath
-import shlex
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
@@ -10,7 +9,7 @@ from functools import partial
 
 from pytest_compaction import agents, fakes
 from pytest_compaction.agents.base import PAD_PROMPT, AgentError, Setting, inherits_window, trigger_of
-from pytest_compaction.base.errors import HarnessError, NotSupported
+from pytest_compaction.base.errors import NotSupported
 from pytest_compaction.base.text import loose
 from pytest_compaction.gateway.protocols import Backend, Wire
 from pytest_compaction.gateway.standin import StandIn
@@ -18,7 +17,6 @@ from pytest_compaction.judge import probes
 from pytest_compaction.judge.wire_checks import WireAssessment
 from pytest_compaction.record.conversation import Cue
 from pytest_compaction.record.events import (
-    Change,
     Cutoff,
     Event,
     Expectation,
@@ -38,10 +36,11 @@ from pytest_compaction.runner.filler import Chore, errands
 from pytest_compaction.runner.growth import GROWTH, Growth
 from pytest_compaction.runner.hook_kit import HookKit
 from pytest_compaction.runner.journal import Journal
+from pytest_compaction.runner.workspace import WorkspaceEditor
 from pytest_compaction.sandboxes.base import Sandbox
 from pytest_compaction.scenario.calls import Call, in_replies
 from pytest_compaction.scenario.model import compacts
-from pytest_compaction.scenario.steps import Ask, Changes, ChangeStep, Compact, Filler, HandoffStep
+from pytest_compaction.scenario.steps import Ask, ChangeStep, Compact, Filler, HandoffStep
 from pytest_compaction.scenario.wire import WireChecks
 
 JOB_PATIENCE = 10.0
@@ -61,6 +60,7 @@ class Play:
         self._record = record
         self._journal = Journal(record, sandbox, save)
         self._replay = partial(replay, record, self._journal) if replay else None
+        self._workspace = WorkspaceEditor(sandbox, self._journal)
         self._kit = HookKit(record.trial, sandbox, self._journal)
         self._journal.gates += [self._hold, self._kit.before]
         self._journal.listeners.append(self._hear)
@@ -77,7 +77,7 @@ class Play:
         journal.snapshot("start")
         if scenario.wire and scenario.wire.rules:
             spec = AgentSpec.parse(self._trial.agent)
-            self._write(agents.adapter_for(spec).rules_file(spec) or "", scenario.wire.rules)
+            self._workspace.write(agents.adapter_for(spec).rules_file(spec) or "", scenario.wire.rules)
         self._start(self._trial.agent)
         for index, (name, step) in enumerate(zip(scenario.step_ids, scenario.steps, strict=True)):
             journal.step = name
@@ -88,7 +88,7 @@ class Play:
                     leading_up = self._trial.lead_up == "scripted" and index < scenario.lead_up_length
                     self._ask(step, scripted=leading_up or not self._acts or bool(scenario.wire))
                 case ChangeStep():
-                    self._change(step.change)
+                    self._workspace.apply(step.change)
                 case Filler():
                     self._fill(step.filler.tokens, turns=step.filler.turns)
                 case Compact():
@@ -239,22 +239,6 @@ class Play:
             if not any(posixpath.basename(program) in self._helpers for program in process.argv[:1])
         }
 
-    def _change(self, change: Changes) -> None:
-        done = []
-        for path, text in change.write.items():
-            self._write(path, text)
-            done.append(f"wrote {path}")
-        for old, new in change.rename.items():
-            self._shell(f"{_make_folder_of(new)} && mv -- {shlex.quote(old)} {shlex.quote(new)}")
-            done.append(f"renamed {old} to {new}")
-        for path in change.delete:
-            self._shell(f"ls -d -- {shlex.quote(path)} && rm -rf -- {shlex.quote(path)}")
-            done.append(f"deleted {path}")
-        if change.run:
-            self._shell(change.run)
-            done.append(f"ran {change.run}")
-        self._journal.add(Change(description="; ".join(done)))
-
     def _fill(self, tokens: int, salt: str = "", turns: int | None = None) -> None:
         self._journal.saving = False
         for errand in self._errands(tokens, salt, turns):
@@ -266,19 +250,8 @@ class Play:
         """Each with its files written."""
         for errand in errands(tokens, f"{self._trial.seed}:{self._journal.step}{salt}", turns):
             for chore in errand:
-                self._write(chore.path, chore.content)
+                self._workspace.write(chore.path, chore.content)
             yield errand
-
-    def _write(self, path: str, text: str) -> None:
-        self._shell(
-            f"{_make_folder_of(path)} && rm -f -- {shlex.quote(path)} && cat > {shlex.quote(path)}", text
-        )
-
-    def _shell(self, command: str, stdin: str = "") -> None:
-        done = self._sandbox.run(command, timeout=60, stdin=stdin.encode())
-        if done.exit_code:
-            output = done.output[-500:].strip()
-            raise HarnessError(f"step {self._journal.step}: `{command}` exited {done.exit_code}: {output}")
 
     def _reach(self, checkpoint: str, pid: int) -> bool:
         if checkpoint == self._compact_at:
@@ -302,7 +275,3 @@ class Play:
         faults, self._faults = self._faults, []
         for fault in faults:
             fault.disarm()
-
-
-def _make_folder_of(path: str) -> str:
-    return f"mkdir -p -- {shlex.quote(path.rpartition('/')[0] or '.')}"

@@ -71,7 +71,11 @@ class Plain:
         ask = self.options.get("ask", "Summarise the conversation.")
         match self.options.get("style", "text"):
             case "text":
-                flat = "\n".join(f"{m['role']}: {m['content'] or m['tool_calls']}" for m in old)
+                flat = "\n".join(
+                    f"{m['role']}: {m['content'] or m['tool_calls']}"
+                    for m in old
+                    if m["content"] or "no_calls" not in self.options
+                )
                 summary = self.post([{"role": "user", "content": f"{ask}\n{flat}"}])["content"]
             case "json":
                 flat = json.dumps(old)

@@ -65,6 +65,11 @@ def test_a_model_is_not_blamed_for_what_the_code_cut_off(run):
     assert run("Agent,cut=60,status=first")[1].traces == [KEPT]
 
 
+def test_nor_for_a_command_that_the_code_left_out(run):
+    result, _, _ = run("Agent,no_calls=yes", "credulous", "renamed-module")
+    assert any(f.cause == "agent" and "mv " in f.trace for f in result.findings), result
+
+
 def test_a_compaction_that_only_trims_is_one(run):
     result, verdict, (summary,) = run("Agent,style=trim,keep=1")
     assert (summary.text, summary.sent) == ("", "")
