@@ -65,11 +65,12 @@ def _cut(what: str, text: str, request: str) -> Iterator[str]:
 
 def _recent_only(texts: list[str], sent: str) -> Iterator[str]:
     """Whole messages are left out, so this is what one request held, and the limit may be a little higher."""
-    telling = [text for text in texts if len(text) >= _TELLING]
+    telling = [text for text in texts if len(text) >= _TELLING // 2]
     start = next((index for index, text in enumerate(telling) if text[:_TELLING] in sent), len(telling))
     got, total = sum(map(len, telling[start:])), sum(map(len, telling))
-    if sent and got and total - got > 1000 and all(text in sent for text in telling[start + 1 :]):
-        yield f"the summariser is sent only the last {round(got, -2):,} of {round(total, -2):,} characters"
+    if got and total - got > 1000 and all(text in sent for text in telling[start + 1 :]):
+        got = round(got, -2) or got
+        yield f"the summariser is sent only the last {got:,} of {round(total, -2):,} characters"
 
 
 def lines_near(carrier: str, neighbours: list[str], request: str) -> str:

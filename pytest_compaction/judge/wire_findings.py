@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 
+from pytest_compaction.base.text import one_line
 from pytest_compaction.judge.limits import lines_near
 from pytest_compaction.judge.traces import Trace, Tracer, removed_nothing, text_of
 from pytest_compaction.record.events import BadRequest, Summary
@@ -43,6 +44,11 @@ def dropped(record: Record, tracer: Tracer, traces: list[Trace]) -> Iterator[Fin
             what = f"The summariser wrote {clue.label}. The next request does not hold it whole."
         elif summary.sent:
             what = f"The agent's code did not send {clue.label} to the summariser. {_GONE}"
+        elif summary.text:
+            note = one_line(summary.text, 160)
+            what = (
+                f"The agent's code removed {clue.label}, and called no summariser. It left only this: {note}"
+            )
         else:
             what = f"The agent's code removed {clue.label}, and called no summariser. {_GONE}"
         request = (summary.window if written else summary.sent or summary.window) or ""

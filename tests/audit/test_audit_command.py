@@ -144,7 +144,7 @@ def test_a_bundle_reads_as_an_issue_and_verifies_and_replays(audited):
     ):
         assert words in issue
     assert not any(word in issue.lower() for word in ("reader", "failure rate", "95%"))
-    for command in (["verify"], ["replay", "--sandbox", "local", "--allow", "flaw=cuts-result-ends"]):
+    for command in (["verify"], ["replay", "--sandbox", "local"]):
         run = user.cli(folder, *command, "report.zip")
         assert run.status == 0, run.output
     bundle = open_bundle(folder / "report.zip")

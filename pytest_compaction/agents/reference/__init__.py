@@ -10,6 +10,12 @@ from pytest_compaction.record.spec import AgentSpec
 class _Reference(AppAdapter):
     options = frozenset({"flaw", "status"})
 
+    def is_harmless(self, option: str, value: str) -> bool:
+        return option == "flaw" or super().is_harmless(option, value)
+
+    def code_options(self, spec: AgentSpec) -> set[str]:
+        return set()
+
     def factory(self, spec: AgentSpec) -> Any:
         return ReferenceAgent
 
