@@ -111,6 +111,9 @@ class WireAssessment:
 
     def inapplicable(self) -> Iterator[Doubt]:
         """Reasons that hold whatever was found."""
+        emptied = {e.step for e in self._events if isinstance(e, Planted) and e.answer == "empty"}
+        if any(isinstance(e, Summary) and e.opaque and e.step in emptied for e in self._events):
+            yield "unsupported", "The summary is opaque, so the agent cannot see that it is empty."
         for keep, trace in self._followed:
             if (index := trace.evidence.index) is None:
                 continue

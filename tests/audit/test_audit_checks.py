@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 import user
+from needs import need_agent
 
 from pytest_compaction import InputError
 from pytest_compaction.record.trial import read_record
@@ -100,6 +101,13 @@ def test_what_was_not_tested_is_no_pass(check, name, agent, reason, words):
 )
 def test_raising_and_retrying_pass_unless_the_history_is_gone(check, agent, outcome):
     assert check("audit-answer-http-error", agent).outcome == outcome
+
+
+def test_an_empty_summary_that_the_agent_cannot_read_tests_nothing(check):
+    need_agent("codex")
+    verdict = check("audit-answer-empty", "codex:fake:lossless")
+    assert (verdict.outcome, verdict.reason) == ("inconclusive", "unsupported")
+    assert "cannot see that it is empty" in verdict.explanation
 
 
 def test_a_loop_of_summaries_is_stopped_and_found(check):
