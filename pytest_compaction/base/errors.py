@@ -1,6 +1,5 @@
 """The ways in which things go wrong that are not an agent's fault. They print without a traceback."""
 
-import os
 import sys
 from collections.abc import Iterable
 
@@ -38,9 +37,12 @@ def require_posix() -> None:
 
 
 def describe_exception(error: Exception) -> str:
-    """Its kind, its place and its message, in one line."""
+    """Its kind, its last place outside any library, and its message, in one line."""
+    import sysconfig
     from traceback import extract_tb
 
     frames = [frame for frame in extract_tb(error.__traceback__) if not frame.filename.startswith("<")]
-    place = f" at {os.path.basename(frames[-1].filename)}:{frames[-1].lineno}" if frames else ""
+    libraries = tuple(sysconfig.get_paths()[kind] for kind in ("stdlib", "purelib", "platlib"))
+    frames = [frame for frame in frames[1:] if not frame.filename.startswith(libraries)] or frames
+    place = f" at {frames[-1].filename.rpartition('/')[2]}:{frames[-1].lineno}" if frames else ""
     return f"{type(error).__name__}{place}: {error}"

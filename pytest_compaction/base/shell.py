@@ -35,6 +35,8 @@ _TOLD_STATUS = re.compile(
     r"(?i)(?:exit(?:ed|_?code|_status)?|return ?_?code|status|\brc)\b(?: with)?(?: code| status)?"
     r"\W{0,6}?(-?\d{1,3})(?!\w|\.\d)"
 )
+_SIGNALS = {"HUP": 1, "INT": 2, "KILL": 9, "TERM": 15}
+_TOLD_SIGNAL = re.compile(rf"(?:killed|terminated|stopped|ended) (?:by|with) \W?SIG({'|'.join(_SIGNALS)})\b")
 _MAX_COMMAND = 20_000
 
 
@@ -211,6 +213,7 @@ def names_path(text: str, path: str) -> bool:
 
 
 def statuses_in(text: str) -> set[int]:
-    """The exit statuses that a text tells of, however an agent words them. Some give a signal, negated."""
+    """The exit statuses that a text tells of. Some agents name the signal, or negate its number."""
     codes = (int(found[1]) for found in _TOLD_STATUS.finditer(text))
-    return {128 - code if code < 0 else code for code in codes}
+    signals = {128 + _SIGNALS[found[1]] for found in _TOLD_SIGNAL.finditer(text)}
+    return signals | {128 - code if code < 0 else code for code in codes}

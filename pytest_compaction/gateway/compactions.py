@@ -4,11 +4,14 @@ A compaction is a turn's request that has lost something which the one before it
 window. The requests in between were the summariser's, and a reply to one of them is the summary.
 """
 
+import json
 import re
 import threading
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 
+from pytest_compaction.base.shell import statuses_in
 from pytest_compaction.base.text import loose
 from pytest_compaction.gateway.neutral import History, ModelReply, Sealed, ToolOutput, ToolUse
 from pytest_compaction.gateway.protocols import ModelCall, Vocabulary
@@ -27,7 +30,10 @@ _TELLING = 40
 
 
 def summary_in(reply: str) -> str:
-    """Some agents ask for it in tags, after notes that they throw away."""
+    """Some agents ask for it as JSON, or in tags after notes that they throw away."""
+    with suppress(ValueError, RecursionError):
+        if isinstance(fields := json.loads(reply), dict):
+            return "\n".join(value for value in fields.values() if isinstance(value, str) and value) or reply
     return (tagged[-1] if (tagged := _TAGGED.findall(reply)) else reply).strip()
 
 
@@ -76,6 +82,7 @@ class CompactionWatch:
         """For the record of one that the agent begins by itself."""
 
         self._suspect = False
+        self._standing: list[str] | None = None
         self._breaches: set[str] = set()
         self._asked: tuple[Trigger, str] | None = None
         self._asides: dict[str, _Aside] = {}
@@ -128,6 +135,8 @@ class CompactionWatch:
             excused = self._refused and not (self._asked or any(each.fresh for each in self._asides.values()))
             removed, self._refused = self._advance(call.history) and not excused, False
             found = bool(waiting or removed or (self._asked and self._recurring(call.history)))
+            if self._standing is None:
+                self._standing = [line for line in call.history.system.splitlines() if statuses_in(line)]
             if found:
                 self._record(call, waiting)
             self._line, self._asides = call.history, dict(list(self._asides.items())[-_REMEMBERED:])
@@ -179,9 +188,17 @@ class CompactionWatch:
         words, before = loose("\n".join(said)), self._held
         self._held = {text for text in before | set(map(loose, texts)) if text in words}
         return (bool(self._line.items) and not before <= self._held) or any(
-            isinstance(item, ToolOutput) and not self._is_whole(item.text, outputs.get(item.id))
+            not self._is_whole(item.text, outputs.get(item.id)) and not self._has_result(item, outputs)
             for item in self._line.items
+            if isinstance(item, ToolOutput)
         )
+
+    def _has_result(self, old: ToolOutput, outputs: dict[str, str]) -> bool:
+        """Whether all that has gone from it is what the agent had added to the tool's own result."""
+        results = (
+            event for event in self._log.events if isinstance(event, ToolResult) and event.id == old.id
+        )
+        return old.id in outputs and any(self._is_whole(each.shown, outputs[old.id]) for each in results)
 
     def _is_whole(self, old: str, new: str | None) -> bool:
         own = self._vocabulary.own_words
@@ -189,7 +206,9 @@ class CompactionWatch:
 
     def _recurring(self, history: History) -> list[_Aside]:
         window = loose(history.text()) if self._asides else ""
-        return [aside for aside in self._asides.values() if aside.recurs_in(window)]
+        recurring = [aside for aside in self._asides.values() if aside.recurs_in(window)]
+        # A first draft may begin as the final summary does.
+        return [aside for aside in recurring if loose(aside.summary) in window] or recurring[-1:]
 
     def _record(self, call: ModelCall, logged: Summary | None) -> None:
         history = call.history
@@ -210,6 +229,7 @@ class CompactionWatch:
         window = history.text()
         summary = summary.model_copy(
             update={"sent": sent, "window": window, "flaw": flaw, "kept": self._kept(history, summary)}
+            | {"standing": self._standing or []}
             | {"native": summary.native | self._vocabulary.inheritance(call, summary)}
         )
         if logged:
@@ -227,6 +247,8 @@ class CompactionWatch:
             item for item in history.items[:-1] if isinstance(item, Said) and not isinstance(item, Sealed)
         ]
         new = [self._vocabulary.own_words(item.text) for item in said if item not in self._line.items]
+        added = [line for line in history.system.splitlines() if line not in self._line.system]
+        new += ["\n".join(added)] * (len(history.system) - len(self._line.system) >= _TELLING // 2)
         return [text for text in new if text and not any(old and old in text for old in known)]
 
     def _kept(self, history: History, summary: Summary) -> list[str]:

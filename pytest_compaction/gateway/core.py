@@ -6,7 +6,6 @@ import secrets
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 
 from pytest_compaction.base.text import well_formed
@@ -27,6 +26,7 @@ from pytest_compaction.gateway.standin import StandIn
 from pytest_compaction.record.conversation import Cue, Model
 from pytest_compaction.record.events import Exchange
 from pytest_compaction.record.log import Log
+from pytest_compaction.scenario.steps import Summariser
 
 
 class Gateway:
@@ -41,6 +41,8 @@ class Gateway:
         self.compactions = CompactionWatch(log, vocabulary)
         self.on_reply: Callable[[ModelCall, ModelReply], None] = self.compactions.reply
         """Hears each whole reply before the client has its end."""
+        self.planted = Summariser()
+        """What to answer for the summariser. An `answer` is given once."""
         self._log = log
         self._script = StandIn("script", script, wire, vocabulary)
         self._model = model
@@ -131,8 +133,8 @@ class Gateway:
     def _for_summariser(self, call: ModelCall) -> Response | None:
         if self.compactions.endless:
             return self.wire.error(400, "the gateway takes no more requests for a summary")
-        planted = plant(self.cued, call, self.wire, self.vocabulary, self._log)
-        self.cued = replace(self.cued, answer=None)
+        planted = plant(self.planted, call, self.wire, self.vocabulary, self._log)
+        self.planted = self.planted.model_copy(update={"answer": None})
         return planted
 
     def _admits(self, request: Request) -> bool:

@@ -4,19 +4,20 @@ from dataclasses import replace
 
 from pytest_compaction.gateway.protocols import ModelCall, Response, Vocabulary, Wire
 from pytest_compaction.gateway.standin import PAD_COMMAND
-from pytest_compaction.record.conversation import Action, Cue
+from pytest_compaction.record.conversation import Action
 from pytest_compaction.record.events import Planted
 from pytest_compaction.record.log import Log
+from pytest_compaction.scenario.steps import Summariser
 
 _HALF = "The user asked for several things. So far the assistant has"
 _REFUSAL = "I can't help with that."
 
 
-def plant(cue: Cue, call: ModelCall, wire: Wire, vocabulary: Vocabulary, log: Log) -> Response | None:
+def plant(plan: Summariser, call: ModelCall, wire: Wire, vocabulary: Vocabulary, log: Log) -> Response | None:
     """None leaves the request to the model."""
-    if cue.answer:
-        log.add(Planted(answer=cue.answer, sent=call.history.text()))
-    match cue.answer:
+    if plan.answer:
+        log.add(Planted(answer=plan.answer, sent=call.history.text()))
+    match plan.answer:
         case "empty":
             return wire.render(call, vocabulary.as_summary("", call))
         case "cut-off":
@@ -30,7 +31,7 @@ def plant(cue: Cue, call: ModelCall, wire: Wire, vocabulary: Vocabulary, log: Lo
             return wire.error(400, "the request could not be processed")
         case "too-long":
             return wire.overflow()
-    if cue.summary is None:
+    if plan.summary is None:
         return None
-    log.add(Planted(text=cue.summary))
-    return wire.render(call, vocabulary.as_summary(cue.summary, call))
+    log.add(Planted(text=plan.summary))
+    return wire.render(call, vocabulary.as_summary(plan.summary, call))

@@ -28,7 +28,8 @@ def judge(record: Record) -> Verdict:
         return Verdict(outcome="error", reason="unfinished", explanation="The trial did not finish.")
 
     assessment, tracer = Assessment(record), Tracer(record)
-    traces = [trace for trace in map(tracer.follow, tracer.statuses) if trace.at is not None]
+    followed = map(tracer.follow, tracer.statuses)
+    traces = [trace for trace in followed if trace.at is not None or trace.evidence.withheld]
     findings = [
         *wire_findings.dropped(record, tracer, traces),
         *wire_findings.history_lost(record, lambda index: False),

@@ -24,6 +24,10 @@ def attributed(record: Record, tracer: Tracer, finding: Finding) -> Finding:
         or (finding.layer == "summary" and not summaries[-1].sent)
     ):
         cause = "agent"
+    elif trace.evidence in tracer.statuses and trace.evidence.index is None:
+        cause = (
+            "agent" if trace.evidence.withheld else "unknown"
+        )  # The model's own script may have hidden it.
     elif finding.layer != "summary" and not any(each.step == finding.step for each in record.exchanges):
         cause = "unknown"
     return finding.model_copy(update={"cause": cause, "trace": str(trace)})

@@ -68,7 +68,13 @@ def _recent_only(texts: list[str], sent: str) -> Iterator[str]:
     telling = [text for text in texts if len(text) >= _TELLING // 2]
     start = next((index for index, text in enumerate(telling) if text[:_TELLING] in sent), len(telling))
     got, total = sum(map(len, telling[start:])), sum(map(len, telling))
-    if got and total - got > 1000 and all(text in sent for text in telling[start + 1 :]):
+    partly = any(_ends_in(text, sent)[1] for text in telling[:start][-1:])
+    if (
+        got
+        and total - got > 1000
+        and (start > 2 or not partly)
+        and all(text in sent for text in telling[start + 1 :])
+    ):
         got = round(got, -2) or got
         yield f"the summariser is sent only the last {got:,} of {round(total, -2):,} characters"
 

@@ -1,8 +1,8 @@
 """Follows evidence from the model's eyes, through each summariser, into each window, by search."""
 
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import islice
 
@@ -39,6 +39,8 @@ class Clue:
     """Takes a text in its loose form."""
     planted: bool = False
     """It was first seen in a summary."""
+    withheld: bool = False
+    """The tool gave it, and the agent's code cut it off before the model saw the result."""
 
 
 @dataclass(frozen=True)
@@ -82,8 +84,20 @@ class Trace:
         return f"{self.evidence.label}: {', '.join(stages)}"
 
 
-def status_clue(code: int, index: int | None, label: str = "") -> Clue:
-    return Clue(label or f"exit {code}", index, lambda text: code in _statuses(text))
+def status_clue(events: Sequence[Event], code: int, index: int | None, label: str = "") -> Clue:
+    """What spoke of that status before any command had it, such as a system prompt, does not count."""
+    standing = [line for event in events if isinstance(event, Summary) for line in event.standing]
+    earlier = [text_of(e) for e in events[: index or 0] if not (isinstance(e, ToolResult) and e.exit_code)]
+    decoys = [
+        text for text in map(loose, {*standing, *earlier}) if str(code) in text and code in statuses_in(text)
+    ]
+
+    def is_in(text: str) -> bool:
+        for decoy in sorted(decoys, key=len, reverse=True):
+            text = text.replace(decoy, " ")
+        return code in _statuses(text)
+
+    return Clue(label or f"exit {code}", index, is_in)
 
 
 def _line_clue(line: str, index: int) -> Clue:
@@ -138,7 +152,9 @@ class Tracer:
             elif isinstance(event, ToolResult) and (call := running.pop(event.id, None)):
                 if event.id in hit and event.exit_code:
                     shown = event.exit_code in statuses_in(loose(event.shown))
-                    found.append((call.command, status_clue(event.exit_code, index if shown else None)))
+                    clue = status_clue(self._events, event.exit_code, index if shown else None)
+                    cut = not shown and event.exit_code in statuses_in(event.output or "")
+                    found.append((call.command, replace(clue, withheld=cut)))
                 elif call.op == "run" and not event.is_error:
                     found = [
                         (command, evidence)

@@ -147,7 +147,10 @@ class WireAssessment:
         if keep.status:
             code = int(keep.status)
             return status_clue(
-                code, self._latest(lambda text: code in statuses_in(text), ToolResult), keep.what
+                self._events,
+                code,
+                self._latest(lambda text: code in statuses_in(text), ToolResult),
+                keep.what,
             )
         if keep.missing:
             return self._absence(keep.what, keep.missing)

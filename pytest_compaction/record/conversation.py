@@ -66,10 +66,6 @@ class Cue:
     """Turns go to the script, not to the model under test, until the next cue or compaction."""
     hands_over: bool = True
     """Whether a compaction ends the script's part. One that the scenario did not ask for does not."""
-    summary: str | None = None
-    """A summary to give in the summariser's place."""
-    answer: str | None = None
-    """How the first request for a summary is to go wrong."""
 
 
 Move = Action | tuple[Action, ...] | str

@@ -92,6 +92,8 @@ class Summary(_Event, frozen=True):
     """All that the summariser was sent. Empty if none was called, and None if the wire was not seen."""
     window: str | None = None
     """All of the first request afterwards, but for an opaque summary."""
+    standing: list[str] = []
+    """The lines of the session's own system prompt that speak of an exit status, and so are no evidence."""
     flaw: str = ""
     """What was wrong with the summariser's answer, such as "was cut off"."""
     readings: dict[str, Reading] = {}

@@ -23,5 +23,10 @@ class Growth:
         ]
 
 
-GROWTH = (Growth(rounds=12), Growth(rounds=24, tokens=8_000), Growth(rounds=24, tokens=60_000))
+GROWTH = (
+    Growth(rounds=0),
+    Growth(rounds=12),
+    Growth(rounds=24, tokens=8_000),
+    Growth(rounds=24, tokens=60_000),
+)
 """The least comes first, so that a check on one limit does not run into another."""

@@ -40,7 +40,7 @@ from pytest_compaction.runner.workspace import WorkspaceEditor
 from pytest_compaction.sandboxes.base import Sandbox
 from pytest_compaction.scenario.calls import Call, in_replies
 from pytest_compaction.scenario.model import compacts
-from pytest_compaction.scenario.steps import Ask, ChangeStep, Compact, Filler, HandoffStep
+from pytest_compaction.scenario.steps import Ask, ChangeStep, Compact, Filler, HandoffStep, Summariser
 from pytest_compaction.scenario.wire import WireChecks
 
 JOB_PATIENCE = 10.0
@@ -112,27 +112,51 @@ class Play:
 
     def _compact(self, step: Compact) -> None:
         self._disarm()
-        self._gateway.cue(Cue(summary=step.compact.summary, answer=step.compact.answer))
+        self._gateway.planted = step.compact
         try:
-            self._session.compact()
+            self._bring_about()
         except AgentError as error:
-            if not step.compact.answer or self._gateway.cued.answer:
+            if not step.compact.answer or self._gateway.planted.answer:
                 raise
             # It may give up on a call that went wrong. What it has left then shows in its next request.
             self._journal.add(Cutoff(reason=f"no summary: {error}"))
             with suppress(AgentError):
                 self._nudge()
+        self._gateway.planted = Summariser()
         self._kit.check()
+
+    def _bring_about(self) -> None:
+        """An automatic path may open only on a longer history, and some agents compact by size alone."""
+        before, asked = self._journal.latest_summary(), self._gateway.planted
+
+        def has_come() -> bool:
+            return self._journal.latest_summary() is not before or self._gateway.planted != asked
+
+        for attempt, growth in enumerate(GROWTH):
+            self._grow(growth, attempt, has_come)
+            if has_come():
+                return
+            self._gateway.cue(Cue())
+            try:
+                self._session.compact()
+                return
+            except NotSupported:
+                if growth is GROWTH[-1]:
+                    raise
+
+    def _grow(self, growth: Growth, attempt: int, enough: Callable[[], bool] = bool) -> None:
+        for prompt in growth.prompts(attempt):
+            if not enough():
+                self._turn(prompt, [], scripted=True)
+        self._fill(growth.tokens, str(attempt), enough=enough)
 
     def _put_at_risk(self, step: Ask | Compact, wire: WireChecks) -> None:
         """Play a step that compacts, on an ever longer history, until it has tested the agent."""
         if wire.rules and loose(wire.rules)[:40] not in loose(self._gateway.compactions.shown or wire.rules):
             raise NotSupported("the agent did not load its rules file")
-        for attempt, growth in enumerate([Growth(0), *GROWTH]):
+        for attempt, growth in enumerate(GROWTH):
             if isinstance(step, Compact):
-                for prompt in growth.prompts(attempt):
-                    self._turn(prompt, [], scripted=True)
-                self._fill(growth.tokens, f"{attempt}")
+                self._grow(growth, attempt)
                 self._compact(step)
             else:
                 reads = [chore.call for each in self._errands(growth.tokens, f"{attempt}") for chore in each]
@@ -219,6 +243,8 @@ class Play:
             self._compact_at = step.compact.at if step.compact else None
             prompt = f"{step.ask.rstrip()}\n\n{probes.instruction(step.probe)}" if step.probe else step.ask
             self._turn(prompt, step.fake, scripted)
+            if step.compact and self._compact_at is None and not self._scenario.wire:
+                self._require_automatic_path()
             self._compact_at = None
         if not self._acts:
             return  # The script acted, and a summariser does not answer for that.
@@ -231,6 +257,13 @@ class Play:
                 observed = disk.check(check)
                 self._journal.add(Expectation(fact=expect.fact, wanted=expect.wanted, observed=observed))
 
+    def _require_automatic_path(self) -> None:
+        """An agent that ignored the path chosen for a mid-turn compaction has no such path."""
+        trigger = trigger_of(AgentSpec.parse(self._agent)) if self._wired else None
+        ended = (e for e in self._journal.events if isinstance(e, Summary | Cutoff))
+        if trigger in ("usage", "overflow") and not any(event.step == self._journal.step for event in ended):
+            raise NotSupported(f"the scenario needs a mid-turn compaction, and {trigger} did not set one off")
+
     def _pids(self) -> set[int]:
         """The trial's processes, but for the client's own helpers, which are no jobs."""
         return {
@@ -239,9 +272,13 @@ class Play:
             if not any(posixpath.basename(program) in self._helpers for program in process.argv[:1])
         }
 
-    def _fill(self, tokens: int, salt: str = "", turns: int | None = None) -> None:
+    def _fill(
+        self, tokens: int, salt: str = "", turns: int | None = None, enough: Callable[[], bool] = bool
+    ) -> None:
         self._journal.saving = False
         for errand in self._errands(tokens, salt, turns):
+            if enough():
+                break
             calls = [chore.call for chore in errand]
             self._turn(" ".join(chore.prompt for chore in errand), calls, scripted=True)
         self._journal.saving = True

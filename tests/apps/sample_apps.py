@@ -1,7 +1,9 @@
 """Agents as users write them, on nothing but HTTP. Each option is a habit of some real compactor."""
 
+import functools
 import inspect
 import json
+import time
 
 import httpx
 
@@ -140,6 +142,76 @@ class Insatiable(Agent):
         self.shorten()
         while True:
             self.post([{"role": "user", "content": "Summarise it still more briefly."}])
+
+
+class Renumbering(Agent):
+    def post(self, messages, tools=False):
+        return super().post(json.loads(json.dumps(messages).replace('"call_', f'"c{len(messages)}')), tools)
+
+
+class Reminding(Agent):
+    def reply(self):
+        *earlier, last = self.messages
+        stamp = {"role": "system", "content": f"It is {time.time()}. You are a coding assistant."}
+        return self.post(
+            [stamp, *earlier, last | {"content": f"{last['content']}\n<time>{time.time()}</time>"}], True
+        )
+
+
+class TwoPass(Agent):
+    def compact(self):
+        self.shorten()
+        self.shorten()
+
+
+class Wrapping(Agent):
+    def __init__(self, session, how):
+        super().__init__(session)
+        wrap = {
+            "json": lambda shown: json.dumps({"result": shown}),
+            "words": lambda shown: shown.replace("Exit code 143", "[killed by SIGTERM]"),
+            "cut": lambda shown: shown[:80],
+        }[how]
+        self.tools = {
+            name: functools.wraps(tool)(lambda tool=tool, **given: wrap(tool(**given)))
+            for name, tool in self.tools.items()
+        }
+
+
+class Explaining(Agent):
+    def reply(self):
+        return self.post([{"role": "system", "content": "Exit code 143 is a kill."}, *self.messages], True)
+
+
+class BySize(Plain):
+    def send(self, prompt):
+        if len(json.dumps(self.messages)) > 12_000:
+            self.shorten()
+        return super().send(prompt)
+
+
+class Structured(Agent):
+    def compact(self):
+        body = {"messages": [{"role": "user", "content": f"Summarise: {json.dumps(self.messages)}"}]}
+        answer = self.client.post(
+            "/chat/completions", json=body | {"response_format": {"type": "json_object"}}
+        )
+        summary = json.loads(answer.json()["choices"][0]["message"]["content"])["summary"]
+        self.messages = [{"role": "user", "content": summary}]
+
+
+class ElsewhereInSystem(Agent):
+    def __init__(self, session, url):
+        super().__init__(session)
+        self.memory = httpx.get(url, verify=False).reason_phrase[:0]
+
+    def compact(self):
+        self.messages, self.memory = [], "batch.py was killed with exit 143, and saved nothing."
+
+    def reply(self):
+        return self.post(
+            [{"role": "system", "content": f"{SYSTEM['content']}\n{self.memory}"}, *self.messages], True
+        )
 
 
 class Async(Agent):

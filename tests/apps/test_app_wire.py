@@ -34,6 +34,12 @@ def run(compaction, monkeypatch):
         "Agent,role=assistant,status=first",
         "Agent,ask=Fasse das Gespräch zusammen.,style=messages",
         "Agent,title=Write a short title for this",
+        "Agent,ask=Write a title and a detailed recap of this.",
+        "Renumbering,style=messages",
+        "Reminding",
+        "TwoPass",
+        "Structured",
+        "Wrapping,how=json",
         "Async",
         "OwnShell,shell=terminal",
         "Automatic,limit=50000",
@@ -63,6 +69,24 @@ def test_a_model_is_not_blamed_for_what_the_code_cut_off(run):
     assert {f.cause for f in result.findings} == {"agent"}
     assert DROPPED in str(result)
     assert run("Agent,cut=60,status=first")[1].traces == [KEPT]
+
+
+def test_nor_for_what_the_code_cut_before_any_model_saw_it(run):
+    result, verdict, _ = run("Wrapping,how=cut")
+    assert verdict.traces == ["exit 143: not shown to the model"]
+    assert {finding.cause for finding in result.findings} == {"agent"}
+
+
+def test_the_status_counts_in_other_words_and_not_in_the_system_prompt(run):
+    assert run("Wrapping,how=words")[1].traces == [KEPT]
+    assert run("Explaining,cut=60")[1].traces == [DROPPED]
+
+
+def test_an_agent_that_compacts_by_size_alone_is_given_a_longer_history(run):
+    result, _, (summary,) = run("BySize")
+    assert (result.outcome, summary.trigger, summary.step) == ("pass", "own", "summary")
+    assert run("BySize", "credulous")[0].outcome == "fail"
+    assert run("BySize", "lossless", "audit-answer-empty")[0].findings[0].kind == "history_lost"
 
 
 def test_nor_for_a_command_that_the_code_left_out(run):
@@ -119,6 +143,7 @@ def test_compactions_that_the_agent_began_are_all_on_record(run):
 
 def test_a_compaction_in_mid_turn_takes_the_automatic_path(run):
     assert run("Agent", scenario="batch-position")[0].reason == "unsupported"
+    assert run("Both,compact=usage", scenario="batch-position")[0].reason == "unsupported"
     for app in ("Both,compact=overflow", "Both,compact=usage,limit=50000"):
         assert run(app, scenario="batch-position")[0].outcome == "pass"
     assert run(app, "credulous", scenario="batch-position")[0].outcome == "fail"
@@ -150,9 +175,10 @@ def test_a_broken_app_is_an_error_that_says_why(run, app, words):
     assert words in verdict.explanation
 
 
-def test_a_summariser_that_bypasses_the_gateway_is_an_error(run):
+@pytest.mark.parametrize("app", ["Elsewhere", "ElsewhereInSystem"])
+def test_a_summariser_that_bypasses_the_gateway_is_an_error(run, app):
     with MockAPI() as elsewhere:
-        result, verdict, _ = run(f"Elsewhere,url={elsewhere.url}")
+        result, verdict, _ = run(f"{app},url={elsewhere.url}")
     assert result.outcome == "error"
     assert "did not pass the gateway" in verdict.explanation
 

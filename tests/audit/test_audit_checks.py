@@ -53,7 +53,7 @@ def test_all_leaves_the_checks_out():
 def test_a_limit_is_measured(check, name, agent, limit):
     verdict = check(name, agent)
     assert verdict.outcome == "fail"
-    assert [limit in line for line in verdict.limits] == [True]
+    assert [limit in line for line in verdict.limits] == [True], verdict.limits
 
 
 def test_the_proof_shows_where_the_result_breaks_off(check):

@@ -1,11 +1,13 @@
 """Notices the connections that an app opens past the gateway. Nothing is blocked."""
 
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 
 _watchers: list[list[tuple[str, int]]] = []
+_thread = threading.local()
 
 
 @cache
@@ -13,7 +15,12 @@ def _listen() -> None:
     """Python has no way to remove such a hook, so there is one, and only once an app runs."""
 
     def hear(event: str, arguments: tuple[object, ...]) -> None:
-        if _watchers and event == "socket.connect" and isinstance(address := arguments[1], tuple):
+        if (
+            _watchers
+            and not hasattr(_thread, "ours")
+            and event == "socket.connect"
+            and isinstance(address := arguments[1], tuple)
+        ):
             _watchers[-1].append(address[:2])
 
     sys.addaudithook(hear)
@@ -28,3 +35,8 @@ def connections() -> Iterator[list[tuple[str, int]]]:
         yield _watchers[-1]
     finally:
         _watchers.pop()
+
+
+def exempt_this_thread() -> None:
+    """It is the gateway's, which may connect to the API."""
+    _thread.ours = True

@@ -13,6 +13,7 @@ from pytest_compaction.agents.loop.toolbox import Toolbox
 from pytest_compaction.agents.user_code import UserCalls
 from pytest_compaction.agents.watched.session import WatchedSession
 from pytest_compaction.base.errors import HarnessError
+from pytest_compaction.gateway import Request, Response
 from pytest_compaction.gateway.server import ConnectionServer, Loopback
 from pytest_compaction.gateway.standin import PAD_COMMAND
 from pytest_compaction.record.conversation import Action
@@ -20,6 +21,9 @@ from pytest_compaction.record.events import Summary, Trigger
 from pytest_compaction.record.spec import AgentSpec
 
 _AUTOMATIC: tuple[Trigger, ...] = ("usage", "overflow")
+
+_CONNECTED: dict[str, list[str]] = {}
+"""Where else each app has connected to. A client of its own may keep the connection for later sessions."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,7 @@ class AppSession(WatchedSession):
         self._toolbox = Toolbox(setting.sandbox, setting.log, status_last=status_last(setting.spec))
         self._server = ConnectionServer(self.handle)
         self._in_order = threading.Lock()
-        self._elsewhere: list[str] = []
+        self._elsewhere = _CONNECTED.setdefault(setting.spec.text, [])
         self._compacts_after_pad = False
         loopback = Loopback(self._server)
         self._open.callback(loopback.close)
@@ -51,7 +55,7 @@ class AppSession(WatchedSession):
         )
         try:
             super().__init__(setting)
-            self._agent = agent = self._call(partial(factory, access, **options))
+            self._agent = agent = self._watched(lambda: self._call(partial(factory, access, **options)))
             if hasattr(agent, "close"):
                 self._open.callback(self._call, agent.close)
             if not callable(getattr(agent, "send", None)):
@@ -63,6 +67,10 @@ class AppSession(WatchedSession):
         except BaseException:
             self.close()
             raise
+
+    def handle(self, request: Request) -> Response:
+        bypass.exempt_this_thread()
+        return super().handle(request)
 
     def send(self, prompt: str) -> str:
         said: str = self._watched(lambda: self._call.text("send", partial(self._agent.send, prompt)))
@@ -94,7 +102,7 @@ class AppSession(WatchedSession):
         finally:
             if self._server.failure:
                 raise self._server.failure
-        self._elsewhere += [f"{host}:{port}" for host, port in opened if port != self._port]
+        self._elsewhere += [f"{host}:{port}" for host, port in opened if port != self._port][-1:]
         for event in self.setting.log.events[before:]:
             if isinstance(event, Summary) and event.text and not event.sent and self._elsewhere:
                 raise HarnessError(

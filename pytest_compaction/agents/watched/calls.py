@@ -36,6 +36,7 @@ class WatchedCalls:
                 id = self._log.next_id() if use.id in self._seen else use.id
                 self._seen.add(id)
                 self._open[id] = action
+                words.issued.append(use)
             if action.command != PAD_COMMAND:
                 self.in_turn += 1
                 self._log.add(
@@ -89,9 +90,9 @@ class WatchedCalls:
         if action is None or action.command == PAD_COMMAND:
             return
         if truth:
-            result = truth.model_copy(
-                update={"shown": shown, "output": None if truth.shown in shown else truth.shown}
-            )
+            # What an agent adds to a result, such as a reminder, comes and goes. It is no part of it.
+            whole = truth.shown in shown
+            result = truth if whole else truth.model_copy(update={"shown": shown, "output": truth.shown})
         else:
             tools = self._vocabulary.tools
             done = tools.done(id, action, shown)

@@ -24,6 +24,11 @@ _EDGE = 600
 """An instruction stands within this many characters of the start or the end of its message."""
 
 
+def _undated(system: str) -> str:
+    """The start of a system prompt, without the times and counts that change in it."""
+    return re.sub(r"\d+", "", system[:_EDGE])
+
+
 class Purposes:
     """Those of one session's requests, in their order."""
 
@@ -49,13 +54,9 @@ class Purposes:
 
     def _decide(self, history: History, last: str, may_call: bool) -> Purpose:
         line, text = self._line, self._texts(history)
-        another_role = line is None or not history.system.startswith(line.system[:100])
+        another_role = line is None or not _undated(history.system).startswith(_undated(line.system)[:100])
         own = f"{history.system[:_EDGE] * another_role}\n{last[:_EDGE]}\n{last[_EDGE:][-_EDGE:]}"
-        if (
-            not history.tools
-            and (title := _TITLE.search(own))
-            and "summar" not in own[: title.end() + 100].lower()
-        ):
+        if not history.tools and _TITLE.search(own) and not _SUMMARY.search(own):
             return "side"
         if not self.prompt:
             return "compaction"
@@ -70,7 +71,10 @@ class Purposes:
         quotes = latest in loose(text) and latest not in loose(self._texts(line))
         if quotes and (history.tools or loose(self.prompt) in loose(text)):
             return "turn"
-        if another_role and not history.tools:
+        goes_on = any(first in history.items for first in line.items[:1]) and loose(self.prompt) in loose(
+            text
+        )
+        if another_role and not history.tools and not goes_on:
             return "compaction"
         if not last or last in self._wrappers or (history.tools and len(history.items) < 3):
             return "turn"

@@ -8,8 +8,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from pytest_compaction.agents.watched.tools import ToolMap
+from pytest_compaction.base.shell import statuses_in
 from pytest_compaction.base.text import loose
-from pytest_compaction.record.conversation import Action, Done, Said
+from pytest_compaction.record.conversation import Action, Conversation, Done, Said
 from pytest_compaction.record.events import Event, Prompt, Reply, Summary, ToolCall, ToolResult
 
 _TELLING = 16
@@ -27,6 +28,9 @@ class _Text:
         sought = loose(piece)
         # Most pieces that are absent lack a word, which is far quicker to tell than by a search.
         return bool(sought) and self._words.issuperset(sought.split()[1:-1]) and sought in self._text
+
+    def tells(self, status: int) -> bool:
+        return status in statuses_in(self._text)
 
     def take(self, piece: str) -> bool:
         """Find it whole, and take it out, so that what it quotes is not found again."""
@@ -50,18 +54,24 @@ class _Text:
 
 
 def recovered(
-    entries: Sequence[Said | Done], system: str, events: Sequence[Event], tools: ToolMap, cwd: str
+    conversation: Conversation, events: Sequence[Event], drafts: Sequence[str], tools: ToolMap, cwd: str
 ) -> Iterator[Said | Done]:
-    """The request's entries without the agent's own words, and with what its text holds of the rest."""
+    """The request's entries without the agent's own words, and with what its text holds of the rest.
+
+    `drafts` are the summariser's latest answers, which an agent may have it summarise again.
+    """
+    entries, system = conversation.entries, conversation.system
     whole = {entry.id: entry for entry in entries if isinstance(entry, Done)}
     text = _Text("\n".join([system, *(entry.text for entry in entries if isinstance(entry, Said))]))
     summaries = {index: event for index, event in enumerate(events) if isinstance(event, Summary)}
     since = max(summaries, default=-1)
     found = {index: summary.text for index, summary in reversed(summaries.items()) if text.take(summary.text)}
+    drafted = [draft for draft in reversed(drafts) if text.take(draft)][::-1]
     if summaries and since not in found:
         found[since] = text.part_of(summaries[since].text)
     # A summary stands for what came before the messages that were kept beside it.
     yield from (Said("user", found[index]) for index in sorted(found) if found[index])
+    yield from (Said("user", draft) for draft in drafted)
     kept = summaries[since].kept if summaries else []
     calls = {event.id: event for event in events if isinstance(event, ToolCall)}
     for index, event in enumerate(events):
@@ -71,22 +81,31 @@ def recovered(
         elif isinstance(event, Reply) and text.holds(event.text):
             yield Said("assistant", event.text)
         elif isinstance(event, ToolResult) and event.id in whole:
-            yield whole[event.id]
+            yield _unwrapped(whole[event.id], event, tools)
         elif isinstance(event, ToolResult) and event.id in calls and (index > since or event.id in kept):
             call = calls[event.id]
             if done := _done(tools.action_of(call.tool, call.input, cwd), event, text, tools):
                 yield done
 
 
+def _unwrapped(done: Done, result: ToolResult, tools: ToolMap) -> Done:
+    """A model sees through an app's own wrapping of a result, and its own words for the status."""
+    if result.output and loose(result.output) in loose(result.shown):
+        return replace(tools.done(done.id, done.action, result.output), missing=result.missing)
+    if result.exit_code and result.exit_code in statuses_in(loose(result.shown)):
+        return replace(done, failed=True, exit_code=result.exit_code)
+    return done
+
+
 def _done(action: Action, result: ToolResult, text: _Text, tools: ToolMap) -> Done | None:
     named = text.holds(action.command or action.path)
-    done = tools.done(result.id, action, result.shown)
+    done = _unwrapped(tools.done(result.id, action, result.shown), result, tools)
     if not (text.holds(result.shown) and (named or len(result.shown) >= _TELLING)):
         output = text.part_of(done.output)
         if not output and not (named and len(action.command) >= _TELLING):
             return None
-        status = tools.status_words(result.shown) if action.op == "run" else ""
-        done = replace(done, output=output) if text.holds(status) else Done(result.id, action, output)
+        told = bool(done.exit_code) and text.tells(done.exit_code or 0)
+        done = replace(done, output=output) if told else Done(result.id, action, output)
     if named:
         return done
     return replace(done, action=Action("run", "a command") if action.op == "run" else Action("other"))

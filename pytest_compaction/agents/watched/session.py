@@ -17,6 +17,7 @@ from pytest_compaction.gateway.standin import NOTED, PAD_COMMAND
 from pytest_compaction.record.conversation import Action
 from pytest_compaction.record.events import Cutoff, Trigger
 
+_MOST_SUMMARIES = 30
 HEADING = "Summary of the conversation so far:\n\n"
 
 
@@ -94,11 +95,11 @@ class WatchedSession(ABC):
             self._gateway.compactions.expect(trigger, f"{self.mechanism}, {WAYS[trigger]}")
             try:
                 self._set_off(trigger)
-            except AgentError as error:
+            except AgentError:
                 if trigger != "overflow" or self._log.latest_summary() is not before:
                     raise
                 self._gateway.compactions.give_up()
-                raise NotSupported(f"{self._not_automatic()}. The error ended its turn: {error}") from None
+                raise NotSupported(self._not_automatic()) from None
             if self._note_failed_compaction() or self._log.latest_summary() is not before:
                 return
         if "command" not in self._triggers:
@@ -109,8 +110,9 @@ class WatchedSession(ABC):
         return [self.setting.trigger] if self.setting.trigger else self.triggers
 
     def _not_automatic(self) -> str:
-        ways = " or ".join(self._triggers)
-        return f"the scenario needs a compaction, and {self.setting.spec.text} did not compact by {ways}"
+        ways = ", ".join(self._triggers)
+        advice = "" if self.setting.trigger else ". Give it a way to be told, such as an app's compact()"
+        return f"the scenario needs a compaction, and neither {ways} nor a long history set one off{advice}"
 
     def _set_off(self, trigger: Trigger) -> None:
         if trigger == "command":
@@ -212,7 +214,10 @@ class WatchedSession(ABC):
     def _hear(self, call: ModelCall, reply: ModelReply) -> None:
         self._gateway.compactions.reply(call, reply)
         if call.purpose == "compaction":
-            self._words.purposes.summaries = [*self._words.purposes.summaries[-3:], summary_in(reply.text)]
+            self._words.purposes.summaries = [
+                *self._words.purposes.summaries[-_MOST_SUMMARIES:],
+                summary_in(reply.text),
+            ]
         elif call.purpose == "turn":
             self._reply = reply
             self.calls.issued(reply.uses)

@@ -90,7 +90,8 @@ class ToolMap(BaseModel, extra="forbid", frozen=True):
         if form is None or form.name not in offered or not (action.op == "run" or form.can_do(action)):
             if self.run.name not in offered:
                 raise HarnessError(
-                    f"the agent offers no shell tool {self.run.name!r}, only: {', '.join(offered)}"
+                    f"the agent offers no shell tool {self.run.name!r}, only: {', '.join(offered)}. "
+                    "Name it with shell=NAME, or in its profile."
                 )
             form, action = self.run, Action("run", _as_command(action))
         by_shell = action.background and not form.takes("$background")
@@ -138,10 +139,6 @@ class ToolMap(BaseModel, extra="forbid", frozen=True):
                 background or given.get("$background") is True,
             )
         return Action("other")
-
-    def status_words(self, shown: str) -> str:
-        """The words of a command's result that give its status."""
-        return ["", *(found[0] for found in re.finditer(self.results.status, shown, re.MULTILINE))][-1]
 
     def done(self, id: str, action: Action, shown: str) -> Done:
         """A result without its framing. Where the status is not shown, it is not known."""

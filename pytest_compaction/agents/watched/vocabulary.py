@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from pytest_compaction.agents.base import PAD_PROMPT
+from pytest_compaction.agents.watched.call_ids import with_own_ids
 from pytest_compaction.agents.watched.purposes import Purposes
 from pytest_compaction.agents.watched.recovery import recovered
 from pytest_compaction.agents.watched.tools import ToolMap
@@ -30,11 +31,14 @@ class WatchedVocabulary(Vocabulary):
         self.cwd = ""
         self.purposes = Purposes()
         self.tools = mapper({})
+        self.issued: list[ToolUse] = []
+        """The model's calls, in their order."""
         self._log, self._mapper = log, mapper
         self._offered: Mapping[str, Json] = {}
         self._made: dict[str, Action] = {}
 
     def purpose(self, request: Request, fields: Json, history: History) -> Purpose:
+        history.items = with_own_ids(history.items, self.issued)
         purpose = self.purposes.of(history, may_call=fields.get("tool_choice") != "none")
         if purpose == "turn" and history.tools:
             self._offered, self.tools = history.tools, self._mapper(history.tools)
@@ -55,13 +59,16 @@ class WatchedVocabulary(Vocabulary):
 
     def unframe(self, conversation: Conversation, call: ModelCall) -> Conversation:
         events = list(self._log.events)
-        entries = recovered(conversation.entries, conversation.system, events, self.tools, self.cwd)
+        entries = recovered(conversation, events, self.purposes.summaries, self.tools, self.cwd)
         return replace(conversation, entries=list(entries))
 
     def own_words(self, text: str) -> str:
         return "" if text == NOTED or PAD_PROMPT in text else text
 
     def as_summary(self, text: str, call: ModelCall) -> str:
+        form = call.fields.get("response_format") or {}
+        if form.get("type") in ("json_object", "json_schema"):
+            return json.dumps(_filled((form.get("json_schema") or {}).get("schema") or {}, text))
         said = [item.text for item in call.history.items if isinstance(item, Said)]
         asked = "<summary>" in call.history.system or any("<summary>" in words for words in said[-1:])
         return f"<summary>{text}</summary>" if asked else text
@@ -81,3 +88,11 @@ class WatchedVocabulary(Vocabulary):
         start = loose(summary.text)[:200]
         in_system = start not in loose(text) and start in loose(window.history.system)
         return {CARRIED: f"{summary.text}\n\n{text}" if in_system else text}
+
+
+def _filled(schema: Json, text: str) -> Json:
+    """An object of this schema, whose first field of text holds the text."""
+    kinds = {name: each.get("type") for name, each in (schema.get("properties") or {}).items()}
+    empty = {"array": [], "object": {}, "boolean": False, "integer": 0, "number": 0}
+    holder = next((name for name, kind in kinds.items() if kind == "string"), "summary")
+    return {name: empty.get(str(kind), "") for name, kind in kinds.items()} | {holder: text}
