@@ -77,7 +77,8 @@ class BinaryClient:
         self._child: Child | None = None
         self._server = server.ConnectionServer(handle)
         self.url = f"http://127.0.0.1:{self._sandbox.listen(self._server)}"
-        made = self.shell(f'cd && mkdir -p {secrets.token_hex(4)}/tmp && cd "$_/.." && pwd -P')
+        home = secrets.token_hex(4)
+        made = self.shell(f"cd && mkdir -p {home}/tmp && cd {home} && ln -s ../.profile . && pwd -P")
         self.home = made.strip()
 
     def shell(self, command: str, stdin: str = "", keep: int = 30_000) -> str:

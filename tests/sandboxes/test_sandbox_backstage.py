@@ -18,6 +18,11 @@ def test_call_runs_the_answer(sandbox):
     assert not list(sandbox.workspace.iterdir())
 
 
+def test_a_login_shell_finds_them(sandbox):
+    sandbox.install(["api"], lambda call: "echo found")
+    assert sandbox.run("bash -lc api", timeout=20).output.endswith("found\n")
+
+
 def test_any_arguments_and_a_long_answer(sandbox):
     calls = []
     sandbox.install(["api"], lambda call: calls.append(call) or f"x={'b' * 200_000}; echo ${{#x}} é")

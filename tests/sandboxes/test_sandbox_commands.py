@@ -145,7 +145,9 @@ def test_environment_is_minimal_and_gives_nothing_away(reopen, monkeypatch):
     assert found.keys() - {"PWD", "SHLVL", "_"} == names
     assert found["EXTRA"] == "é $x"
     assert not re.search("test|compaction", listing, re.IGNORECASE)
-    assert sandbox.run("ls -A ~; touch ~/a $TMPDIR/b; s=é; echo ${#s}", timeout=20) == Finished(0, "1\n")
+    assert sandbox.run("ls -A ~; touch ~/a $TMPDIR/b; s=é; echo ${#s}", timeout=20) == Finished(
+        0, ".profile\n1\n"
+    )
 
 
 @pytest.mark.parametrize("python", ["python", "python3"])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shlex
 import stat
 import sys
 from contextlib import suppress
@@ -42,6 +43,9 @@ class Folder:
                 file.write(
                     f"home = {os.path.dirname(sys.executable)}\ninclude-system-site-packages = false\n"
                 )
+            # A login shell reads /etc/profile, which may set the PATH anew, and then this file.
+            with open(self.root + "/home/.profile", "w", errors="surrogateescape") as file:
+                file.write(f"export PATH={shlex.quote(f'{self.stubs}:{self.root}/python')}:$PATH\n")
         except OSError:
             self.remove()
             raise
