@@ -41,9 +41,26 @@ def test_it_compacts_on_its_automatic_path_and_in_mid_turn(tiny, play):
     assert any("in mid-turn" in each.mechanism for each in summaries(record))
 
 
+def test_a_login_shell_that_resets_the_path_still_finds_the_backstage(tiny, play):
+    record = play(tiny(with_fault("login-shell")), sandbox="docker")
+    assert (record.verdict.outcome, record.verdict.traces) == ("pass", [KEPT]), record.verdict
+
+
 def test_the_default_tail_is_the_programs_own(tiny, play):
     record = play(f"{tiny()},tail=default")
     assert (record.verdict.reason, summaries(record)) == ("no_compaction", [])
+
+
+def test_a_check_grows_the_history_past_a_default_tail_and_head(tiny, play):
+    spec = tiny(
+        ("[command, usage]", "[command, overflow]\n  kept_head: 2"),
+        ('"tail":', '"head": 4, "tail":'),
+        model="fake:lossless",
+    )
+    verdict = play(spec, "audit-status-short-last").verdict
+    assert (verdict.outcome, verdict.traces) == ("pass", [KEPT.replace("exit 143", "the exit status")]), (
+        verdict
+    )
 
 
 @pytest.mark.parametrize(

@@ -46,9 +46,9 @@ def compact():
     cut = max(len(history) - SETTINGS["tail"].get("keep", 50), 0)
     while cut < len(history) and history[cut]["role"] == "tool":
         cut -= 1
-    if cut:
-        asked = [*history[:cut], {"role": "user", "content": "Write a summary of the above."}]
-        history[:cut] = [{"role": "user", "content": complete("You take notes.", asked)[0]["content"]}]
+    if cut > (head := SETTINGS.get("head", 0)):
+        asked = [*history[head:cut], {"role": "user", "content": "Write a summary of the above."}]
+        history[head:cut] = [{"role": "user", "content": complete("You take notes.", asked)[0]["content"]}]
 
 
 def run(call):
@@ -58,7 +58,9 @@ def run(call):
     assert json.loads(input())["result"]["outcome"]["optionId"] == "allow_once"
     given = json.loads(call["function"]["arguments"])
     assert given["wait"] is True
-    done = subprocess.run(["bash", "-c", given["line"]], capture_output=True, text=True)
+    done = subprocess.run(
+        ["bash", "-lc" if FAULT == "login-shell" else "-c", given["line"]], capture_output=True, text=True
+    )
     return f"{done.stdout}{done.stderr}[status {done.returncode}]"
 
 

@@ -113,6 +113,7 @@ class ProfileCompaction(Section):
     between_turns: _Triggers = Field(min_length=1)
     mid_turn: _Triggers = []
     changed: str = ""
+    kept_head: int = Field(0, ge=0, le=100)
     short_tail: ShortTail | None = None
 
     def check(self) -> None:
@@ -134,6 +135,7 @@ class Profile(Section):
     files: Files = {}
     authenticate: Text | None = None
     rules_file: WorkspacePath | None = None
+    rules_need_git: bool = False
     helpers: Annotated[list[Name], _Listed] = []
     patience: Duration = 120
     tools: ProfileTools

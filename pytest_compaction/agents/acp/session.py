@@ -2,6 +2,7 @@
 
 import json
 import math
+import shlex
 from contextlib import ExitStack
 from dataclasses import replace
 
@@ -17,6 +18,8 @@ from pytest_compaction.sandboxes.base import Program
 
 _UNNAMED_MODEL = "house-model"
 """What a program is told behind a fake."""
+_GIT_INIT = "mkdir -p .git/objects .git/refs && echo 'ref: refs/heads/main' > .git/HEAD"
+"""An image need not have git."""
 
 
 def short_tail(spec: AgentSpec, profile: Profile) -> ShortTail | None:
@@ -31,7 +34,13 @@ class AcpSession(WatchedSession):
         self._profile, self._tail = profile, short_tail(setting.spec, profile)
         compaction = profile.compaction
         self.triggers, self.mid_turn = compaction.between_turns, [*compaction.mid_turn, self.mid_turn][0]
-        changes = "; ".join(filter(None, [compaction.changed, self._tail.says if self._tail else ""]))
+        self._head = 0 if self._tail else compaction.kept_head
+        """How many more turns lie in the head that it keeps."""
+        if compaction.short_tail and not self._tail:
+            # All may lie in the tail, and then a further way only ends its turn in an error.
+            self.triggers = self.triggers[:1]
+        said = self._tail.says if self._tail else "no tool call lay in its kept head" * bool(self._head)
+        changes = "; ".join(filter(None, [compaction.changed, said]))
         self.mechanism = f"{profile.program}'s own compaction" + f" ({changes})" * bool(changes)
         self._under_way: set[object] = set()
         with ExitStack() as opened:
@@ -58,6 +67,10 @@ class AcpSession(WatchedSession):
             "home": client.home,
             "workspace": setting.sandbox.cwd,
         }
+        if profile.rules_file and profile.rules_need_git:
+            client.shell(
+                f"if [ -f {shlex.quote(profile.rules_file)} ] && [ ! -e .git ]; then {_GIT_INIT}; fi"
+            )
         offered = profile.compaction.short_tail
         tail = self._tail.values if self._tail else dict.fromkeys(offered.values if offered else (), "")
         quoted = {name: json.dumps(value, ensure_ascii=False)[1:-1] for name, value in given.items()}
@@ -71,7 +84,13 @@ class AcpSession(WatchedSession):
         }
         client.start([*launcher, path, *arguments], environment)
 
+    def ask(self, prompt: str) -> str:
+        while self._head > 0 and self._gateway.cued.calls:
+            self._pad()
+        return super().ask(prompt)
+
     def send(self, prompt: str) -> str:
+        self._head -= 1
         shown = self._peer.prompt(prompt)
         if self.unanswered:  # Some programs show the failure as a message, and end the turn as usual.
             raise AgentError(f"{self._profile.program} gave up on its turn: {one_line(shown, 500)}")

@@ -9,7 +9,8 @@ arguments:
   - --model=openai:{{model}}
   - '--model-params={"use_responses_api": false}'
   - "{{window}}"
-# It has no rules_file, since it loads AGENTS.md only in a git repository.
+rules_file: AGENTS.md
+rules_need_git: true
 environment:
   OPENAI_BASE_URL: "{{base_url}}"
   OPENAI_API_KEY: "{{api_key}}"

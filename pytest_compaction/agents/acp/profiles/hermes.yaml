@@ -35,6 +35,7 @@ compaction:
   between_turns: [command, overflow]
   mid_turn: [usage, overflow]
   changed: its background reviews of memory and skills are off
+  kept_head: 2  # Three messages.
   short_tail:
     says: protect_last_n is 2 and protect_first_n is 0, and two empty turns came first
     values:
