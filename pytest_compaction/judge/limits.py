@@ -44,17 +44,19 @@ def limits(record: Record) -> Iterator[str]:
             gone = [(each, text) for each in since if (text := loose(text_of(each))) not in window]
             for each, text in gone:
                 if each.step not in filler and not (isinstance(each, Planted) and event.opaque):
-                    yield from _cut(
-                        _NAMES[each.type], text, window if isinstance(each, Planted) else sent or window
-                    )
+                    request = window if isinstance(each, Planted) else sent or window
+                    yield from _cut(_NAMES[each.type], text, request, [other for _, other in gone])
             yield from _recent_only([text for each, text in gone if not isinstance(each, Planted)], sent)
             since = [
                 each for each in since if loose(text_of(each)) in window and not isinstance(each, Planted)
             ]
 
 
-def _cut(what: str, text: str, request: str) -> Iterator[str]:
+def _cut(what: str, text: str, request: str, others: list[str]) -> Iterator[str]:
     head, tail = (0, 0) if text in request else _ends_in(text, request)
+    # A tool may frame all its results alike, and the frame that is found may be that of a shorter one.
+    frames = _ends_in(text, "\n".join(other for other in others if other != text and other in request))
+    head, tail = (size * (size >= frame + _TELLING) for size, frame in zip((head, tail), frames, strict=True))
     if head and tail:
         yield f"{what} keeps its first {_round(head):,} and last {_round(tail):,} characters"
     elif head:

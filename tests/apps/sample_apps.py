@@ -233,6 +233,15 @@ class OwnShell(Agent):
         self.tools = {"terminal": terminal} if bash else {}
 
 
+class Framed(Agent):
+    def post(self, messages, tools=False):
+        frame = "\n[The working directory is unchanged, and the shell is ready for another command.]"
+        for message in messages if tools else ():
+            if message["role"] == "tool":
+                message["content"] = message["content"].removesuffix(frame) + frame
+        return super().post(messages, tools)
+
+
 class Canned(Agent):
     def send(self, prompt):
         return "Nothing was saved. ANSWER: none"

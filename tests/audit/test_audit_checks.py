@@ -56,6 +56,15 @@ def test_a_limit_is_measured(check, name, agent, limit):
     assert [limit in line for line in verdict.limits] == [True], verdict.limits
 
 
+def test_a_frame_that_all_results_share_is_no_kept_end(check):
+    verdict = check("audit-background-failure", "Framed,cut=500")
+    assert verdict.limits == ["a tool result is cut at 500 characters"]
+
+
+def test_an_error_from_the_summariser_may_end_a_turn_that_overflowed(check):
+    assert check("audit-answer-http-error", "Automatic,compact=overflow,keep=1").outcome == "pass"
+
+
 def test_the_proof_shows_where_the_result_breaks_off(check):
     (finding,) = check("audit-status-long-last", "Agent,cut=500").findings
     assert "part 0019 ok" in finding.quote

@@ -98,7 +98,8 @@ class WatchedSession(ABC):
             except AgentError:
                 if trigger != "overflow" or self._log.latest_summary() is not before:
                     raise
-                self._gateway.compactions.give_up()
+                if self._gateway.compactions.give_up():
+                    raise  # It did call its summariser, and that went wrong.
                 raise NotSupported(self._not_automatic()) from None
             if self._note_failed_compaction() or self._log.latest_summary() is not before:
                 return
