@@ -60,8 +60,8 @@ A script played its model's turns, and `fake:lossless` wrote the summaries.
 - The `answer-` checks make the summary call go wrong once, on purpose. They show what the agent does then,
   and not how often that happens. A retry, or an error that is raised, counts as kept.
 - A count of losses is no ranking: one cause may fail several checks, and they differ in weight.
-- Each loss was confirmed without our code, as its entry says. The scripts are in
-  [{notes}](../{notes}). Each needs only the product, and brings its own mock server.
+- Each loss was confirmed without our code, as its entry says. A script that it names is in
+  [{notes}](../{notes}), needs only the product, and brings its own mock server.
 {tools}
 `pytest-compaction audit AGENT` repeats a column, and shows the requests' own lines as proof.
 `python benchmarks/audit_page.py` repeats them all and writes this page, so do not edit it by hand."""
