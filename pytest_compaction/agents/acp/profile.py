@@ -114,6 +114,7 @@ class ProfileCompaction(Section):
     mid_turn: _Triggers = []
     changed: str = ""
     kept_head: int = Field(0, ge=0, le=100)
+    pads_before_failure: int = Field(0, ge=0, le=100)
     short_tail: ShortTail | None = None
 
     def check(self) -> None:

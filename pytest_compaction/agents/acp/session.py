@@ -97,8 +97,9 @@ class AcpSession(WatchedSession):
         return self.last_words or shown
 
     def compact(self) -> None:
+        self.pads = self._profile.compaction.pads_before_failure if self._gateway.planted.answer else 0
         if tail := self._tail:
-            self.pads = tail.pads + math.ceil(tail.pads_per_message * self.messages)
+            self.pads += tail.pads + math.ceil(tail.pads_per_message * self.messages)
         super().compact()
 
     def command(self) -> None:

@@ -36,6 +36,7 @@ compaction:
   mid_turn: [usage, overflow]
   changed: its background reviews of memory and skills are off
   kept_head: 2  # Three messages.
+  pads_before_failure: 8  # It keeps eight messages, and its stand-in for a summary quotes eight more.
   short_tail:
     says: protect_last_n is 2 and protect_first_n is 0, and two empty turns came first
     values:
