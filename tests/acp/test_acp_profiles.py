@@ -63,6 +63,13 @@ def test_a_check_grows_the_history_past_a_default_tail_and_head(tiny, play):
     )
 
 
+def test_empty_turns_come_before_a_summary_call_that_goes_wrong_and_no_other(tiny, play):
+    spec = tiny(("  mid_turn:", "  pads_before_failure: 3\n  mid_turn:"), model="fake:lossless")
+    for name, turns in [("audit-answer-empty", 3 + 1 + 3), ("audit-command", 2 + 1)]:
+        purposes = [each.purpose for each in play(f"{spec},tail=shortest", name).exchanges]
+        assert purposes[: purposes.index("compaction")].count("turn") == turns
+
+
 @pytest.mark.parametrize(
     ("changes", "option", "scenario", "reason"),
     [
