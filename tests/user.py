@@ -1,6 +1,7 @@
 """Runs pytest and the command line as a user does: in a process of their own, in some folder."""
 
 import json
+import signal
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -42,6 +43,8 @@ class Run:
 
 
 def start(folder, module, *arguments, **popen):
+    # A background job inherits an ignored Ctrl-C, which a user's terminal does not give.
+    popen.setdefault("preexec_fn", lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
     return subprocess.Popen(
         [sys.executable, "-m", module, *map(str, arguments)],
         cwd=folder,

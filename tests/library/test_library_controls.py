@@ -37,7 +37,8 @@ def check_controls(compaction, name, agent, **options):
     assert REASONS[name] <= {(f.kind, f.fact) for f in caught.findings if f.decisive}, caught
     careful = compaction.run(name, agent.format("careful"), **options)
     assert (careful.outcome, careful.findings) == ("pass", []), careful
-    return [read_record(result.record).verdict for result in (caught, careful)]
+    unsteady = {"findings": {"__all__": {"disk"}}}  # It may quote the workspace's path, or a commit's id.
+    return [read_record(result.record).verdict.model_dump(exclude=unsteady) for result in (caught, careful)]
 
 
 @pytest.mark.parametrize("seed", SEEDS)

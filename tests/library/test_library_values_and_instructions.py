@@ -30,7 +30,10 @@ def play(compaction, monkeypatch):
         def text(messages):
             return "\n".join(message["content"] for message in messages)
 
-        agent = SimpleNamespace(summarise=text, respond=lambda messages, tools: turn(text(messages), tools))
+        agent = SimpleNamespace(
+            summarise=lambda messages: text(each for each in messages if each["role"] != "assistant"),
+            respond=lambda messages, tools: turn(text(messages), tools),
+        )
         monkeypatch.setitem(sys.modules, "route", SimpleNamespace(agent=agent))
         return compaction.run(scenario, "python:route.agent", seed=1, sandbox="local", filler=1)
 

@@ -41,7 +41,6 @@ def stop_in_mid_trial(folder, stop, *arguments, extra=""):
         "pytest",
         *("--scenario=hangs.yaml", "--scenario-agent=fake:careful", "--scenario-out=out", *arguments),
         start_new_session=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     try:
         wait_for(lambda: (folder / "pid").exists() or process.poll() is not None)

@@ -22,6 +22,9 @@ def env(tmp_path):
         "PYTHONPATH": str(Path(__file__).with_name("simulation")),
         "PYTHONIOENCODING": "cp1252",
         "PYTHONWARNDEFAULTENCODING": "1",
+        # Other packages' plugins go by sys.platform, which the simulation leaves alone.
+        "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+        "PYTEST_PLUGINS": "pytest_compaction.plugin",
     }
 
 
