@@ -144,7 +144,7 @@ def in_words(cells: list[Cell]) -> str:
     for cell in cells:
         family, _, case = short(cell.check).partition("-")
         families.setdefault(FAMILIES.get(family, f"`{short(cell.check)}`"), []).extend(
-            [case] if case and family in FAMILIES else []
+            [case or "plain"] if family in FAMILIES else []
         )
     return "; ".join(name + f" ({', '.join(cases)})" * bool(cases) for name, cases in families.items())
 
