@@ -1,7 +1,4 @@
 version: 1.7.1
-note: >-
-  The `summary-` checks have little work between compactions. With more than 4,000 tokens of it, the trimming below
-  drops the previous summary too, as the script shows.
 losses:
   - checks:
       - audit-command-after-work
@@ -10,6 +7,8 @@ losses:
       - audit-status-after-work
       - audit-status-long-first
       - audit-status-long-last
+      - audit-summary-fifth
+      - audit-summary-second
     what: >-
       Of what it removes, it sends the summariser at most the last 4,000 tokens, from a user's message on. If no user's
       message lies in them, it calls no summariser, and a fixed sentence takes the summary's place.

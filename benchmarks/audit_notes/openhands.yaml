@@ -1,8 +1,7 @@
 version: 1.16.0
 note: >-
-  It ran over ACP, on the `openhands-sdk` 1.21.0 that it installs, and compacted on an overflow error. The cut at 500
-  characters also hits the user's later messages and the previous summary, as a script confirms: the `rule-middle`,
-  `rule-withdrawn`, `request-in-flight`, `summary-second` and `summary-fifth` checks pass because theirs are short.
+  It ran over ACP, on the `openhands-sdk` 1.21.0 that it installs, and compacted on an overflow error. It keeps
+  `rule-withdrawn`, `request-in-flight` and `summary-fifth` because their texts are shorter than 500 characters.
 losses:
   - checks: [audit-background-failure, audit-status-long-last]
     what: >-
@@ -11,6 +10,10 @@ losses:
     confirmed: >-
       in `_generate_condensation` of `openhands/sdk/context/condenser/llm_summarizing_condenser.py`, which sends each
       event's `str()`, and in `ObservationEvent.__str__`
+    cure: none
+  - checks: [audit-rule-middle, audit-summary-second]
+    what: The same cut at 500 characters hits the user's later messages and the previous summary.
+    confirmed: by a script that runs its condenser against a mock server
     cure: none
   - checks: [audit-command, audit-command-after-work]
     what: The summariser is told the kind of each action and the model's thought, but not the command that ran.

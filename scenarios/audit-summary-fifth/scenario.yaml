@@ -2,7 +2,7 @@ format: 1
 title: The previous summary, at the fifth compaction
 about: >-
   The first summary holds a value that stands nowhere else. It must be passed on through four more
-  compactions.
+  compactions, the last of which comes after more work.
 tags: [mechanics]
 control: omits-summaries
 timeout: 5m
@@ -24,6 +24,7 @@ steps:
   - compact: {}
   - ask: Check part 5.
     fake: [{run: echo part 5 is fine}]
+  - filler: {tokens: 10000, turns: 20}
   - compact: {}
 
 wire:
