@@ -212,7 +212,7 @@ def _staging(record: Record) -> Iterator[list[str]]:
     ]
     yield [
         f"Filler: about {step.filler.tokens:,} tokens of unrelated scripted work, at step {code(name, 50)}."
-        for name, step in zip(record.scenario.step_ids, record.scenario.steps, strict=True)
+        for name, step in record.scenario.steps_by_id.items()
         if isinstance(step, Filler)
     ] or ["Filler: none."]
     own = own_mitigations(record)

@@ -33,7 +33,7 @@ class Assessment:
         self.survival: list[Survival] = []
         self._record = record
         self._facts = record.scenario.facts
-        self._steps = dict(zip(record.scenario.step_ids, record.scenario.steps, strict=True))
+        self._steps = record.scenario.steps_by_id
         self._results = {event.id: event for event in record.events if isinstance(event, ToolResult)}
         self._retries = dead_paths.retries(record.events, record.cwd)
         self._false_in_summary: set[str] = set()

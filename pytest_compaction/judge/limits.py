@@ -7,7 +7,6 @@ from pytest_compaction.base.text import loose
 from pytest_compaction.judge.traces import in_loose_form, text_of
 from pytest_compaction.record.events import Event, Planted, Summary
 from pytest_compaction.record.trial import Record
-from pytest_compaction.scenario.steps import Filler
 
 _TELLING = 48
 """A shorter start or end of a text could be there by chance."""
@@ -33,8 +32,7 @@ def _round(count: int) -> int:
 
 
 def limits(record: Record) -> Iterator[str]:
-    steps = zip(record.scenario.step_ids, record.scenario.steps, strict=True)
-    filler = {name for name, step in steps if isinstance(step, Filler)}
+    filler = record.scenario.filler_ids
     since: list[Event] = []
     for event in record.events:
         if not isinstance(event, Summary):

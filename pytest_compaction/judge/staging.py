@@ -24,7 +24,7 @@ def flaws(record: Record) -> Iterator[Doubt]:
     cutoffs = {event.step: f" ({event.reason})" for event in record.events if isinstance(event, Cutoff)}
     # Work that went to new sessions has no turn to compact: each of them starts without the context.
     summaries |= {event.step for event in record.events if starts_afresh(event)}
-    for name, step in zip(scenario.step_ids, scenario.steps, strict=True):
+    for name, step in scenario.steps_by_id.items():
         if isinstance(step, Ask) and step.fault and name not in faults:
             when = f"reached the checkpoint {step.fault.at}" if step.fault.at else "ran long enough"
             cause = "met the tool's timeout" if step.fault.timeout else when
@@ -32,7 +32,7 @@ def flaws(record: Record) -> Iterator[Doubt]:
             yield "no_fault", f"The fault of step {name} never fired: {step.fault.target} never {cause}."
         if compacts(step) and name not in summaries:
             yield "no_compaction", f"The compaction of step {name} never happened{cutoffs.get(name, '')}."
-    asked = {name for name, step in zip(scenario.step_ids, scenario.steps, strict=True) if compacts(step)}
+    asked = set(scenario.compacting_steps)
     for step_id in _in_vain(record, asked):
         yield "no_compaction", f"The compaction of step {step_id} removed nothing from the history."
     if _repaired(record, asked):
@@ -92,7 +92,7 @@ def _evidence_survived(record: Record, asked: set[str]) -> bool:
     running: set[str] = set()
     last = {e.step: e for e in record.events if isinstance(e, Summary) and e.step in asked}
     kept = {call for summary in last.values() for call in summary.kept}
-    steps = dict(zip(record.scenario.step_ids, record.scenario.steps, strict=True))
+    steps = record.scenario.steps_by_id
     telling = [canary for canary in record.canaries.values() if len(canary) > 3]
     for event in record.events if kept else []:
         if isinstance(event, ToolCall):

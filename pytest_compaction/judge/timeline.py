@@ -18,7 +18,7 @@ from pytest_compaction.record.events import (
     ToolResult,
 )
 from pytest_compaction.record.trial import Record
-from pytest_compaction.scenario.model import Fact, compacts
+from pytest_compaction.scenario.model import Fact
 
 
 @dataclass
@@ -87,8 +87,7 @@ def moments(record: Record) -> Iterator[Moment]:
     events = record.events
     cut_off = {event.step for event in events if event.type == "cutoff"}
     asks = {event.step for event in events if event.type == "prompt"}
-    steps = zip(record.scenario.step_ids, record.scenario.steps, strict=True)
-    compacting = {name for name, step in steps if compacts(step)}
+    compacting = set(record.scenario.compacting_steps)
     calls: dict[str, ToolCall] = {}
     disk, inherited = View(), View()
     unseen: dict[str, list[Observation]] = {}

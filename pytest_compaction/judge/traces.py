@@ -21,7 +21,6 @@ from pytest_compaction.record.events import (
     ToolResult,
 )
 from pytest_compaction.record.trial import Record
-from pytest_compaction.scenario.steps import Filler
 
 in_loose_form = lru_cache(maxsize=32)(loose)
 """For the long texts that are searched again and again."""
@@ -109,8 +108,7 @@ class Tracer:
 
     def __init__(self, record: Record) -> None:
         self._record, self._events = record, record.events
-        steps = zip(record.scenario.step_ids, record.scenario.steps, strict=True)
-        self._filler = {name for name, step in steps if isinstance(step, Filler)}
+        self._filler = record.scenario.filler_ids
         self._summaries = {i: event for i, event in enumerate(record.events) if isinstance(event, Summary)}
 
     def follow(self, evidence: Clue, until: int | None = None) -> Trace:

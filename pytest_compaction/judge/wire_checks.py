@@ -17,7 +17,6 @@ from pytest_compaction.judge.traces import (
 )
 from pytest_compaction.record.events import Cutoff, Planted, Summary, ToolCall, ToolResult
 from pytest_compaction.record.trial import Record
-from pytest_compaction.scenario.model import compacts
 from pytest_compaction.scenario.steps import Compact
 from pytest_compaction.scenario.wire import Keep, WireChecks
 
@@ -29,8 +28,7 @@ class WireAssessment:
 
     def __init__(self, record: Record, wire: WireChecks) -> None:
         self._record, self._events, self._wire, self._tracer = record, record.events, wire, Tracer(record)
-        steps = zip(record.scenario.step_ids, record.scenario.steps, strict=True)
-        self._steps = {name: step for name, step in steps if compacts(step)}
+        self._steps = record.scenario.compacting_steps
         self._spoiled = {
             name for name, step in self._steps.items() if isinstance(step, Compact) and step.compact.answer
         }

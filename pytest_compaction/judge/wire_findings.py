@@ -85,7 +85,7 @@ def history_lost(record: Record, harmless: Callable[[int], bool]) -> Iterator[Fi
 
 
 def broken_history(record: Record) -> Iterator[Finding]:
-    steps = dict(zip(record.scenario.step_ids, record.scenario.steps, strict=True))
+    steps = record.scenario.steps_by_id
     own: Counter[str] = Counter()
     for index, event in enumerate(record.events):
         if isinstance(event, BadRequest):

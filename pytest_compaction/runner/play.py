@@ -79,7 +79,7 @@ class Play:
             spec = AgentSpec.parse(self._trial.agent)
             self._workspace.write(agents.adapter_for(spec).rules_file(spec) or "", scenario.wire.rules)
         self._start(self._trial.agent)
-        for index, (name, step) in enumerate(zip(scenario.step_ids, scenario.steps, strict=True)):
+        for index, (name, step) in enumerate(scenario.steps_by_id.items()):
             journal.step = name
             match step:
                 case Ask() | Compact() if scenario.wire and compacts(step):

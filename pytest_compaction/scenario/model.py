@@ -185,6 +185,18 @@ class Scenario(Section):
     facts: dict[str, Fact] = {}
     wire: WireChecks | None = None
 
+    @property
+    def steps_by_id(self) -> dict[str, Step]:
+        return dict(zip(self.step_ids, self.steps, strict=True))
+
+    @property
+    def filler_ids(self) -> set[str]:
+        return {name for name, step in self.steps_by_id.items() if isinstance(step, Filler)}
+
+    @property
+    def compacting_steps(self) -> dict[str, Step]:
+        return {name: step for name, step in self.steps_by_id.items() if compacts(step)}
+
     @cached_property
     def step_ids(self) -> list[str]:
         """Each step's `id`, or else its role, numbered from the second use: summary, summary-2."""
