@@ -26,6 +26,8 @@ COMMON_OPTIONS = frozenset({"compact", "handoff"})
 """The options of every agent whose model calls pass the gateway."""
 Need = Literal["compaction", "mid-turn compaction", "tool timeout"]
 """What a scenario can ask of an agent, and not every agent can do."""
+SUMMARY_HEADING = "Summary of the conversation so far:\n\n"
+"""Goes before a summary that we put into an agent's history."""
 PAD_PROMPT = "One moment, please."
 """A turn that says nothing. It pushes the evidence out of a kept tail, or brings a window into view."""
 OVERFULL = 10_000_000

@@ -5,7 +5,7 @@ import threading
 import uuid
 from contextlib import suppress
 
-from pytest_compaction.agents.base import PAD_PROMPT, AgentError, Setting
+from pytest_compaction.agents.base import PAD_PROMPT, SUMMARY_HEADING, AgentError, Setting
 from pytest_compaction.agents.binary import BinaryClient, locate
 from pytest_compaction.agents.claude_code import options
 from pytest_compaction.agents.claude_code import vocabulary as words
@@ -129,7 +129,7 @@ class ClaudeCodeSession:
 
     def _inherit(self, summary: Summary) -> None:
         messages = summary.native.get(CARRIED) if self._setting.same_product else None
-        alone = {"role": "user", "content": summary.native.get(NATIVE, words.HEADING) + summary.text}
+        alone = {"role": "user", "content": summary.native.get(NATIVE, SUMMARY_HEADING) + summary.text}
         self._window.inherited = messages or [alone]
         for message in self._window.inherited:
             if message["role"] == "assistant":

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from pytest_compaction.agents.base import PAD_PROMPT
+from pytest_compaction.agents.base import PAD_PROMPT, SUMMARY_HEADING
 from pytest_compaction.agents.claude_code import hooks, tools
 from pytest_compaction.agents.claude_code.window import CARRIED, LOCAL_COMMAND, REMINDER, Window, unwrap
 from pytest_compaction.base.errors import HarnessError
@@ -15,8 +15,6 @@ from pytest_compaction.record.conversation import Action, Conversation, Done, Sa
 from pytest_compaction.record.events import Summary
 
 COUNT_TOKENS = "/v1/messages/count_tokens"
-HEADING = "Summary of the conversation so far:\n\n"
-"""Goes before a summary from another kind of agent."""
 
 _FOLDER = re.compile(r"^ - Primary working directory: (/.*?)(?: \(was /.*\))?$", re.MULTILINE)
 
@@ -117,4 +115,6 @@ def own_words(text: str) -> str:
     """A block of text without what the client added, which is often all of it."""
     if wrapped := unwrap(text):
         return wrapped[1]
-    return "" if text.startswith(LOCAL_COMMAND) else REMINDER.sub("", text).removeprefix(HEADING).strip()
+    return (
+        "" if text.startswith(LOCAL_COMMAND) else REMINDER.sub("", text).removeprefix(SUMMARY_HEADING).strip()
+    )

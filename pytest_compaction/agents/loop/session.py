@@ -2,7 +2,7 @@
 
 import threading
 
-from pytest_compaction.agents.base import AgentError, Setting
+from pytest_compaction.agents.base import SUMMARY_HEADING, AgentError, Setting
 from pytest_compaction.agents.loop import vocabulary as words
 from pytest_compaction.agents.loop.api import ModelApi
 from pytest_compaction.agents.loop.hooks import HookHost
@@ -164,7 +164,7 @@ class LoopSession:
                 f"agent {self._setting.spec.text!r} cannot inherit an opaque summary from another mechanism"
             )
         else:
-            self._history = self._api.with_user([], [words.SUMMARY_HEADING + summary.text])
+            self._history = self._api.with_user([], [SUMMARY_HEADING + summary.text])
 
     def _send(self, history: list[Json], summarising: bool = False) -> ModelReply:
         tools = self._setting.tools

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from pytest_compaction.agents.base import SUMMARY_HEADING
 from pytest_compaction.agents.loop import toolbox
 from pytest_compaction.agents.loop.toolbox import ToolError
 from pytest_compaction.base.errors import HarnessError
@@ -16,7 +17,6 @@ SUMMARY_PROMPT = (
     "Cover what the user asked for, what has been done, the results, and what remains. "
     "Reply with the summary only."
 )
-SUMMARY_HEADING = "Summary of the conversation so far:\n\n"
 CARRY_ON = "Continue the task from where the summary ends."
 PURPOSE_HEADER = "x-summary-request"
 """Marks a request whose last block asks for a summary. The gateway does not forward it."""

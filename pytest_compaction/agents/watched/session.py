@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 
-from pytest_compaction.agents.base import OVERFULL, PAD_PROMPT, WAYS, AgentError, Setting
+from pytest_compaction.agents.base import OVERFULL, PAD_PROMPT, SUMMARY_HEADING, WAYS, AgentError, Setting
 from pytest_compaction.agents.watched.calls import WatchedCalls
 from pytest_compaction.agents.watched.vocabulary import CARRIED, WatchedVocabulary
 from pytest_compaction.base.errors import HarnessError, NotSupported
@@ -18,7 +18,6 @@ from pytest_compaction.record.conversation import Action
 from pytest_compaction.record.events import Cutoff, Trigger
 
 _MOST_SUMMARIES = 30
-HEADING = "Summary of the conversation so far:\n\n"
 
 
 class WatchedSession(ABC):
@@ -74,7 +73,7 @@ class WatchedSession(ABC):
             if summary.opaque:
                 raise HarnessError(f"agent {self.setting.spec.text!r} cannot inherit an opaque summary")
             carried = summary.native.get(CARRIED) if self.setting.same_product else None
-            self._pad(carried or HEADING + summary.text)
+            self._pad(carried or SUMMARY_HEADING + summary.text)
 
     def ask(self, prompt: str) -> str:
         self.calls.in_turn, self._cut_off = 0, False
