@@ -164,10 +164,7 @@ def overview(audit: Audit, page: str = "") -> str:
 
 def grid(audit: Audit) -> str:
     marks = words.MARKS | {"lost": "**lost**", "untested": r"n/a\*"}
-    rows = (
-        [f"`{short(check.name)}`", *(marks[agent.results[index].result] for agent in audit.agents)]
-        for index, check in enumerate(audit.checks)
-    )
+    rows = ([f"`{short(check.name)}`", *cells] for check, cells in audit.rows(marks))
     return table(["check", *(link(agent, AGENTS[agent.name][0]) for agent in audit.agents)], rows)
 
 
@@ -200,8 +197,7 @@ def section(agent: AuditedAgent, notes: Notes) -> Iterator[str]:
 
 
 def render(audit: Audit, root: Path) -> str:
-    cells = [cell for agent in audit.agents for cell in agent.having("kept", "lost")]
-    dependent = sorted({cell.check for cell in cells if cell.depends_on_our_tools})
+    dependent = sorted({cell.check for cell in audit.having("kept", "lost") if cell.depends_on_our_tools})
     systems = {f"{a.versions['system'].split()[0]} with Python {a.versions['python']}" for a in audit.agents}
     absent = [title for name, (_, title) in AGENTS.items() if all(a.name != name for a in audit.agents)]
     parts = [
@@ -214,7 +210,7 @@ def render(audit: Audit, root: Path) -> str:
         "## Every check",
         "The [checks' names](audit.md#the-checks) begin with `audit-`. `n/a` does not apply to the agent. "
         f"{' and '.join(f'`{name}`' for name in OURS)} are [our own loop](plain-loop.md).",
-        *[text(words.UNTESTED)] * any(agent.having("untested") for agent in audit.agents),
+        *[text(words.UNTESTED)] * bool(audit.having("untested")),
         grid(audit),
         METHOD.format(
             systems=", ".join(sorted(systems)),

@@ -22,12 +22,10 @@ def write(folder: Path, audit: Audit) -> None:
 
 def _markdown(audit: Audit) -> str:
     content = Table("Checks", audit.notice, ["check", "what", *map(words.named, audit.agents)], [])
-    for index, check in enumerate(audit.checks):
-        marks = (words.MARKS[agent.results[index].result] for agent in audit.agents)
-        content.rows.append([check.name, check.title, *marks])
+    content.rows.extend([check.name, check.title, *marks] for check, marks in audit.rows(words.MARKS))
     parts = ["# Compaction audit", "\n".join(f"- {text(words.totals(a))}" for a in audit.agents)]
     parts.append(table(content))
-    parts += [text(words.UNTESTED)] * any(agent.having("untested") for agent in audit.agents)
+    parts += [text(words.UNTESTED)] * bool(audit.having("untested"))
     parts += [text(caveat, 2000) for caveat in words.caveats(audit) if caveat != audit.notice]
     losses = words.losses(audit)
     parts += ["## Losses"] * bool(losses)

@@ -2,7 +2,7 @@
 
 import shlex
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Literal
 
@@ -85,6 +85,14 @@ class Audit(BaseModel):
     checks: list[AuditCheck]
     agents: list[AuditedAgent]
 
+    def having(self, *results: Standing) -> list[Cell]:
+        return [cell for agent in self.agents for cell in agent.having(*results)]
+
+    def rows(self, marks: Mapping[Standing, str]) -> Iterator[tuple[AuditCheck, list[str]]]:
+        """Each check, with the mark for each agent's result."""
+        for index, check in enumerate(self.checks):
+            yield check, [marks[agent.results[index].result] for agent in self.agents]
+
 
 def audit_of(plan: Plan, rows: Iterable[Row], folder: str) -> Audit:
     found = {(row.agent, row.scenario): row for row in rows}
@@ -100,7 +108,7 @@ def audit_of(plan: Plan, rows: Iterable[Row], folder: str) -> Audit:
     )
     if any(agent.having("error") or not agent.tested for agent in audit.agents):
         audit.status = 2
-    elif any(agent.having("lost") for agent in audit.agents):
+    elif audit.having("lost"):
         audit.status = 1
     return audit
 

@@ -1,7 +1,6 @@
 """An audit as plain text."""
 
 import textwrap
-from collections.abc import Iterator
 
 from pytest_compaction.audit import words
 from pytest_compaction.audit.table import Audit
@@ -20,7 +19,7 @@ def render(audit: Audit, width: int) -> str:
 
     table, key = _table(audit, width)
     lines = [*table, *[""] * bool(key), *(part for line in key for part in wrap(line, "", "    "))]
-    if any(agent.having("untested") for agent in audit.agents):
+    if audit.having("untested"):
         lines += ["", *wrap(words.UNTESTED)]
     for loss in (losses := words.losses(audit)):
         lines += ["", *wrap(f"LOST {loss.heading}", "", "  "), *wrap(f"{loss.check.title}.", "  ")]
@@ -43,7 +42,7 @@ def _table(audit: Audit, width: int) -> tuple[list[str], list[str]]:
     names = [["check", *(agent.name for agent in audit.agents)]]
     if any(agent.version for agent in audit.agents):
         names.append(["", *(agent.version for agent in audit.agents)])
-    rows = list(_rows(audit))
+    rows = [[check.name, *marks] for check, marks in audit.rows(words.MARKS)]
     titled = [[*row, check.title] for row, check in zip(rows, audit.checks, strict=True)]
     for cells in ([[*line, ""] for line in names] + titled, names + rows):
         if max(map(len, lines := columns(cells))) <= width:
@@ -51,8 +50,3 @@ def _table(audit: Audit, width: int) -> tuple[list[str], list[str]]:
     numbers = [f"[{number}]" for number in range(1, len(audit.agents) + 1)]
     key = [f"{number} {words.named(agent)}" for number, agent in zip(numbers, audit.agents, strict=True)]
     return columns([["check", *numbers], *rows], widest=40), key
-
-
-def _rows(audit: Audit) -> Iterator[list[str]]:
-    for index, check in enumerate(audit.checks):
-        yield [check.name, *(words.MARKS[agent.results[index].result] for agent in audit.agents)]

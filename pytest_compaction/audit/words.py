@@ -87,7 +87,7 @@ def notes(audit: Audit) -> Iterator[tuple[str, list[str]]]:
 
 
 def caveats(audit: Audit) -> list[str]:
-    cells = (cell for agent in audit.agents for cell in agent.having("kept", "lost"))
+    cells = audit.having("kept", "lost")
     dependent = ", ".join(dict.fromkeys(cell.check for cell in cells if cell.depends_on_our_tools))
     return [f"{OUR_TOOLS}: {dependent}."] * bool(dependent) + [audit.notice]
 
