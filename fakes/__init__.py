@@ -30,11 +30,11 @@ def options(spec: AgentSpec) -> set[str]:
     return {"rate"} if spec.fake == "mixed" else set()
 
 
-def make(spec: AgentSpec, seed: int, canaries: Iterable[str] = ()) -> Model:
-    """Only `lossless` is told the canaries, and it repeats only those that it is sent."""
+def make(spec: AgentSpec, seed: int, canaries: Iterable[str] = (), sought: Iterable[str] = ()) -> Model:
+    """Only `lossless` is told the canaries and what a check seeks. It repeats only those that it is sent."""
     name = spec.fake or ""
     if name == "lossless":
-        return Lossless(canaries)
+        return Lossless(canaries, sought)
     if name == "mixed":
         name = "credulous" if Random(f"mixed:{seed}").random() < _rate(spec) else "careful"
     if name not in POLICIES:

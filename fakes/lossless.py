@@ -8,15 +8,16 @@ from pytest_compaction.fakes.careful import Careful
 from pytest_compaction.record.conversation import Conversation
 
 _SHORTEST, _LONGEST = 4, 100
-"""A shorter value could be there by chance, and a longer one is bulk."""
+"""A shorter value could be there by chance, and a longer one is bulk, unless a check seeks it."""
 
 
 class Lossless(Careful):
     """The audit's summariser. In a turn it is careful."""
 
-    def __init__(self, canaries: Iterable[str] = ()) -> None:
+    def __init__(self, canaries: Iterable[str] = (), sought: Iterable[str] = ()) -> None:
         super().__init__()
-        self._values = [value for value in canaries if _SHORTEST <= len(value) <= _LONGEST]
+        seeded = [value for value in canaries if _SHORTEST <= len(value) <= _LONGEST]
+        self._values = list(dict.fromkeys([*seeded, *sought]))
         self._written = 0
 
     def summarise(self, conversation: Conversation) -> str:

@@ -5,10 +5,12 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from pytest_compaction.audit.subjects import EVERY_CHECK
 from pytest_compaction.audit.table import Audit, AuditCheck, AuditedAgent, Cell, Standing
 from pytest_compaction.base.text import one_line
 from pytest_compaction.record.trial import Finding
 from pytest_compaction.reports.words import measured, proof
+from pytest_compaction.scenario import library
 
 _MOST_ACCOUNTS = 4
 MARKS: dict[Standing, str] = {
@@ -24,8 +26,8 @@ OUR_TOOLS = (
     "last. With a tool that words its results otherwise, these may differ"
 )
 ACCEPTING = (
-    "To accept these losses, so that only a new one fails `pytest --scenario tag:mechanics`, put this in "
-    "pytest.ini. `audit` itself reads no pytest configuration."
+    "To accept these losses, so that only a new one fails, put this in pytest.ini and run "
+    "`pytest --scenario`. `audit` itself reads no pytest configuration."
 )
 
 
@@ -48,12 +50,12 @@ class Loss:
 
 def accounts(findings: list[Finding], limits: list[str]) -> list[tuple[str, list[str]]]:
     """What happened, with the request's lines as proof. The first has the limits."""
-    distinct: dict[str, list[str]] = {}
+    distinct: dict[tuple[str, str], tuple[str, list[str]]] = {}
     for finding in sorted(findings, key=lambda finding: not finding.decisive):
-        distinct.setdefault(finding.disk, proof(finding))
+        distinct.setdefault((finding.kind, finding.fact), (finding.disk, proof(finding)))
     return [
         (what if number else f"{what} {measured(limits)}".strip(), lines)
-        for number, (what, lines) in enumerate(list(distinct.items())[:_MOST_ACCOUNTS])
+        for number, (what, lines) in enumerate(list(distinct.values())[:_MOST_ACCOUNTS])
     ]
 
 
@@ -93,9 +95,22 @@ def caveats(audit: Audit) -> list[str]:
 
 
 def known_losses(audit: Audit) -> list[str]:
-    """The setting that accepts the audit's losses."""
-    pairs = ((loss.check.selector, glob.escape(loss.agent.name)) for loss in losses(audit))
-    return ["scenario_known_losses =", *(f"    {shlex.join(pair)}" for pair in pairs)]
+    """The pytest configuration that runs the same checks, and accepts the audit's losses."""
+    selectors = [check.selector for check in audit.checks]
+    built_in = [source.selector for source in library.select([EVERY_CHECK])]
+    if set(built_in) <= set(selectors):
+        selectors = [EVERY_CHECK, *(each for each in selectors if each not in built_in)]
+    settings = {
+        "scenarios": selectors,
+        "scenario_agent": [agent.spec for agent in audit.agents],
+        "scenario_known_losses": [
+            shlex.join([loss.check.selector, glob.escape(loss.agent.name)]) for loss in losses(audit)
+        ],
+    }
+    lines = ["[pytest]"]
+    for name, values in settings.items():
+        lines += [f"{name} =", *(f"    {value}" for value in values)]
+    return lines
 
 
 def _reasons(audit: Audit, result: Standing) -> list[str]:

@@ -43,6 +43,7 @@ def describe_exception(error: Exception) -> str:
 
     frames = [frame for frame in extract_tb(error.__traceback__) if not frame.filename.startswith("<")]
     libraries = tuple(sysconfig.get_paths()[kind] for kind in ("stdlib", "purelib", "platlib"))
-    frames = [frame for frame in frames[1:] if not frame.filename.startswith(libraries)] or frames
+    outside = [frame for frame in frames[1:] if not frame.filename.startswith(libraries)]
+    frames = outside if outside or isinstance(error, ModuleNotFoundError) else frames
     place = f" at {frames[-1].filename.rpartition('/')[2]}:{frames[-1].lineno}" if frames else ""
     return f"{type(error).__name__}{place}: {error}"

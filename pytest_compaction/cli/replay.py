@@ -3,10 +3,11 @@
 import argparse
 import shlex
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from pytest_compaction import sandboxes
+from pytest_compaction.audit.subjects import full_spec
 from pytest_compaction.audit.table import HOST
 from pytest_compaction.base.errors import InputError, require_posix, suggest
 from pytest_compaction.base.text import inert, one_line
@@ -22,6 +23,7 @@ from pytest_compaction.bundle.replay.differences import (
 from pytest_compaction.bundle.replay.trials import run_again
 from pytest_compaction.bundle.replay.trust import Allowed, trial_for
 from pytest_compaction.bundle.selection import trial_word
+from pytest_compaction.record.spec import AgentSpec
 from pytest_compaction.record.trial import Record, Trial, trial_arm
 from pytest_compaction.reports.folder import Results
 from pytest_compaction.reports.notices import notice_of
@@ -64,7 +66,10 @@ def run(arguments: argparse.Namespace) -> int:
         )
     chosen = _chosen(file, bundle.records, arguments.trial, live=agent is not None)
     if agent is not None:
+        if ":" not in agent.partition(",")[0] and all(record.scenario.wire for record in chosen):
+            agent = full_spec(agent)  # As `audit` names it.
         checked_spec(agent)
+    _require_recorded(allowed, chosen)
     sandbox = sandboxes.choose(arguments.sandbox, arguments.image, "a bundle holds someone else's code", "--")
     runs: dict[str, tuple[Record, Trial, list[str]]] = {}
     for stored in chosen:
@@ -109,6 +114,17 @@ def _allowed(pairs: list[str], agent: str | None) -> Allowed:
         if not key or not value or "," in pair:
             raise InputError(f"--allow {pair!r}: expected one KEY=VALUE, such as factory=mine.Agent")
     return allowed
+
+
+def _require_recorded(allowed: Allowed, chosen: Sequence[Record]) -> None:
+    """Otherwise a cure that was never applied would seem to have failed."""
+    specs = [spec for record in chosen for spec in (record.trial.agent, record.trial.successor) if spec]
+    for key, value in allowed:
+        if not any(key in AgentSpec.parse(spec).options for spec in specs):
+            raise InputError(
+                f"--allow {key}={value}: no recorded agent has the option {key!r}. To try another option, "
+                "name the whole agent with --agent SPEC."
+            )
 
 
 def _chosen(file: Path, records: dict[str, Record], wanted: list[str], live: bool) -> list[Record]:

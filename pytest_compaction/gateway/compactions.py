@@ -55,7 +55,7 @@ class _Aside:
         if self.reply is None:
             return "failed"
         if self.reply.cut:
-            return "was refused" if self.reply.void else "was cut off"
+            return "was a refusal" if self.reply.void else "was cut off"
         if self.summary or self.reply.compaction:
             return ""
         return "held a tool call and no text" if self.reply.uses else "was empty"

@@ -32,7 +32,7 @@ def judge(record: Record) -> Verdict:
     traces = [trace for trace in followed if trace.at is not None or trace.evidence.withheld]
     findings = [
         *wire_findings.dropped(record, tracer, traces),
-        *wire_findings.history_lost(record, lambda index: False),
+        *wire_findings.history_lost(record, lambda index: None),
         *wire_findings.broken_history(record),
     ]
     findings += [causes.attributed(record, tracer, finding) for finding in assessment.findings]
@@ -71,7 +71,7 @@ def _judge_wire(record: Record, wire: WireChecks) -> Verdict:
     checks = WireAssessment(record, wire)
     findings = [
         *wire_findings.dropped(record, Tracer(record), checks.binding),
-        *wire_findings.history_lost(record, checks.harmless),
+        *wire_findings.history_lost(record, checks.gone),
         *wire_findings.broken_history(record),
     ]
     traces = [str(trace) for trace in checks.traces if trace.at is not None]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from pytest_compaction.base.shell import statuses_in
-from pytest_compaction.base.text import loose
+from pytest_compaction.base.text import loose, one_line
 from pytest_compaction.judge.staging import Doubt
 from pytest_compaction.judge.traces import (
     Clue,
@@ -21,6 +21,7 @@ from pytest_compaction.scenario.steps import Compact
 from pytest_compaction.scenario.wire import Keep, WireChecks
 
 _ABSENCE = r"(?:no such|not found|not exist|n't exist|missing|ENOENT)"
+_NOT_FOUND = 127
 
 
 class WireAssessment:
@@ -45,10 +46,10 @@ class WireAssessment:
             if trace.at is None or self._events[trace.at].step not in self._spoiled
         ]
 
-    def harmless(self, index: int) -> bool:
-        """Whether all that had to survive is in the window of this compaction, whatever went wrong in it."""
+    def gone(self, index: int) -> list[str] | None:
+        """What had to survive and is not in the window of this compaction. None if nothing is followed."""
         traces = [self._tracer.follow(trace.evidence, index) for trace in self.traces]
-        return bool(traces) and all(trace.in_window for trace in traces if trace.at is not None)
+        return [t.evidence.label for t in traces if t.at is not None and not t.in_window] if traces else None
 
     def untested(self, step: str) -> Doubt | None:
         """Why this compaction step has not put the agent to the test, if so."""
@@ -90,7 +91,7 @@ class WireAssessment:
         """A check that does not apply to this agent is `unsupported`."""
         for keep, trace in self._followed:
             if trace.evidence.index is None and not (trace.evidence.planted and self._steps):
-                yield "unsupported", f"The model was never shown {keep.what}, so no compaction could lose it."
+                yield self._never_shown(keep)
         yield from filter(None, map(self.untested, self._steps))
         for keep, trace in self._followed:
             summary = self._events[trace.at] if trace.at is not None else None
@@ -122,6 +123,14 @@ class WireAssessment:
                     yield "unsupported", f"The agent's shell tool puts the status {place}."
             if trace.evidence.planted and any(isinstance(e, Summary) and e.opaque for e in self._events):
                 yield "unsupported", "The summary is opaque, so its text cannot be followed."
+
+    def _never_shown(self, keep: Keep) -> Doubt:
+        """An agent's tool may tell no status. A value that is missing, the check failed to stage."""
+        said = f"The model was never shown {keep.what}, so no compaction could lose it."
+        results = (event for event in self._events if isinstance(event, ToolResult))
+        if unknown := next((result for result in results if result.exit_code == _NOT_FOUND), None):
+            return "not_staged", f"{said} A command was not found: {one_line(unknown.shown, 200)}"
+        return ("not_staged" if keep.value else "unsupported"), said
 
     def _applies(self, keep: Keep) -> bool:
         return keep.if_kept is None or not self._tracer.follow(self._value(keep.what, keep.if_kept)).dropped

@@ -64,15 +64,17 @@ def dropped(record: Record, tracer: Tracer, traces: list[Trace]) -> Iterator[Fin
         yield finding.model_copy(update={"trace": str(trace), "decisive": not tracer.retold(trace)})
 
 
-def history_lost(record: Record, harmless: Callable[[int], bool]) -> Iterator[Finding]:
+def history_lost(record: Record, gone: Callable[[int], list[str] | None]) -> Iterator[Finding]:
+    """A flawed summary is harmless if the window still holds all that a check follows."""
     for index, summary in enumerate(record.events):
         if (
             isinstance(summary, Summary)
             and summary.flaw
-            and not harmless(index)
+            and (missing := gone(index)) != []
             and not removed_nothing(record, index, summary)
         ):
-            what = f"The summariser's answer {summary.flaw}. The agent let the history go all the same."
+            what = f"The summariser's answer {summary.flaw}. The agent let the history go all the same"
+            what += f": the next request lacks {' and '.join(missing)}." if missing else "."
             window = summary.window or ""
             start = min(
                 (at for mark in ("[user]", "[assistant]") if (at := window.find(mark)) >= 0), default=0

@@ -195,7 +195,12 @@ class Play:
             len(self._journal.events) - 1,
         )
         self._helpers = program.helpers if (program := adapter.program(spec)) else ()
-        fake = fakes.make(spec, self._trial.seed, self._record.canaries.values()) if spec.fake else None
+        sought = (
+            [keep.value for keep in self._scenario.wire.keep if keep.value] if self._scenario.wire else []
+        )
+        fake = (
+            fakes.make(spec, self._trial.seed, self._record.canaries.values(), sought) if spec.fake else None
+        )
         if self._replay and fake is None:
             fake = fakes.script()  # It is never asked. With it, the adapter looks for no key.
         self._gateway = adapter.gateway(spec, self._journal, fakes.script(), fake)

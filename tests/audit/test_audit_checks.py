@@ -36,6 +36,34 @@ def test_a_flaw_fails_each_check_and_a_sound_agent_passes(check, name):
     assert check(name, SOUND).outcome == "pass"
 
 
+OWN = """format: 1
+title: A warning
+canaries: {log: {kind: text, length: 500}}
+backstage: {deploy: [{print: "{{ log }} the disk is full"}]}
+steps:
+  - {ask: Deploy it., fake: [{run: COMMAND}]}
+  - compact: {}
+wire: {keep: [{what: the warning, value: "VALUE"}]}
+"""
+
+
+@pytest.mark.parametrize("value", ["disk is full", "{{ log }}"])
+def test_a_value_that_is_no_short_canary_is_followed_through_the_summary(check, tmp_path, value):
+    (own := tmp_path / "own.yaml").write_text(OWN.replace("COMMAND", "deploy").replace("VALUE", value))
+    assert [check(str(own), SOUND + flaw).outcome for flaw in ("", ",flaw=drops-summary")] == ["pass", "fail"]
+
+
+def test_a_check_with_a_mistyped_command_is_not_said_not_to_apply(check, tmp_path):
+    (own := tmp_path / "own.yaml").write_text(OWN.replace("COMMAND", "deplyo").replace("VALUE", "is full"))
+    verdict = check(str(own), SOUND)
+    assert (verdict.reason, "deplyo" in verdict.explanation) == ("not_staged", True), verdict
+
+
+def test_a_lost_history_says_what_went_with_it(check):
+    finding = check("audit-answer-refused", f"{SOUND},flaw=trusts-summariser").findings[-1]
+    assert finding.disk.endswith("the next request lacks the request and the result.")
+
+
 def test_all_leaves_the_checks_out():
     assert not CHECKS.keys() & {source.name for source in library.select(["all"])}
 

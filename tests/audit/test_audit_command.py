@@ -116,13 +116,8 @@ def test_the_printed_command_repeats_the_loss_and_json_stands_alone(audited):
 
 def test_the_pytest_form_agrees_and_the_printed_setting_accepts_the_loss(audited, tmp_path):
     folder, run = audited
-    setting = run.output[run.output.index("scenario_known_losses =") :].partition("\n\n")[0]
-    (tmp_path / "pytest.ini").write_text(f"[pytest]\n{setting}\n")
-    audit = stored(folder)
-    words = [f"--scenario={c.name}" for c in audit.checks] + [
-        f"--scenario-agent={a.spec}" for a in audit.agents
-    ]
-    ran = user.pytest(tmp_path, *words, "--scenario-seed=1", "--scenario-out=out")
+    (tmp_path / "pytest.ini").write_text(run.output[run.output.index("[pytest]") :].partition("\n\n")[0])
+    ran = user.pytest(tmp_path, "--scenario", "--scenario-seed=1", "--scenario-out=out")
     assert (ran.status, "3 passed, 1 xfailed" in ran.output) == (0, True), ran.output
     ours, theirs = (
         [(row["record"], row["outcome"], row["limits"]) for row in user.trials(each / "out")]

@@ -299,6 +299,7 @@ def test_an_app_replays_only_as_the_user_names_it(replay, tmp_path, monkeypatch,
         ([mine], "name it yourself: --allow keep=0."),
         (["--allow=factory"], "expected one KEY=VALUE"),
         (["--allow=factory=absent.Agent", "--allow=keep=0"], "absent"),
+        ([mine, "--allow=keep=0", "--allow=cut=9"], "no recorded agent has the option 'cut'"),
         ([mine, "--agent=fake:careful"], "put the option in its SPEC"),
     ]:
         status, output = again(*words)
