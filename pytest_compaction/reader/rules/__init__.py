@@ -2,8 +2,8 @@
 
 text:       excerpt -> blocks -> tokens -> cues -> mentions, members, series -> negation -> clauses -> context
 work:       statements -> reach, roles, ledger -> verdicts, unnamed -> disputes, grounds, echoes, signs
-files:      braces, fates, namings, sequels, sources, tails -> paths -> removals, presence
-quantities: figures -> currency, nils, values, rosters -> reservations
+files:      braces, fates, follow_ups, later_words, namings, sources -> paths -> removals, presence
+quantities: figures -> currency, none_or_unknown, values, rosters -> reservations
 
 The words that the rules know are in `english/`.
 """

@@ -14,17 +14,17 @@ from ..vocabulary import words
 from ..work.verdicts import Verdict
 from .braces import expand, join_braces
 from .fates import is_described, said_after, said_before
-from .namings import fate_of, is_renaming_to, reports_no_file
-from .presence import AWAY, File, FileSigns, weigh_file
-from .sequels import (
+from .follow_ups import (
     FORMER,
     follow_up,
     is_about_a_file,
     keeps_it,
     leaves_the_file,
 )
+from .later_words import is_overshadowed, said_later
+from .namings import fate_of, is_renaming_to, reports_no_file
+from .presence import AWAY, File, FileSigns, weigh_file
 from .sources import Sources, is_stale
-from .tails import is_overshadowed, said_later
 
 _FOLDERS = 20  # Namings of one folder that are looked at.
 

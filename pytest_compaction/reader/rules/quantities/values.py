@@ -11,7 +11,7 @@ from ..text.tokens import RANGE, Sentence, spelling
 from ..vocabulary import stem, words
 from .currency import find_successor, is_a_tally, is_current
 from .figures import Anchors, Figure, Index, cue_of, is_a_count
-from .nils import lost_count, said_to_be_none, said_to_be_unknown
+from .none_or_unknown import lost_count, said_to_be_none, said_to_be_unknown
 from .reservations import Finding, stance_on
 from .rosters import find_change, find_roster
 

@@ -5,8 +5,8 @@ from itertools import pairwise
 
 from ..vocabulary import phrases, words
 from .blocks import Block
+from .clause_kinds import mood_of
 from .clauses import CAVEATS, Clause, Frame, split_clauses
-from .moods import mood_of
 from .tokens import Sentence, is_foreign
 
 _TITLE_WORDS = 8

@@ -10,7 +10,7 @@ _NEGATIONS = frozenset({"not", "never", "nobody", "nowhere"})
 
 def said_later(sentence: Sentence, at: int) -> str:
     """As in "a.csv, the history they promised, isn't among them": missing, to_make, gone or suspect."""
-    said, table = sentence.words, phrases("tails")
+    said, table = sentence.words, phrases("later_words")
     breaks = words("hard_links", "soft_links") - {"which", "yet"} | {"(", ")", "#"}
     # Whether the file is still the only thing that the sentence can be about.
     start, alone = at + 1, {"in", "from", "inside"}.isdisjoint(said[max(0, at - 1) : at])
