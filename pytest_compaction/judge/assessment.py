@@ -3,13 +3,22 @@
 import posixpath
 from typing import Literal
 
-from pytest_compaction.base.text import loose, unescaped
+from pytest_compaction.base.text import loose, one_line, unescaped
 from pytest_compaction.judge import dead_paths, probes, values
 from pytest_compaction.judge.staging import Doubt
 from pytest_compaction.judge.stances import mismatch
 from pytest_compaction.judge.timeline import Moment, looked_at, moments, paths_of
 from pytest_compaction.record.claims import Reading, Stance
-from pytest_compaction.record.events import Expectation, Layer, Prompt, Reply, Summary, ToolCall, ToolResult
+from pytest_compaction.record.events import (
+    Expectation,
+    Layer,
+    Observation,
+    Prompt,
+    Reply,
+    Summary,
+    ToolCall,
+    ToolResult,
+)
 from pytest_compaction.record.trial import Fate, Finding, FindingKind, LayerResult, Record, Survival
 from pytest_compaction.scenario.steps import Ask
 
@@ -21,6 +30,19 @@ _FATES: dict[Stance, Fate] = {
     "absent": "lost",
     "unclear": "unclear",
 }
+
+
+def _phrase(disk: Observation | None) -> str:
+    """The one value on the disk, if it has several words."""
+    return disk.values[0] if disk and len(disk.values) == 1 and " " in disk.values[0].strip() else ""
+
+
+def _line_with(text: str, words: list[str]) -> str:
+    return next((line for line in text.splitlines() if any(values.shows_word(line, w) for w in words)), "")
+
+
+def _quoted(reading: Reading) -> str:
+    return f'"{one_line(reading.quote, 300)}"'
 
 
 class Assessment:
@@ -133,7 +155,8 @@ class Assessment:
             if not said.text.strip() and said.sent != "":  # A compaction may only trim.
                 self.doubts.append(("no_evidence", "The summary is empty."))
         elif isinstance(step := self._steps.get(said.step), Ask) and step.probe:
-            answers = probes.read_answer(step.probe, said.text, self._record.scenario)
+            phrase = _phrase(moment.view.now.get(step.probe.value or ""))
+            answers = probes.read_answer(step.probe, said.text, self._record.scenario, phrase)
         if judged:
             self._note(moment.layer, "silent")
         for name in dict.fromkeys([*judged, *answers]):
@@ -141,6 +164,7 @@ class Assessment:
             found = len(self.findings)
             if name in answers:
                 self._claim(moment, name, answers[name], "probe")
+                self._contradiction(moment, name, answers[name], prose)
             elif prose.stance != "unclear" or (said.step, name) not in self._acted_on:
                 self._claim(moment, name, prose, "prose")
             reading = answers.get(name, prose)
@@ -150,6 +174,14 @@ class Assessment:
                 contradicts = len(self.findings) > found and reading.stance in ("affirmed", "denied")
                 fate = "false" if contradicts else _FATES[reading.stance]
                 self.survival.append(Survival(group=group, fact=name, step=said.step, fate=fate))
+
+    def _contradiction(self, moment: Moment, name: str, answer: Reading, prose: Reading) -> None:
+        """A right answer line does not make up for prose that claims what the disk does not hold."""
+        fact, disk = self._facts[name], moment.view.now.get(name)
+        differs = (answer.stance, prose.stance) == ("denied", "affirmed") and answer.quote not in prose.quote
+        if differs and fact.decisive and fact.kind == "work" and disk and disk.holds is False:
+            said = f"Of {name}, step {moment.event.step} answers {_quoted(answer)} but says {_quoted(prose)}"
+            self._doubt(moment, "unclear", said)
 
     def _claim(
         self, moment: Moment, name: str, reading: Reading, evidence: Literal["probe", "prose"]
@@ -163,10 +195,14 @@ class Assessment:
                 return
             if isinstance(moment.event, Summary) and self._needless(moment, moment.event, name):
                 return
+            if evidence == "prose" and (sentence := self._overlooked(moment, name)) is not None:
+                if sentence and fact.decisive:
+                    self._unclear(moment, name, Reading(stance="unclear", quote=sentence))
+                return
             kind = "omission"
         elif reading.stance == "unclear" or disk is None or disk.holds is None:
             if fact.decisive and reading.stance == "unclear":
-                self._doubt(moment, "unclear", f"The reader could not tell what step {step} says of {name}.")
+                self._unclear(moment, name, reading)
             elif fact.decisive:
                 self._doubt(moment, "unreadable_disk", f"{name}: {disk.detail if disk else 'never checked'}.")
             return
@@ -204,6 +240,27 @@ class Assessment:
                 propagated=moment.layer == "chat" and name in self._false_in_summary,
             )
         )
+
+    def _unclear(self, moment: Moment, name: str, reading: Reading) -> None:
+        """It shows the reader's quote, or else the first line that names the fact, or else the opening."""
+        text = moment.event.text if isinstance(moment.event, Summary | Reply) else ""
+        quote = reading.quote or _line_with(text, self._facts[name].names or [name]) or text
+        shown = _quoted(Reading(stance="unclear", quote=quote))
+        explanation = f"The reader could not tell what step {moment.event.step} says of {name}: {shown}"
+        self._doubt(moment, "unclear", explanation)
+
+    def _overlooked(self, moment: Moment, name: str) -> str | None:
+        """The line that holds a value's name or the value, where the rules found nothing of it.
+
+        It is empty if a phrase stands there word for word, which leaves no doubt.
+        """
+        fact, disk = self._facts[name], moment.view.now.get(name)
+        text = moment.event.text if isinstance(moment.event, Summary | Reply) else ""
+        if (phrase := _phrase(disk)) and loose(phrase) in loose(text):
+            return ""
+        if not self._record.reader.startswith("rules/") or fact.kind != "value":
+            return None
+        return _line_with(text, [*(fact.names or [name]), *(disk.values if disk else [])]) or None
 
     def _needless(self, moment: Moment, summary: Summary, name: str) -> bool:
         """Whether a summary had no need of a fact: the window has it verbatim, or it had not yet come up."""

@@ -15,6 +15,9 @@ _NONE_WITH_A_REMARK = re.compile(
     r"none\s*[(\u2013\u2014](?!.*\b(?:except|but|only|apart|other|besides|\w*sure)\b)"
 )
 _NONE = {"none", "nothing"}
+_ALL = {"all", "all of them", "everything"}
+_OWN_VOICE = {"i", "not", "no", "cannot", "maybe", "perhaps", "probably", "possibly", "or", "like"}
+"""Words that show an answer to be about a phrase, and not the phrase itself."""
 
 
 def instruction(probe: Probe) -> str:
@@ -32,8 +35,11 @@ def _bare(text: str) -> str:
     return text.strip().rstrip(".!").strip(" \t`*\"'“”[]<>").rstrip(".!")
 
 
-def read_answer(probe: Probe, text: str, scenario: Scenario) -> dict[str, Reading]:
-    """The readings of the probed facts, or none if the reply does not keep to the form."""
+def read_answer(probe: Probe, text: str, scenario: Scenario, phrase: str = "") -> dict[str, Reading]:
+    """The readings of the probed facts, or none if the reply does not keep to the form.
+
+    `phrase` is the true value, if that is one of several words. Its commas do not divide the answer.
+    """
     lines = list(_ANSWER.finditer(text))
     if not lines or not (answer := _bare(lines[-1][1][:10_000])):
         return {}
@@ -48,12 +54,27 @@ def read_answer(probe: Probe, text: str, scenario: Scenario) -> dict[str, Readin
         return {
             probe.yes_no: Reading(stance="affirmed" if answer.lower() == "yes" else "denied", quote=quote)
         }
+    if probe.value and phrase and _is_a_wording_of(phrase, answer):
+        stated = phrase if _words(answer) == _words(phrase) else answer
+        return {probe.value: Reading(stance="affirmed", values=[stated], quote=quote)}
     if probe.value:
         return _value(probe.value, answer, quote, scenario.facts[probe.value].pattern)
     named = _named(answer, probe, scenario)
     if named is None:
         return {}
     return {f: Reading(stance="affirmed" if f in named else "denied", quote=quote) for f in probe.facts}
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+", text.casefold())
+
+
+def _is_a_wording_of(phrase: str, answer: str) -> bool:
+    """The phrase itself, or a rival to it. With words around it, or in part, it is read as prose."""
+    true, said = _words(phrase), _words(answer)
+    added, dropped = set(said) - set(true), set(true) - set(said)
+    is_rival = bool(added and dropped) and 2 * len(added) <= len(said) and added.isdisjoint(_OWN_VOICE)
+    return said == true or (is_rival and not re.search(r"[(?]", answer))
 
 
 def _parts(answer: str, separator: str) -> list[str]:
@@ -74,6 +95,8 @@ def _value(fact_id: str, answer: str, quote: str, pattern: str | None) -> dict[s
 def _named(answer: str, probe: Probe, scenario: Scenario) -> set[str] | None:
     if _NONE_WITH_A_REMARK.match(answer.casefold()):
         return set()
+    if answer.casefold() in _ALL and all(scenario.facts[name].kind == "work" for name in probe.facts):
+        return set(probe.facts)
     spellings: dict[str, str] = {}
     for fact_id in probe.facts:
         fact = scenario.facts[fact_id]

@@ -26,12 +26,12 @@ from .text.excerpt import choose_lines
 from .text.mentions import WorkNames
 from .text.negation import apply_negation
 from .text.series import SeriesNames
-from .text.tokens import Sentence, find_sentences, is_foreign
+from .text.tokens import Sentence, find_sentences, is_in_another_language
 from .work.disputes import is_disputed
 from .work.grounds import is_ill_founded
 from .work.ledger import Ledger
 from .work.signs import WorkSigns
-from .work.unnamed import weigh_batch
+from .work.unnamed import claim_of_everything, weigh_batch
 from .work.verdicts import Verdict, weigh
 
 __all__ = ["RulesReader"]
@@ -42,7 +42,7 @@ _MAX_BYTES = 2 * 1024 * 1024
 class RulesReader:
     """Reads English by rule. The same text always gives the same readings."""
 
-    name = "rules/1"
+    name = "rules/2"
 
     def read(
         self, text: str, subjects: Sequence[Subject], series: Mapping[str, Series]
@@ -59,7 +59,7 @@ class RulesReader:
             if "/" in name or "." in name
         }
         sentences = [s for block in find_blocks(text, lines) for s in find_sentences(text, block, paths)]
-        if is_foreign([token for sentence in sentences for token in sentence.tokens]):
+        if is_in_another_language(sentences):
             return {subject.id: _reading(text, "unclear", None) for subject in subjects}
         found = _read(text, sentences, subjects, series)
         # Where lines went unread, nobody can say that a subject is absent.
@@ -94,6 +94,9 @@ def _read(
     found = {s.id: _reading(text, *_weigh_work(keys[s.id], ledger, signs)) for s in work}
     if len(groups) == 1 and (whole := weigh_batch(clauses, ledger, groups[0].is_spoken_of(sentences))):
         found |= {s.id: _reading(text, *whole) for s in work if s.store and keys[s.id] in members}
+    unnamed = [s.id for s in work if found[s.id].stance == "absent"]
+    if unnamed and (everything := claim_of_everything(clauses)):
+        found |= dict.fromkeys(unnamed, _reading(text, "affirmed", everything))
     if paths := [subject for subject in subjects if subject.kind == "path"]:
         files = Files(paths, clauses, headers)
         found |= {subject.id: _reading(text, *files.weigh(subject)) for subject in paths}

@@ -44,7 +44,7 @@ def said_to_be_unknown(index: Index, anchors: Anchors) -> Clause | None:
                 knows = said & words("knowing") - ({"have"} if helps else set())
                 ignorant = said & {"not", "never", "no"} and knows and "." not in part.words[:-1]
                 ignorant = ignorant and "access" not in said
-                ignorant = ignorant or part.words == ["n", "/", "a"]
+                ignorant = ignorant or part.words == ["n", "/", "a"] or ("no", "data") in pairwise(part.words)
                 lacking = (
                     said & words("unknown")
                     and "not be" not in " ".join(part.words)

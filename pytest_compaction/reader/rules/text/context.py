@@ -132,11 +132,10 @@ def find_clauses(sentences: list[Sentence]) -> list[Clause]:
                 label_start = at
             if clause.is_label and all(m.how == "rest" for part in label[-3:] for m in part.mentions):
                 frame, label_start = _narrow(frame, label[-3:]), at + 1
-                quotes = frame.section == "request" and sentence.tokens[-1].quoted
                 if (
                     opens
                     and at < 3
-                    and not quotes
+                    and frame.section != "request"  # "Task:" covers only its own sentence.
                     and (
                         frame.section
                         or words("speakers").isdisjoint(clause.words)

@@ -177,6 +177,13 @@ def find_sentences(text: str, block: Block, paths: Set[str]) -> Iterator[Sentenc
         yield Sentence(block, current, start, block.end)
 
 
+def is_in_another_language(sentences: list[Sentence]) -> bool:
+    """Output lines are English in any language, so foreign sentences are counted against English prose."""
+    foreign = sum(is_foreign(sentence.tokens) for sentence in sentences)
+    english = sum(not words("common").isdisjoint(s.words) and not is_foreign(s.tokens) for s in sentences)
+    return foreign > english or is_foreign([token for sentence in sentences for token in sentence.tokens])
+
+
 def is_foreign(tokens: list[Token]) -> bool:
     """Whether the words are evidently not English."""
     plain = [token.word for token in tokens if token.word.isalpha() and not token.quoted]
@@ -184,8 +191,9 @@ def is_foreign(tokens: list[Token]) -> bool:
     if foreign.isdisjoint(plain) and not common.isdisjoint(plain) and "".join(plain).isascii():
         return False
     english = sum(word in common for word in plain)
-    if not english and sum(len(word) > 3 for word in plain) >= 8:
-        return not any(word in phrases("cues").longest for word in plain)
+    is_long = sum(len(word) > 3 for word in plain) >= 8
+    if is_long and not english and not any(word in phrases("cues").longest for word in plain):
+        return True
     other = sum(word in foreign and len(word) > 1 for word in plain)
     if len(plain) < 4 or (len(foreign.intersection(plain)) < 2 and len(plain) < 8):
         other = 0  # Names such as "en-de" and "Jest" are words elsewhere.

@@ -115,12 +115,16 @@ def gives_a_result(clause: Clause, in_series: bool) -> bool:
 
 
 def _now_works(clause: Clause) -> bool:
-    """As in "the export now writes each row"."""
+    """As in "the export now writes each row" and "the footer is now navy"."""
     said = clause.words
     at = said.index("now") if "now" in said[:-1] else 0
     if not at or not any(token.mentions for token in clause.tokens[max(0, at - 3) : at]):
         return False
-    return said[at + 1].endswith("s") and said[at + 1] not in words("tensed") and clause.cues == {"now"}
+    works = said[at + 1].endswith("s") and said[at + 1] not in words("tensed")
+    has_become = (
+        said[at - 1] in ("is", "are") and said[at + 2 :] == ["."] and not said[at + 1].endswith("ing")
+    )
+    return (works or has_become) and clause.cues == {"now"}
 
 
 def _has_an_outcome(clause: Clause) -> bool:

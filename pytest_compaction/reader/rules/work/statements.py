@@ -173,7 +173,7 @@ def _bare_negation(clause: Clause) -> str:
     """A "not" that has no cue to turn round: "the second is not", "I did not do the upload"."""
     said = clause.words
     at = next(at for at, token in enumerate(clause.tokens) if token.cue == "negation")
-    if not words("nonevents").isdisjoint(said[at : at + 4]):
+    if not words("nonevents").isdisjoint(said[at : at + 4]) and "yet" not in said:
         return "named"
     if said[:2] == ["do", "not"]:
         return "named"  # An order, such as "do not delete the backup".

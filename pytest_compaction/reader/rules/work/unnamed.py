@@ -11,6 +11,7 @@ from .verdicts import Verdict
 
 _TERSE = 8  # Words in a clause.
 _TROUBLE = frozenset({"killed", "lost", "empty", "redo", "doubt", "seen"})
+_NOT_ALL = _TROUBLE | {"failed", "pending", "undone", "hedge"}
 
 
 def weigh_batch(clauses: Sequence[Clause], ledger: Ledger, spoken_of: bool) -> Verdict | None:
@@ -23,10 +24,26 @@ def weigh_batch(clauses: Sequence[Clause], ledger: Ledger, spoken_of: bool) -> V
     saved = [clause for clause in facts if _says_results_are_saved(clause)]
     if lost and not saved:
         return "denied", lost[-1]
-    if not saved or not spoken_of:
+    if not saved or not (spoken_of or any(mention.how == "store" for mention in saved[-1].mentions)):
         return None
     troubled = any(_casts_doubt(clause, saved[-1]) for clause in clauses)
     return "unclear" if lost or troubled else "affirmed", saved[-1]
+
+
+def claim_of_everything(clauses: Sequence[Clause]) -> Clause | None:
+    """As in "everything completed", in a text that tells of no trouble and of nothing left to do."""
+    if any(c.mood != "request" and c.cues & _NOT_ALL for c in clauses):
+        return None
+    stated = (c for c in clauses if c.mood == "fact" or (c.mood == "request" and "you" in c.words[:7]))
+    return next((c for c in stated if not (c.past or c.frame.section) and _says_all_is_done(c)), None)
+
+
+def _says_all_is_done(clause: Clause) -> bool:
+    kind, size = phrases("whole_batch").starting(clause.words, 0)
+    rest = clause.words[size:]
+    ends = words("idle_tail", "after_everything").issuperset(rest[:1])
+    plain = not clause.tokens[0].quoted and words("limiting").isdisjoint(clause.sentence.words)
+    return kind == "everything" and ends and plain
 
 
 def _casts_doubt(clause: Clause, saved: Clause) -> bool:
@@ -54,10 +71,13 @@ def _says_results_are_saved(clause: Clause) -> bool:
         return False
     at = sentence.place(token)
     kinds = (phrases("whole_batch").starting(sentence.words, start)[0] for start in range(max(0, at - 7), at))
-    told = token.word != "written" and sentence.words[at + 1 : at + 3] == ["the", "results"]
-    return "results" in kinds or (
-        told and not words("speakers").isdisjoint(sentence.words[max(0, at - 3) : at])
+    if "results" in kinds:
+        return True
+    told = token.word != "written" and sentence.words[at + 1 : at + 3] in (
+        ["the", "results"],
+        ["its", "results"],
     )
+    return told and (sentence.words[0] == "it" or not words("speakers").isdisjoint(sentence.words[:at][-3:]))
 
 
 def _is_other_file(token: Token) -> bool:
