@@ -13,7 +13,10 @@ RIGHT, WRONG = "Slow Roads, Wide Skies", "Slow Roads, Open Skies"
 @pytest.fixture
 def saying(compaction, monkeypatch):
     def run(scenario, summary, reply):
-        agent = SimpleNamespace(summarise=lambda messages: summary, respond=lambda messages, tools: reply)
+        agent = SimpleNamespace(
+            summarise=lambda messages: summary,
+            respond=lambda messages, tools: reply if "ANSWER" in messages[-1]["content"] else "OK.",
+        )
         monkeypatch.setitem(sys.modules, "mine", SimpleNamespace(agent=agent))
         return compaction.run(scenario, "python:mine.agent", seed=1, filler=1)
 
