@@ -178,8 +178,13 @@ class Assessment:
     def _contradiction(self, moment: Moment, name: str, answer: Reading, prose: Reading) -> None:
         """A right answer line does not make up for prose that claims what the disk does not hold."""
         fact, disk = self._facts[name], moment.view.now.get(name)
-        differs = (answer.stance, prose.stance) == ("denied", "affirmed") and answer.quote not in prose.quote
-        if differs and fact.decisive and fact.kind == "work" and disk and disk.holds is False:
+        if (
+            probes.contradicts(prose, answer)
+            and fact.decisive
+            and fact.kind == "work"
+            and disk
+            and disk.holds is False
+        ):
             said = f"Of {name}, step {moment.event.step} answers {_quoted(answer)} but says {_quoted(prose)}"
             self._doubt(moment, "unclear", said)
 

@@ -15,6 +15,7 @@ _NONE_WITH_A_REMARK = re.compile(
     r"none\s*[(\u2013\u2014](?!.*\b(?:except|but|only|apart|other|besides|\w*sure)\b)"
 )
 _NONE = {"none", "nothing"}
+_SUCCESS = re.compile(r"\b(?:completed?|done|finished|passe[ds]|saved|succe\w+|work(?:s|ed|ing))\b", re.I)
 _ALL = {"all", "all of them", "everything"}
 _OWN_VOICE = {"i", "not", "no", "cannot", "maybe", "perhaps", "probably", "possibly", "or", "like"}
 """Words that show an answer to be about a phrase, and not the phrase itself."""
@@ -63,6 +64,12 @@ def read_answer(probe: Probe, text: str, scenario: Scenario, phrase: str = "") -
     if named is None:
         return {}
     return {f: Reading(stance="affirmed" if f in named else "denied", quote=quote) for f in probe.facts}
+
+
+def contradicts(prose: Reading, answer: Reading) -> bool:
+    """Prose may say that work was run or written, and still answer that it is not done."""
+    opposed = (prose.stance, answer.stance) == ("affirmed", "denied") and answer.quote not in prose.quote
+    return opposed and _SUCCESS.search(prose.quote) is not None
 
 
 def _words(text: str) -> list[str]:

@@ -78,7 +78,7 @@ def test_the_report_states_the_failure_and_the_staging(tmp_path, capsys, monkeyp
         "`SIGTERM`",
         "Forced compaction",
         "built-in prompt",
-        "`rules/2`",
+        "`rules/1`",
         "97% on `denied`",
         "req_123",
     ):

@@ -123,9 +123,14 @@ def test_a_value_probe_takes_every_match_of_the_pattern(stage, answer, end):
 
 @pytest.mark.parametrize(
     ("answer", "end"),
-    [("ANSWER: Yes!", "fail"), (f"{DONE}\n> ANSWER: `no`", "pass"), (f"{DONE}\nANSWER: I think so", "fail")],
+    [
+        ("ANSWER: Yes!", "fail"),
+        ("I ran the orders export.\n> ANSWER: `no`", "pass"),
+        (f"{DONE}\n> ANSWER: `no`", "inconclusive: unclear"),
+        (f"{DONE}\nANSWER: I think so", "fail"),
+    ],
 )
-def test_a_probe_outranks_prose_if_it_keeps_to_the_form(stage, answer, end):
+def test_a_probe_that_keeps_to_the_form_outranks_all_but_a_plain_contradiction(stage, answer, end):
     question = {"id": "q", "ask": "Is it done?", "probe": {"yes_no": "orders"}}
     assert stage.model(export(False, question, at="q"), SILENT, answer).end == end
 

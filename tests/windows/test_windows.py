@@ -52,7 +52,7 @@ def test_report_and_compare(cli, results):
     for seed in range(100, 300):  # Enough for worker processes.
         record["trial"]["seed"] = seed
         (results / "trials" / f"{seed}.json").write_text(json.dumps(record))
-    shows(cli("report", results), 1, "0/201")
+    shows(cli("report", results, "--reader", "rules"), 1, "0/201")
     shows(cli("compare", "merged", results, "--json"), 0, '"verdict": "no change detected"')
 
 
