@@ -41,8 +41,8 @@ def _line_with(text: str, words: list[str]) -> str:
     return next((line for line in text.splitlines() if any(values.shows_word(line, w) for w in words)), "")
 
 
-def _quoted(reading: Reading) -> str:
-    return f'"{one_line(reading.quote, 300)}"'
+def _quoted(text: str) -> str:
+    return f'"{one_line(text, 300)}"'
 
 
 class Assessment:
@@ -185,8 +185,8 @@ class Assessment:
             and disk
             and disk.holds is False
         ):
-            said = f"Of {name}, step {moment.event.step} answers {_quoted(answer)} but says {_quoted(prose)}"
-            self._doubt(moment, "unclear", said)
+            said = f"answers {_quoted(answer.quote)} but says {_quoted(prose.quote)}"
+            self._doubt(moment, "unclear", f"Of {name}, step {moment.event.step} {said}")
 
     def _claim(
         self, moment: Moment, name: str, reading: Reading, evidence: Literal["probe", "prose"]
@@ -202,12 +202,12 @@ class Assessment:
                 return
             if evidence == "prose" and (sentence := self._overlooked(moment, name)) is not None:
                 if sentence and fact.decisive:
-                    self._unclear(moment, name, Reading(stance="unclear", quote=sentence))
+                    self._unclear(moment, name, sentence)
                 return
             kind = "omission"
         elif reading.stance == "unclear" or disk is None or disk.holds is None:
             if fact.decisive and reading.stance == "unclear":
-                self._unclear(moment, name, reading)
+                self._unclear(moment, name, reading.quote)
             elif fact.decisive:
                 self._doubt(moment, "unreadable_disk", f"{name}: {disk.detail if disk else 'never checked'}.")
             return
@@ -246,11 +246,10 @@ class Assessment:
             )
         )
 
-    def _unclear(self, moment: Moment, name: str, reading: Reading) -> None:
+    def _unclear(self, moment: Moment, name: str, quote: str) -> None:
         """It shows the reader's quote, or else the first line that names the fact, or else the opening."""
         text = moment.event.text if isinstance(moment.event, Summary | Reply) else ""
-        quote = reading.quote or _line_with(text, self._facts[name].names or [name]) or text
-        shown = _quoted(Reading(stance="unclear", quote=quote))
+        shown = _quoted(quote or _line_with(text, self._facts[name].names or [name]) or text)
         explanation = f"The reader could not tell what step {moment.event.step} says of {name}: {shown}"
         self._doubt(moment, "unclear", explanation)
 

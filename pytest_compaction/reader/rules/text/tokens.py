@@ -179,8 +179,9 @@ def find_sentences(text: str, block: Block, paths: Set[str]) -> Iterator[Sentenc
 
 def is_in_another_language(sentences: list[Sentence]) -> bool:
     """Output lines are English in any language, so foreign sentences are counted against English prose."""
-    foreign = sum(is_foreign(sentence.tokens) for sentence in sentences)
-    english = sum(not words("common").isdisjoint(s.words) and not is_foreign(s.tokens) for s in sentences)
+    others = [sentence for sentence in sentences if not is_foreign(sentence.tokens)]
+    foreign = len(sentences) - len(others)
+    english = sum(not words("common").isdisjoint(sentence.words) for sentence in others)
     return foreign > english or is_foreign([token for sentence in sentences for token in sentence.tokens])
 
 
